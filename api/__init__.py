@@ -1,0 +1,1 @@
+"""Entry points: the command line, REST, web pages and background workers."""

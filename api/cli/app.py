@@ -1,0 +1,47 @@
+"""Gather the commands, and turn errors into a message and exit code 2."""
+
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from api.cli import commands
+from api.cli.output import warn
+from api.discovery import modules_in
+from ledger.errors import LedgerError
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("turnledger"))
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """See what your agent's model saw, whether compaction changed a decision, and what restores it."""
+
+
+def create_cli() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    for module in modules_in(commands):
+        app.add_typer(module.app)
+    return app
+
+
+def main() -> None:
+    try:
+        create_cli()(prog_name="turnledger")
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants. Python would complain again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (LedgerError, OSError) as error:
+        warn(f"error: {error}")
+        sys.exit(2)

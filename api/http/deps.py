@@ -1,0 +1,18 @@
+"""What a route can ask for."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query
+from starlette.requests import HTTPConnection
+
+from api.wiring import Wiring
+
+
+async def _wiring(connection: HTTPConnection) -> Wiring:
+    wiring: Wiring = connection.app.state.wiring
+    return wiring
+
+
+Wired = Annotated[Wiring, Depends(_wiring)]
+After = Annotated[int, Query(ge=0, lt=2**63, description="The `next` of the previous page.")]
+Limit = Annotated[int, Query(ge=1, le=1000)]

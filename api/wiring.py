@@ -1,0 +1,22 @@
+"""What commands, routes, pages and workers share."""
+
+from functools import cached_property
+from pathlib import Path
+
+from api.settings import Settings, data_folder
+from ledger.store import Store
+
+
+class Wiring:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings.load()
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.settings.db)
+
+    @property
+    def folder(self) -> Path:
+        """Where this ledger's files go: beside a SQLite database, else the user's data folder."""
+        file = self.store.database.file
+        return file.parent if file else data_folder()

@@ -1,0 +1,33 @@
+"""Errors whose message is meant for the user: it says what is wrong, where, and what to do."""
+
+from pydantic import ValidationError
+
+
+class LedgerError(Exception):
+    """Shown as one message, never as a traceback."""
+
+
+class BadInput(LedgerError, ValueError):
+    """The input cannot be used as it is."""
+
+
+class TooLarge(BadInput):
+    """The input is past a stated limit."""
+
+
+class NotFound(LedgerError, LookupError):
+    """The named session, event or job does not exist."""
+
+
+class Unavailable(LedgerError):
+    """The database, the broker or a model cannot serve the request now."""
+
+
+def describe(error: ValidationError, skip: int = 0) -> str:
+    """Say which fields are wrong without echoing their values, which may be huge or secret."""
+    problems = []
+    for item in error.errors(include_url=False, include_input=False)[:3]:
+        where = ".".join(str(part)[:40] for part in item["loc"][skip:])
+        what = item["msg"].removeprefix("Value error, ")[:300]
+        problems.append(f"{where}: {what}" if where else what)
+    return "; ".join(problems)

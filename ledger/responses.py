@@ -1,0 +1,107 @@
+"""Responses: the events that one model call produced, and the branch point before each."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from ledger.events import Event, text_of
+
+ResponseKey = str | int
+"""A response's `response_id` or, without one, the seq of its first event."""
+
+NO_EFFECT = frozenset({"session", "approval", "constraint", "decision", "other"})
+
+
+class Grouper:
+    """Tells which response each event belongs to. Feed it every event, in order."""
+
+    def __init__(self) -> None:
+        self._run: int | None = None
+
+    def key(self, event: Event) -> ResponseKey | None:
+        if event.type in NO_EFFECT:
+            return None
+        if not event.from_model:
+            self._run = None
+        elif response_id := event.data.get("response_id"):
+            self._run = None
+            return str(response_id)
+        elif self._run is None:
+            self._run = event.seq
+        return self._run
+
+
+@dataclass(slots=True)
+class Response:
+    events: list[Event] = field(default_factory=list)
+
+    @property
+    def seq(self) -> int:
+        return self.events[0].seq
+
+    @property
+    def at(self) -> int:
+        """The branch point at which the model made this response."""
+        return self.seq - 1
+
+    @property
+    def id(self) -> str | None:
+        return self.events[0].data.get("response_id")
+
+    @property
+    def status(self) -> str | None:
+        return next((event.data["status"] for event in self.events if event.data.get("status")), None)
+
+    @property
+    def text(self) -> str:
+        texts = (text_of(event.data["content"]) for event in self.events if event.type == "message")
+        return "\n".join(filter(None, texts))
+
+    @property
+    def calls(self) -> list[Event]:
+        return [event for event in self.events if event.type == "tool_call"]
+
+
+def responses(events: Iterable[Event]) -> list[Response]:
+    """Every response among consecutive events, in the order of their first events."""
+    grouper = Grouper()
+    found: dict[ResponseKey, Response] = {}
+    for event in events:
+        if (key := grouper.key(event)) is not None:
+            found.setdefault(key, Response()).events.append(event)
+    return list(found.values())
+
+
+class Point(BaseModel):
+    at: int
+    response_id: str | None
+    compactions: int
+    """How many compactions lie on the path to this point."""
+    calls: list[str]
+    """The tools that the recorded response called."""
+
+
+def points(events: Iterable[Event]) -> Iterator[Point]:
+    """The branch point of each response that has no status, from all of a session's events."""
+    grouper = Grouper()
+    found: dict[ResponseKey, Point] = {}
+    abnormal: set[ResponseKey] = set()
+    compactions, compactions_after = 0, dict[str, int]()
+    for event in events:
+        if event.type == "compaction":
+            compactions += 1
+        elif event.kind == "rewind":
+            target = event.data["to"]
+            compactions = 0 if target is None else compactions_after.get(target, compactions)
+        compactions_after[event.id] = compactions
+        if (key := grouper.key(event)) is None:
+            continue
+        if key not in found:
+            response_id = key if isinstance(key, str) else None
+            found[key] = Point(at=event.seq - 1, response_id=response_id, compactions=compactions, calls=[])
+        if event.type == "tool_call":
+            found[key].calls.append(event.data["name"])
+        if event.data.get("status"):
+            abnormal.add(key)
+    return (point for key, point in found.items() if key not in abnormal)

@@ -1,0 +1,8 @@
+"""The append-only store, on SQLite or PostgreSQL."""
+
+from ledger.store.append import Receipt, Rejection
+from ledger.store.database import Database
+from ledger.store.sessions import SessionInfo
+from ledger.store.store import Store
+
+__all__ = ["Database", "Receipt", "Rejection", "SessionInfo", "Store"]

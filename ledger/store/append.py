@@ -1,0 +1,174 @@
+"""Give valid events their place in their sessions' chains, in one transaction."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy.exc import IntegrityError
+
+from ledger.clock import now
+from ledger.codec import canonical, loads
+from ledger.store.chain import SALT_BYTES, digest_of, link
+from ledger.store.database import Database
+from ledger.store.log import KEYS_PER_QUERY
+from ledger.store.sessions import Head
+from ledger.store.snapshots import take_snapshot
+from ledger.store.tables import events, sessions
+from ledger.validation import Draft
+
+Known = dict[tuple[str, str], tuple[str, bytes | None]]
+"""The type and stored data under each (session, id)."""
+
+_KEYS = bindparam("keys", expanding=True, type_=sessions.c.id.type)
+_LOCK_HEADS = select(sessions).where(sessions.c.id.in_(_KEYS)).order_by(sessions.c.id).with_for_update()
+_SAVE_HEAD = update(sessions).where(sessions.c.id == bindparam("key"))
+_STORED = select(*events.c["id", "type", "data"]).where(
+    events.c.session == bindparam("session"), events.c.id.in_(_KEYS)
+)
+
+
+class Rejection(BaseModel):
+    index: int | None = Field(None, exclude_if=lambda value: value is None)
+    """The event's place in its batch, from 0."""
+    line: int | None = Field(None, exclude_if=lambda value: value is None)
+    """Its line in a JSON Lines file or body, from 1."""
+    file: str | None = Field(None, exclude_if=lambda value: value is None)
+    reason: str
+
+
+class Receipt(BaseModel):
+    stored: int = 0
+    duplicates: int = 0
+    rejected: list[Rejection] = []
+    sessions: list[str] = []
+
+    def add(self, other: "Receipt") -> None:
+        self.stored += other.stored
+        self.duplicates += other.duplicates
+        self.rejected += other.rejected
+        self.sessions = list(dict.fromkeys([*self.sessions, *other.sessions]))
+
+
+def append(database: Database, drafts: Sequence[tuple[int, Draft]], importer: str | None = None) -> Receipt:
+    """Store (index, draft) pairs. Ids are nearly always new, so they are looked up only after a collision."""
+    try:
+        with database.write() as connection:
+            return _append(database, connection, drafts, importer, look_up=False)
+    except IntegrityError:
+        with database.write() as connection:
+            return _append(database, connection, drafts, importer, look_up=True)
+
+
+def _append(
+    database: Database,
+    connection: Connection,
+    drafts: Sequence[tuple[int, Draft]],
+    importer: str | None,
+    *,
+    look_up: bool,
+) -> Receipt:
+    received = now()
+    names = list(dict.fromkeys(draft.session for _, draft in drafts))
+    heads = lock_heads(database, connection, names)
+    known = _stored(connection, drafts) if look_up else None
+    salts = os.urandom(SALT_BYTES * len(drafts))
+    receipt = Receipt(sessions=names)
+    rows: list[tuple[Any, ...]] = []
+    compactions: list[tuple[Head, int, bytes]] = []
+    for place, (index, draft) in enumerate(drafts):
+        head = heads[draft.session]
+        earlier = known.get((draft.session, draft.id)) if known is not None and draft.id else None
+        if earlier and not _is_same(draft, *earlier):
+            reason = f"conflict: session {draft.session!r} has another event with the id {draft.id!r}"
+            receipt.rejected.append(Rejection(index=index, reason=reason))
+            continue
+        if draft.producer and draft.n:
+            head.saw(draft.producer, draft.n)
+        if earlier:
+            receipt.duplicates += 1
+            continue
+        if known is not None and draft.id:
+            known[draft.session, draft.id] = (draft.type, draft.payload)
+        if not head.events:
+            head.importer = importer
+        rows.append(_extend(head, draft, received, salts[place * SALT_BYTES : (place + 1) * SALT_BYTES]))
+        if draft.type == "compaction":
+            compactions.append((head, head.events, head.hash))
+    if rows:
+        database.insert_rows(connection, events, rows)
+    save_heads(connection, heads.values())
+    for compaction in compactions:
+        take_snapshot(connection, *compaction)
+    receipt.stored = len(rows)
+    return receipt
+
+
+def _extend(head: Head, draft: Draft, received: str, salt: bytes | None) -> tuple[Any, ...]:
+    """Move the head past the draft, and return the draft's row."""
+    session, id, type, time, producer, n, data, payload, seal = draft
+    head.updated = received
+    digest = None
+    if seal:
+        received, salt, digest = seal
+    digest = digest or digest_of(salt or b"", payload or b"")
+    head.events += 1
+    envelope = (session, head.events, id or os.urandom(12).hex(), type, time, producer, n, received)
+    head.hash = link(head.hash, envelope, digest)
+    head.counts[type] = head.counts.get(type, 0) + 1
+    if type == "session":
+        head.describe(data)
+    return (*envelope, head.hash, digest, salt, payload)
+
+
+def lock_heads(database: Database, connection: Connection, names: Collection[str]) -> dict[str, Head]:
+    """Load or create the sessions' rows, and keep other writers off them until the transaction ends."""
+    ordered = sorted(names)  # One order for every writer, so that they do not deadlock.
+    heads = _lock(connection, ordered)
+    if new := [name for name in ordered if name not in heads]:
+        created = now()
+        rows = [Head(name, created, created).to_row() for name in new]
+        connection.execute(database.insert(sessions).on_conflict_do_nothing(), rows)
+        heads |= _lock(connection, new)
+    return heads
+
+
+def save_heads(connection: Connection, heads: Collection[Head]) -> None:
+    rows = [head.to_row() for head in heads]
+    for row in rows:
+        row["key"] = row.pop("id")
+    connection.execute(_SAVE_HEAD, rows)
+
+
+def _lock(connection: Connection, names: list[str]) -> dict[str, Head]:
+    return {
+        row.id: Head.from_row(row)
+        for start in range(0, len(names), KEYS_PER_QUERY)
+        for row in connection.execute(_LOCK_HEADS, {"keys": names[start : start + KEYS_PER_QUERY]})
+    }
+
+
+def _stored(connection: Connection, drafts: Sequence[tuple[int, Draft]]) -> Known:
+    ids = defaultdict(list)
+    for _, draft in drafts:
+        if draft.id:
+            ids[draft.session].append(draft.id)
+    return {
+        (session, id): (type, data)
+        for session, keys in ids.items()
+        for start in range(0, len(keys), KEYS_PER_QUERY)
+        for id, type, data in connection.execute(
+            _STORED, {"session": session, "keys": keys[start : start + KEYS_PER_QUERY]}
+        )
+    }
+
+
+def _is_same(draft: Draft, type: str, payload: bytes | None) -> bool:
+    if draft.type != type:
+        return False
+    # An erased event has nothing left to compare, and sending it again must not bring it back.
+    if payload is None or draft.payload is None or payload == draft.payload:
+        return True
+    return canonical(loads(payload)) == canonical(loads(draft.payload))

@@ -1,0 +1,156 @@
+"""Connections and transactions. What differs between SQLite and PostgreSQL is here."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from ledger.errors import BadInput, Unavailable
+from ledger.store import migrations
+
+BUSY_SECONDS = 60
+MIGRATION_LOCK = 0x746C_0000
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _parse(url)
+        self.file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
+        """The SQLite file; None on PostgreSQL."""
+        self.engine = _sqlite_engine(self.url) if self.file else _postgresql_engine(self.url)
+        self._writing = threading.Lock()
+        self._turnstile = FileLock(f"{self.file}-lock", mode=0o600, thread_local=False) if self.file else None
+        self._migrate()
+
+    @property
+    def name(self) -> str:
+        """The URL without its password."""
+        return self.url.render_as_string()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (DBAPIError, PoolTimeout, Timeout) as error:
+            if not _is_outage(error):
+                raise
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            raise Unavailable(f"cannot use the database {self.name}: {cause}") from error
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, committed when the block ends. On SQLite it is the only writer; do not nest it."""
+        if self._turnstile is None:
+            with self.read() as connection, connection.begin():
+                yield connection
+            return
+        with self._writing, self.read() as connection, connection.begin():
+            # A waiting process holds the turnstile, so a busy one cannot start its next transaction first.
+            with self._turnstile.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def insert(self, table: Table) -> Any:
+        """An insert that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        if self.file:
+            from sqlalchemy.dialects import sqlite
+
+            return sqlite.insert(table)
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(table)
+
+    def insert_rows(self, connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        """Insert whole rows, in the table's column order, by the driver's fastest way."""
+        columns = ", ".join(f'"{column.name}"' for column in table.columns)
+        if self.file:
+            marks = ", ".join("?" * len(table.columns))
+            connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(rows))
+            return
+        import psycopg
+
+        statement = f"COPY {table.name} ({columns}) FROM STDIN (FORMAT BINARY)"
+        types = [
+            {str: "text", int: "int8", bytes: "bytea"}[column.type.python_type] for column in table.columns
+        ]
+        driver: Any = connection.connection.driver_connection
+        try:
+            with driver.cursor() as cursor, cursor.copy(statement) as copy:
+                copy.set_types(types)
+                for row in rows:
+                    copy.write_row(row)
+        except psycopg.Error as error:
+            wrapper = IntegrityError if isinstance(error, psycopg.IntegrityError) else OperationalError
+            raise wrapper(statement, None, error) from error
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _migrate(self) -> None:
+        with self.read() as connection:
+            if migrations.is_current(connection):
+                return
+        with self.write() as connection:
+            if not self.file:
+                connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
+            migrations.upgrade(connection)
+
+
+def _is_outage(error: Exception) -> bool:
+    if not isinstance(error, DBAPIError):
+        return True
+    # SQLite reports a damaged file, or one that is no database, with its base class.
+    damaged = type(error.orig) is sqlite3.DatabaseError
+    return damaged or error.connection_invalidated or isinstance(error, OperationalError)
+
+
+def _parse(url: str) -> URL:
+    advice = "write it like sqlite:///path/ledger.db or postgresql://user@host/name"
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        raise BadInput(f"the database URL cannot be read; {advice}") from None
+    backend = parsed.get_backend_name()
+    if backend in ("postgresql", "postgres"):
+        return parsed.set(drivername="postgresql+psycopg")
+    if backend != "sqlite" or parsed.database in (None, "", ":memory:"):
+        raise BadInput(f"the database must be a SQLite file or PostgreSQL; {advice}")
+    return parsed.set(drivername="sqlite", database=str(Path(parsed.database or "").expanduser().absolute()))
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    file = Path(url.database or "")
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not file.exists():
+            file.touch(mode=0o600)  # SQLite gives its log files the same mode.
+    except OSError as error:
+        raise Unavailable(f"cannot create the database {file}: {error.strerror}") from error
+    engine = create_engine(
+        url,
+        connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+        pool_use_lifo=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+            # Switching modes ignores the busy timeout, so processes that start together take turns.
+            with FileLock(f"{file}-setup", mode=0o600):
+                connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
+        connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+
+    return engine
+
+
+def _postgresql_engine(url: URL) -> Engine:
+    return create_engine(url, pool_pre_ping=True, max_overflow=25, connect_args={"connect_timeout": 5})

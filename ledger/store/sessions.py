@@ -1,0 +1,100 @@
+"""A session's summary row: where its chain stands, what it holds, and what never arrived."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from ledger.codec import Json, dumps, loads
+from ledger.store.chain import GENESIS
+
+ABOUT_FIELDS = ("agent", "title", "labels", "parent", "forked_from", "records_grants")
+
+
+class SessionInfo(BaseModel):
+    id: str
+    events: int
+    counts: dict[str, int]
+    gaps: int
+    """Events that a producer numbered and that have not arrived."""
+    created: str
+    updated: str
+    hash: str
+    importer: str | None = None
+    agent: str | None = None
+    title: str | None = None
+    labels: list[str] | Json | None = None
+    parent: Json | None = None
+    forked_from: Json | None = None
+    records_grants: bool = True
+
+
+@dataclass(slots=True)
+class Head:
+    id: str
+    created: str
+    updated: str
+    events: int = 0
+    hash: bytes = GENESIS
+    importer: str | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    producers: dict[str, list[Any]] = field(default_factory=dict)
+    """For each producer: its highest `n`, then each hole below that as [first n, last n, seq before it]."""
+    about: Json = field(default_factory=dict)
+
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> "Head":
+        id, events, hash, created, updated, importer, counts, producers, about = row
+        return cls(
+            id, created, updated, events, hash, importer, loads(counts), loads(producers), loads(about)
+        )
+
+    def to_row(self) -> Json:
+        return {
+            "id": self.id,
+            "events": self.events,
+            "hash": self.hash,
+            "created": self.created,
+            "updated": self.updated,
+            "importer": self.importer,
+            "counts": dumps(self.counts),
+            "producers": dumps(self.producers),
+            "about": dumps(self.about),
+        }
+
+    def describe(self, data: Json) -> None:
+        """Take in a `session` event."""
+        self.about.update((name, data[name]) for name in ABOUT_FIELDS if data.get(name) is not None)
+
+    def saw(self, producer: str, n: int) -> None:
+        """Note a producer's counter, before its event takes a seq. Seeing one twice changes nothing."""
+        state = self.producers.setdefault(producer, [0])
+        highest = state[0]
+        if n > highest:
+            state[0] = n
+            if n > highest + 1:
+                state.append([highest + 1, n - 1, self.events])
+            return
+        for index, (first, last, seq) in enumerate(state[1:], 1):
+            if first <= n <= last:
+                halves = ([first, n - 1, seq], [n + 1, last, seq])
+                state[index : index + 1] = [half for half in halves if half[0] <= half[1]]
+                return
+
+    def gaps(self, at: int) -> int:
+        holes = (hole for state in self.producers.values() for hole in state[1:])
+        return sum(last - first + 1 for first, last, seq in holes if seq <= at)
+
+    def info(self) -> SessionInfo:
+        return SessionInfo(
+            id=self.id,
+            events=self.events,
+            counts=self.counts,
+            gaps=self.gaps(self.events),
+            created=self.created,
+            updated=self.updated,
+            hash=self.hash.hex(),
+            importer=self.importer,
+            **self.about,
+        )

@@ -1,0 +1,138 @@
+"""Append events, and read them back."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from ledger.context import Context, History, Log, MemoryLog, build_context
+from ledger.errors import BadInput, NotFound
+from ledger.events import Event
+from ledger.store.append import Receipt, Rejection, append
+from ledger.store.database import Database
+from ledger.store.log import StoredLog, to_event
+from ledger.store.rows import StoredRow
+from ledger.store.sessions import Head, SessionInfo
+from ledger.store.snapshots import Snapshot, list_snapshots
+from ledger.store.tables import events, sessions
+from ledger.validation import Draft, validate
+
+PAGE_ROWS = 1000
+PAGE_BYTES = 16 * 1024 * 1024
+
+_HEAD = select(sessions).where(sessions.c.id == bindparam("id"))
+
+
+class Store:
+    """Safe to share between threads. Opening one creates or upgrades its database."""
+
+    def __init__(self, url: str) -> None:
+        self.database = Database(url)
+        self.on_append: list[Callable[[Receipt], None]] = []
+        """Called after each commit of this process. They must be quick, since ingest waits for them."""
+
+    def append(
+        self, batch: Iterable[Any], *, importer: str | None = None, check: Callable[[Any], Draft] = validate
+    ) -> Receipt:
+        """Store a batch in one transaction. A bad event is refused alone, under its index."""
+        drafts, refused = [], []
+        for index, event in enumerate(batch):
+            try:
+                drafts.append((index, check(event)))
+            except BadInput as error:
+                refused.append(Rejection(index=index, reason=str(error)))
+        receipt = append(self.database, drafts, importer) if drafts else Receipt()
+        receipt.rejected = sorted([*refused, *receipt.rejected], key=lambda rejection: rejection.index or 0)
+        for listener in self.on_append:
+            listener(receipt)
+        return receipt
+
+    def session(self, session: str) -> SessionInfo:
+        with self.database.read() as connection:
+            return read_head(connection, session).info()
+
+    def sessions(self, after: str = "", limit: int | None = None) -> list[SessionInfo]:
+        """Sessions in the order of their ids."""
+        query = select(sessions).where(sessions.c.id > after.replace("\0", "")).order_by(sessions.c.id)
+        with self.database.read() as connection:
+            return [Head.from_row(row).info() for row in connection.execute(query.limit(limit))]
+
+    def session_ids(self) -> list[str]:
+        with self.database.read() as connection:
+            return list(connection.scalars(select(sessions.c.id).order_by(sessions.c.id)))
+
+    def rows(
+        self, session: str, after: int = 0, limit: int | None = None, types: Collection[str] = ()
+    ) -> Iterator[StoredRow]:
+        """The stored rows after a seq. It reads a bounded page at a time and holds no connection between."""
+        last = self.session(session).events
+        wanted = last if limit is None else limit
+        while wanted > 0 and (page := self._page(session, after, min(wanted, PAGE_ROWS), types)):
+            yield from page
+            after, wanted = page[-1].seq, wanted - len(page)
+            if after >= last:
+                return
+
+    def events(
+        self, session: str, after: int = 0, limit: int | None = None, types: Collection[str] = ()
+    ) -> Iterator[Event]:
+        for row in self.rows(session, after, limit, types):
+            yield to_event(session, row.seq, row.id, row.type, row.data, row.time, row.received)
+
+    def export(self, session: str) -> Iterator[bytes]:
+        """JSON Lines that `import` reads back."""
+        return (row.exported() for row in self.rows(session))
+
+    @contextmanager
+    def log(self, session: str) -> Iterator[Log]:
+        """The session as it stands now, read on demand and from the nearest snapshot."""
+        with self.database.read() as connection:
+            yield StoredLog(connection, read_head(connection, session))
+
+    def load(self, session: str) -> MemoryLog:
+        """The whole session in memory, for work that reads all of it."""
+        return MemoryLog(self.events(session))
+
+    def context(self, session: str, at: int | None = None, history: History = "compacted") -> Context:
+        with self.log(session) as log:
+            return build_context(log, at, history)
+
+    def snapshots(self, session: str, after: int = 0, limit: int | None = None) -> list[Snapshot]:
+        with self.database.read() as connection:
+            return list_snapshots(connection, read_head(connection, session).id, after, limit)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _page(self, session: str, after: int, limit: int, types: Collection[str]) -> list[StoredRow]:
+        where = [events.c.session == session, events.c.seq > after]
+        if types:
+            where.append(events.c.type.in_(types))
+        # Sizes first, because a thousand events could be 64 GB.
+        sizes = select(events.c.seq, func.length(events.c.data)).where(*where).order_by(events.c.seq)
+        with self.database.read() as connection:
+            total, end = 0, after
+            for end, size in connection.execute(sizes.limit(limit)).all():  # noqa: B007
+                total += size or 0
+                if total > PAGE_BYTES:
+                    break
+            query = select(events).where(*where, events.c.seq <= end).order_by(events.c.seq)
+            return [StoredRow._make(row) for row in connection.execute(query).all()]
+
+
+def read_head(connection: Connection, session: str) -> Head:
+    row = connection.execute(_HEAD, {"id": session}).first() if _is_text(session) else None
+    if row is None:
+        raise NotFound(f"there is no session {session[:200]!r}; `turnledger sessions` lists them")
+    return Head.from_row(row)
+
+
+def _is_text(name: str) -> bool:
+    return not any(char == "\0" or "\ud800" <= char <= "\udfff" for char in name)

@@ -1,0 +1,113 @@
+"""The one gate that every event passes, whichever way it arrives."""
+
+import math
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from ledger.codec import Json, dumps
+from ledger.errors import BadInput, TooLarge, describe
+from ledger.events import EVENT_TYPES, MAX_DEPTH, MAX_EVENT_BYTES
+from ledger.schema import EVENT_SCHEMAS
+
+_CHECKS = {name: adapter.validator.validate_python for name, adapter in EVENT_SCHEMAS.items()}
+_TIME = TypeAdapter(datetime).validator
+
+
+class Draft(NamedTuple):
+    """A valid event that has no place in a session yet."""
+
+    session: str
+    id: str | None
+    type: str
+    time: str | None
+    producer: str | None
+    n: int | None
+    data: Json
+    payload: bytes | None
+    """`data` as it will be stored and hashed; None for an event that was exported after its erasure."""
+    seal: "Seal | None" = None
+
+
+class Seal(NamedTuple):
+    """What another ledger gave an event. With it, a moved session keeps its hashes."""
+
+    received: str
+    salt: bytes | None
+    digest: bytes | None
+
+
+def validate(event: Any) -> Draft:
+    """Check an event, or raise `BadInput` with the reason."""
+    if not isinstance(event, dict):
+        raise event if isinstance(event, BadInput) else BadInput("an event must be a JSON object")
+    kind = event.get("type")
+    check = _CHECKS.get(kind) if isinstance(kind, str) else None
+    if check is None:
+        raise BadInput(f"type: must be one of {', '.join(EVENT_TYPES)}")
+    try:
+        check(event, strict=True)
+    except ValidationError as error:
+        raise BadInput(_reason(error)) from None
+    session, data, time = event["session"], event["data"], event.get("time")
+    if "/" in session or session in (".", ".."):
+        raise BadInput("session: must not contain '/', or be '.' or '..'")
+    payload = dumps(data)
+    if len(payload) > MAX_EVENT_BYTES:
+        raise TooLarge("data: larger than 64 MiB; split it, or record a reference to it")
+    # The walk is skipped where the bytes rule out both deep nesting and a number that was written as null.
+    if b"null" in payload or payload.count(b"{") + payload.count(b"[") > MAX_DEPTH:
+        _check_values([data], 0)
+    return Draft(
+        session,
+        event.get("id"),
+        event["type"],
+        time if time is None else _time(time),
+        event.get("producer"),
+        event.get("n"),
+        data,
+        payload,
+    )
+
+
+def validate_exported(event: Any) -> Draft:
+    """Check a line of an export. Unlike `validate` it trusts the line's `received`, `salt` and erasure."""
+    if not isinstance(event, dict) or not ("salt" in event or event.get("erased") is True):
+        return validate(event)
+    erased = event.get("erased") is True and event.get("type") in EVENT_TYPES
+    draft = validate({**event, "type": "other", "data": {}} if erased else event)
+    try:
+        received = _time(event["received"])
+        if erased:
+            seal = Seal(received, None, bytes.fromhex(event["digest"]))
+            return draft._replace(type=event["type"], payload=None, seal=seal)
+        return draft._replace(seal=Seal(received, bytes.fromhex(event["salt"]), None))
+    except (KeyError, TypeError, ValueError):
+        raise BadInput("received, salt or digest: not as `turnledger export` writes them") from None
+
+
+def _reason(error: ValidationError) -> str:
+    if error.errors()[0]["type"] == "string_pattern_mismatch":
+        return f"{error.errors()[0]['loc'][0]}: must not contain control characters"
+    return describe(error)
+
+
+def _time(value: str | float) -> str:
+    try:
+        parsed: datetime = _TIME.validate_python(value)
+    except ValidationError:
+        raise BadInput("time: write it like 2026-03-01T10:00:00Z, or as seconds since 1970") from None
+    return value if isinstance(value, str) else parsed.isoformat()
+
+
+def _check_values(values: Any, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise TooLarge(f"data: nested more than {MAX_DEPTH} deep")
+    for value in values:
+        if isinstance(value, dict):
+            _check_values(value.values(), depth + 1)
+        elif isinstance(value, list | tuple):
+            _check_values(value, depth + 1)
+        elif isinstance(value, float) and not math.isfinite(value):
+            raise BadInput("data: holds a number that is not finite; send it as text")

@@ -1,0 +1,106 @@
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ledger.store import Store
+from tests.support.services import Postgres
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_environment(tmp_path, monkeypatch):
+    """No test sees the real home folder, settings or keys."""
+    prefixes = ("TURNLEDGER_", "CLAUDE", "CODEX_", "PI_", "XDG_", "OPENAI_", "ANTHROPIC_")
+    for name in list(os.environ):
+        if name.startswith(prefixes) or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TURNLEDGER_DB", f"sqlite:///{tmp_path}/data/ledger.db")
+    monkeypatch.setenv("TURNLEDGER_NATS", "off")
+    monkeypatch.setenv("COLUMNS", "160")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    cluster = Postgres()
+    yield cluster
+    cluster.remove()
+
+
+@pytest.fixture
+def store(private_environment):
+    """The ledger that `cli` and `client` use: SQLite, unless the test also asks for `db_url` first."""
+    with Store(os.environ["TURNLEDGER_DB"]) as store:
+        yield store
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db_url(request, private_environment, monkeypatch):
+    """Runs a test once on each store."""
+    if request.param == "postgresql":
+        monkeypatch.setenv("TURNLEDGER_DB", request.getfixturevalue("postgres").new_database())
+    return os.environ["TURNLEDGER_DB"]
+
+
+@pytest.fixture
+def any_store(db_url):
+    with Store(db_url) as store:
+        yield store
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch):
+    """Runs `turnledger` in this process."""
+    from api.main import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["turnledger", *map(str, arguments)])
+        capfd.readouterr()
+        try:
+            main()
+            code = 0
+        except SystemExit as stop:
+            code = stop.code or 0
+        return Outcome(code, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def wiring(private_environment):
+    from api.wiring import Wiring
+
+    wiring = Wiring()
+    yield wiring
+    wiring.store.close()
+
+
+@pytest.fixture
+def client(wiring):
+    """The HTTP app in this process, without the workers."""
+    from fastapi.testclient import TestClient
+
+    from api.http.app import create_app
+
+    with TestClient(create_app(wiring), base_url="http://127.0.0.1") as client:
+        yield client

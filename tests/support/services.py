@@ -1,0 +1,90 @@
+"""Finding and starting the real programs that tests run against."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SHARED = ROOT.parent / "shared"
+
+
+def need(name, *folders):
+    """The path of a program. Without it the test is skipped, except in CI, where it fails."""
+    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *map(str, folders)]))
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return found
+
+
+def need_shared(relative):
+    """A path among the public test files, which live beside the checkout."""
+    if not (SHARED / relative).exists():
+        pytest.skip(f"the public test files ({relative}) are not beside the checkout")
+    return SHARED / relative
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(condition, seconds=60):
+    """Wait until `condition()` gives something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Postgres:
+    """A private PostgreSQL cluster on a free port."""
+
+    def __init__(self):
+        self.bin = Path(
+            need("pg_ctl", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
+        ).parent
+        self.user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+        self.folder = Path(tempfile.mkdtemp(prefix="turnledger-pg-"))
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self.port = free_port()
+        self.databases = 0
+        self._run("initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync")
+        self.start()
+
+    def start(self):
+        options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1"
+        self._run("pg_ctl", "-D", "data", "-o", options, "-l", "log", "-w", "start")
+
+    def stop(self):
+        self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+
+    def new_database(self):
+        import psycopg
+
+        self.databases += 1
+        server = f"postgresql://test@127.0.0.1:{self.port}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE ledger{self.databases}")
+        return f"{server}/ledger{self.databases}"
+
+    def remove(self):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def _run(self, program, *arguments):
+        command = [self.bin / program, *arguments]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, capture_output=True)
