@@ -1,0 +1,1 @@
+"""How documents look in a terminal."""
