@@ -1,0 +1,149 @@
+"""Chat messages and tools, in OpenAI's or Anthropic's form, as event data.
+
+One reader serves both forms, because litellm lets a single request mix them.
+"""
+
+from typing import Any, NamedTuple
+
+from ledger.codec import Json, loads
+from ledger.errors import BadInput
+from ledger.events import is_parts
+
+ROLES = ("user", "assistant", "system", "developer")
+
+
+class Entry(NamedTuple):
+    """An event that has no session or id yet."""
+
+    type: str
+    data: Json
+
+
+def entries(message: Any) -> list[Entry]:
+    """The events in one message, in order. A server-side compaction block becomes a `compaction`."""
+    if not isinstance(message, dict):
+        raise BadInput("a message must be an object with a `role`")
+    role, content = message.get("role"), message.get("content")
+    if role in ("tool", "function"):
+        call_id = message.get("tool_call_id") or message.get("name")
+        return [tool_result(call_id, content, message.get("is_error"))]
+    if role not in ROLES:
+        raise BadInput(f"a message's role must be one of {', '.join(ROLES)} or tool")
+    if not (content is None or isinstance(content, str | list)):
+        raise BadInput("a message's content must be text or a list of parts")
+    found, blocks, calls = [], _beside_content(message), _openai_calls(message)
+    tool_uses = []
+    for block in _blocks(content) if isinstance(content, list) else ():
+        match block["type"]:
+            case "tool_use":
+                tool_uses.append(tool_call(block.get("id"), block.get("name"), block.get("input")))
+            case "tool_result":
+                found.append(
+                    tool_result(block.get("tool_use_id"), block.get("content"), block.get("is_error"))
+                )
+            case "compaction":
+                if block.get("content") is not None:  # The server ignores a block without a summary.
+                    found += [*_said(role, blocks), *tool_uses]
+                    found.append(Entry("compaction", {"summary": block["content"], "trigger": "server"}))
+                    blocks, tool_uses = [], []
+            case _:
+                blocks.append(block)
+    if isinstance(content, str) and content:
+        said = _said(role, [*blocks, {"type": "text", "text": content}] if blocks else content)
+    else:
+        said = _said(role, blocks)
+    return [*found, *said, *(calls or tool_uses)] or [Entry("message", {"role": role, "content": ""})]
+
+
+def tool_call(call_id: Any, name: Any, arguments: Any) -> Entry:
+    """Arguments become an object where they are the JSON of one, and otherwise stay the raw text."""
+    if isinstance(arguments, str):
+        try:
+            parsed = loads(arguments.encode(errors="replace"))
+        except BadInput:
+            parsed = None
+        arguments = parsed if isinstance(parsed, dict) else arguments
+    elif not isinstance(arguments, dict):
+        arguments = {} if arguments is None else {"value": arguments}
+    return Entry(
+        "tool_call", {"call_id": str(call_id or ""), "name": str(name or ""), "arguments": arguments}
+    )
+
+
+def tool_result(call_id: Any, content: Any, is_error: Any = None) -> Entry:
+    data = {"call_id": str(call_id or ""), "content": content_of(content)}
+    return Entry("tool_result", data | {"is_error": True} if is_error else data)
+
+
+def content_of(content: Any) -> Any:
+    """Text or OpenAI parts, from either form. A tool's other JSON is left as it is."""
+    if is_parts(content):
+        return [_part(block) for block in content]
+    return "" if content is None else content
+
+
+def tool_schema(tool: Json) -> Json:
+    """A tool in OpenAI's chat form. One that the provider runs has no such form, and stays as it is."""
+    if "input_schema" in tool:
+        parameters = tool["input_schema"]
+    elif tool.get("type") == "function" and "function" not in tool:  # The Responses API's flat form.
+        parameters = tool.get("parameters")
+    else:
+        return _without_cache_mark(tool)
+    fields = {name: tool.get(name) for name in ("name", "description", "strict")} | {"parameters": parameters}
+    return {"type": "function", "function": {name: v for name, v in fields.items() if v is not None}}
+
+
+def _said(role: str, content: str | list[Json]) -> list[Entry]:
+    return [Entry("message", {"role": role, "content": content_of(content)})] if content else []
+
+
+def _blocks(content: list[Any]) -> list[Json]:
+    blocks = [{"type": "text", "text": block} if isinstance(block, str) else block for block in content]
+    if not is_parts(blocks):
+        raise BadInput("each part of a message's content must be an object with a `type`")
+    return blocks
+
+
+def _beside_content(message: Json) -> list[Json]:
+    """What OpenAI's form keeps in fields of its own, and events keep as parts."""
+    reasoning, refusal = message.get("reasoning_content"), message.get("refusal")
+    return [
+        *([{"type": "reasoning", "text": reasoning}] if reasoning else []),
+        *([{"type": "refusal", "refusal": refusal}] if refusal else []),
+    ]
+
+
+def _openai_calls(message: Json) -> list[Entry]:
+    calls = message.get("tool_calls") or []
+    if isinstance(legacy := message.get("function_call"), dict) and not calls:
+        calls = [{"id": legacy.get("name"), "function": legacy}]
+    found = []
+    for call in calls if isinstance(calls, list) else [None]:
+        body = (call.get("function") or call.get("custom")) if isinstance(call, dict) else None
+        if not isinstance(body, dict):
+            raise BadInput("`tool_calls` must be a list of objects, each with a `function`")
+        found.append(tool_call(call.get("id"), body.get("name"), body.get("arguments", body.get("input"))))
+    return found
+
+
+def _part(block: Json) -> Json:
+    match block:
+        case {"type": "text", "text": text}:
+            return {"type": "text", "text": text}
+        case {"type": "thinking" | "redacted_thinking"}:
+            return {"type": "reasoning", "text": block.get("thinking") or ""}
+        case {"type": "image", "source": {"type": "url", "url": url}}:
+            return {"type": "image_url", "image_url": {"url": url}}
+        case {"type": "image", "source": {"media_type": media, "data": data}}:
+            return {"type": "image_url", "image_url": {"url": f"data:{media};base64,{data}"}}
+        case {"type": "document", "source": {"type": "base64", "media_type": media, "data": data}}:
+            return {"type": "file", "file": {"file_data": f"data:{media};base64,{data}"}}
+        case {"type": "document", "source": {"type": "text", "data": text}}:
+            return {"type": "text", "text": text}
+    return _without_cache_mark(block)
+
+
+def _without_cache_mark(block: Json) -> Json:
+    # Clients move the mark with every request, and the model never sees it.
+    return {name: value for name, value in block.items() if name != "cache_control"}
