@@ -23,6 +23,10 @@ class Unavailable(LedgerError):
     """The database, the broker or a model cannot serve the request now."""
 
 
+class Busy(Unavailable):
+    """A stated limit on concurrent work is reached. Trying again later can succeed."""
+
+
 def describe(error: ValidationError, skip: int = 0) -> str:
     """Say which fields are wrong without echoing their values, which may be huge or secret."""
     problems = []
