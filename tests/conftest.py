@@ -104,3 +104,16 @@ def client(wiring):
 
     with TestClient(create_app(wiring), base_url="http://127.0.0.1") as client:
         yield client
+
+
+@pytest.fixture
+def model(private_environment, monkeypatch):
+    """A scripted model, set as the default one. Ask for it before `wiring` or `client`."""
+    from tests.support.model import ScriptedModel
+
+    model = ScriptedModel()
+    monkeypatch.setenv("TURNLEDGER_MODEL", model.name)
+    monkeypatch.setenv("TURNLEDGER_API_BASE", model.base)
+    monkeypatch.setenv("OPENAI_API_KEY", "test")
+    yield model
+    model.close()

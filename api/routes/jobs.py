@@ -1,0 +1,29 @@
+from fastapi import APIRouter
+
+from api import jobs
+from api.http.access import READ, RUN
+from api.http.deps import Limit, Wired
+from api.jobs import Job
+from api.paging import Page, page_of
+
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+
+
+@router.get("", dependencies=[READ])
+def list_jobs(
+    wiring: Wired, after: str = "", limit: Limit = 100, kind: str | None = None, session: str | None = None
+) -> Page[Job]:
+    """The newest first, without requests and results."""
+    return page_of(jobs.listed(wiring, after, limit + 1, kind, session), limit, lambda job: job.id)
+
+
+@router.get("/{job}", dependencies=[READ])
+def read_job(wiring: Wired, job: str) -> Job:
+    return jobs.find(wiring, job)
+
+
+@router.delete("/{job}", dependencies=[RUN])
+@router.post("/{job}/cancel", dependencies=[RUN])
+def cancel_job(wiring: Wired, job: str) -> Job:
+    """Stop a queued or running job. Its samples stay stored."""
+    return jobs.cancel(wiring, job)

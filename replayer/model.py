@@ -1,0 +1,167 @@
+"""One request to a model through litellm, and what it costs."""
+
+import copy
+import logging
+import os
+import re
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ledger.codec import Json, load_or_error
+from ledger.errors import BadInput
+from ledger.tokens import estimate_tokens
+from replayer.outgoing import function_tools, sampling_params, sendable, with_cache_marks
+from replayer.request import Call, ModelError, RateLimited, Reply, Request, TooLong, Unfinished, Unusable
+
+EXPECTED_OUTPUT_TOKENS = 500
+FINISHED = frozenset({"stop", "length", "tool_calls", "function_call"})
+
+_OVERFLOW = re.compile(
+    r"context (length|window|size)|(prompt|input|request) is too (long|large)|too many (input )?tokens"
+    r"|maximum (number of tokens|prompt length)|reduce the length",
+    re.IGNORECASE,
+)
+_NO_KEY = re.compile(r"api.?key|credentials", re.IGNORECASE)
+_BROKEN_OFF = re.compile(r"error|abort|cancel|malformed", re.IGNORECASE)
+_importing = threading.Lock()
+
+
+def _litellm() -> Any:
+    # Without these, importing litellm contacts hosts that the user never configured.
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
+    # In its default mode it loads the nearest .env file, which could name an endpoint.
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    with _importing:
+        import litellm
+
+    litellm.suppress_debug_info = True
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    return litellm
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    """A litellm name, such as `anthropic/claude-sonnet-4-5`."""
+    api_base: str | None = None
+    params: Json = field(default_factory=dict)
+    """Sampling parameters that override a request's."""
+    timeout: float = 300
+
+    def __post_init__(self) -> None:
+        # Some providers read a URL in the name as their endpoint.
+        if "://" in self.name or not re.fullmatch(r"[\w.:@+/\[\]-]{1,200}", self.name):
+            raise BadInput(f"{self.name[:80]!r} is not a model name; write it like openai/gpt-4o")
+
+    @property
+    def window(self) -> int | None:
+        """How many input tokens fit, where litellm knows the model."""
+        window: int | None = self._facts.get("max_input_tokens")
+        return window
+
+    @property
+    def priced(self) -> bool:
+        return self._facts.get("input_cost_per_token") is not None
+
+    def fits(self, request: Request) -> bool:
+        """False where the request is known to be too long. Otherwise only a call can tell."""
+        return self.window is None or request.tokens <= self.window
+
+    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+        if not self.priced:
+            return None
+        rates = self._facts
+        cost = input_tokens * rates["input_cost_per_token"]
+        return float(cost + output_tokens * (rates.get("output_cost_per_token") or 0))
+
+    def expected_output(self, request: Request) -> int:
+        limit = (request.params | self.params).get("max_tokens")
+        return min(limit, EXPECTED_OUTPUT_TOKENS) if isinstance(limit, int) else EXPECTED_OUTPUT_TOKENS
+
+    def complete(self, request: Request) -> Reply:
+        """Send exactly one request."""
+        litellm = _litellm()
+        tools = function_tools(request.tools)
+        if tools and self.name.startswith("ollama/"):
+            raise Unusable(f"{self.name} only imitates tool calls; use ollama_chat/{self.name[7:]}")
+        messages = sendable(request.messages, parsed_arguments=not self.name.startswith(("openai/", "gpt")))
+        if "claude" in self.name or self.name.startswith("anthropic/"):
+            messages = with_cache_marks(messages)
+        try:
+            response = litellm.completion(
+                model=self.name,
+                api_base=self.api_base,
+                messages=messages,
+                tools=copy.deepcopy(tools) or None,  # litellm rewrites schemas in place.
+                timeout=self.timeout,
+                num_retries=0,
+                max_retries=0,
+                drop_params=True,
+                **sampling_params(request.params | self.params, bool(tools)),
+            )
+        except Exception as error:
+            raise self._explained(error, request) from None
+        return self._reply(response, request)
+
+    @cached_property
+    def _facts(self) -> Json:
+        # litellm's own look-up asks some providers over the network.
+        known = _litellm().model_cost
+        facts: Json = known.get(self.name) or known.get(self.name.partition("/")[2]) or {}
+        return facts
+
+    def _reply(self, response: Any, request: Request) -> Reply:
+        if not response.choices:
+            raise Unfinished(f"{self.name} answered without a reply")
+        choice = response.choices[0]
+        # litellm turns the finish reasons that it doesn't know into `stop`.
+        native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason") or ""
+        if choice.finish_reason not in FINISHED or _BROKEN_OFF.search(native):
+            raise Unfinished(f"{self.name} broke off its reply: {native or choice.finish_reason}")
+        calls = [_call(call) for call in choice.message.tool_calls or ()]
+        text = choice.message.content or getattr(choice.message, "refusal", None) or ""
+        truncated = "length" in (choice.finish_reason, native)
+        if truncated and (any(isinstance(call.arguments, str) for call in calls) or not (text or calls)):
+            raise Unfinished(f"{self.name} ran out of output tokens before it decided; raise --max-tokens")
+        reply = Reply(text=text.encode(errors="replace").decode(), calls=calls, truncated=truncated)
+        usage = getattr(response, "usage", None)
+        counted = bool(usage and usage.prompt_tokens)
+        reply.input_tokens = usage.prompt_tokens if usage and counted else request.tokens
+        reply.output_tokens = (
+            usage.completion_tokens if usage and counted else estimate_tokens(reply.message())
+        )
+        # litellm's figure knows the price of cached tokens, but is 0 where the provider gave no usage.
+        billed = response._hidden_params.get("response_cost") if counted and self.priced else None
+        reply.cost = billed or self.price(reply.input_tokens, reply.output_tokens)
+        return reply
+
+    def _explained(self, error: Exception, request: Request) -> ModelError:
+        litellm = _litellm()
+        said = re.sub(r"litellm\.\w+: ", "", str(error)).partition("\nTraceback")[0].strip()[:400]
+        status = getattr(error, "status_code", None)
+        if isinstance(error, litellm.RateLimitError):
+            return RateLimited(f"{self.name} hit a rate limit; lower --concurrency or try later: {said}")
+        if isinstance(error, litellm.ContextWindowExceededError) or _OVERFLOW.search(said):
+            return TooLong(
+                f"the history (about {request.tokens:,} tokens) is too long for {self.name}: {said}"
+            )
+        if isinstance(error, litellm.Timeout):
+            return Unfinished(f"{self.name} timed out after {self.timeout:g} s (TURNLEDGER_MODEL_TIMEOUT)")
+        if status in (401, 403) or _NO_KEY.search(said):
+            return Unusable(f"{self.name} has no valid API key; set its provider's key variable: {said}")
+        if "LLM Provider NOT provided" in said:
+            return Unusable(f"{self.name!r} names no provider; write it like openai/{self.name}")
+        if status == 404:
+            return Unusable(f"{self.name} was not found; check --model and --api-base: {said}")
+        if isinstance(error, litellm.APIConnectionError) or "Connection error" in said:
+            return ModelError(f"cannot reach {self.name}; check --api-base and the network: {said}")
+        return ModelError(f"{self.name} gave an error{f' ({status})' if status else ''}: {said}")
+
+
+def _call(call: Any) -> Call:
+    raw = (call.function.arguments or "{}").encode(errors="replace")
+    parsed = load_or_error(raw)
+    arguments = parsed if isinstance(parsed, dict) else raw.decode()
+    return Call(name=call.function.name or "", arguments=arguments, call_id=call.id or "")

@@ -1,0 +1,95 @@
+"""What is sent to a model, and what comes back."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from ledger.codec import Json, canonical, dumps
+from ledger.errors import Unavailable
+from ledger.tokens import estimate_tokens, message_tokens
+
+
+@dataclass(frozen=True)
+class Request:
+    """Build one once and draw from it many times: it remembers its digest and size."""
+
+    messages: list[Json]
+    tools: list[Json] = field(default_factory=list)
+    params: Json = field(default_factory=dict)
+    """May come from a recording. Only known sampling parameters are passed on."""
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(canonical([self.messages, self.tools, self.params]).encode()).hexdigest()
+
+    @cached_property
+    def tokens(self) -> int:
+        """An estimate, without a tokenizer."""
+        return message_tokens(self.messages) + (estimate_tokens(self.tools) if self.tools else 0)
+
+
+class Call(BaseModel):
+    name: str
+    arguments: Json | str
+    """An object, or the raw text where the model wrote something else."""
+    call_id: str = ""
+
+
+class Reply(BaseModel):
+    text: str = ""
+    calls: list[Call] = []
+    truncated: bool = False
+    """Whether the text ends at the limit on output tokens."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """In US dollars; None where the model's price is unknown."""
+
+    def message(self) -> Json:
+        """The reply as the assistant message of a following request."""
+        if not self.calls:
+            return {"role": "assistant", "content": self.text}
+        calls = [
+            {
+                "id": call.call_id,
+                "type": "function",
+                "function": {
+                    "name": call.name,
+                    "arguments": call.arguments
+                    if isinstance(call.arguments, str)
+                    else dumps(call.arguments).decode(),
+                },
+            }
+            for call in self.calls
+        ]
+        return {"role": "assistant", "content": self.text or None, "tool_calls": calls}
+
+
+class ModelError(Unavailable):
+    """A call gave no reply. It is never a decision."""
+
+    billed = False
+
+
+class Unfinished(ModelError):
+    """The model worked on the request, and so may charge for it, but gave no whole reply."""
+
+    billed = True
+
+
+class TooLong(ModelError):
+    """The request does not fit the model's context window."""
+
+
+class RateLimited(ModelError):
+    """The provider asks for fewer requests."""
+
+
+class Unusable(ModelError):
+    """No call to this model can succeed, so the run ends: a missing key, say."""
+
+
+class OutOfBudget(ModelError):
+    """The call was not sent, because it would pass the run's cap."""

@@ -1,0 +1,157 @@
+"""Get samples: from the store where they exist, otherwise from the model, concurrently and within a budget."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from ledger.progress import Progress, silent
+from ledger.store.database import Database
+from replayer.budget import Budget
+from replayer.model import Model
+from replayer.request import ModelError, OutOfBudget, RateLimited, Reply, TooLong, Unusable
+from replayer.samples import Draw, Samples, charge
+
+RATE_LIMIT_WAITS = (1, 4)
+FAILURES_IN_A_ROW = 12
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Usage(BaseModel):
+    """What every document about a run with a model says. Subclass it and pass `**dict(sampler.usage())`."""
+
+    model: str | None = None
+    calls: int = 0
+    """Requests that the run sent, failed ones included."""
+    errors: int = 0
+    """Requests that failed."""
+    error_causes: list[str] = []
+    reused: int = 0
+    """Samples that were already stored."""
+    cost: float | None = None
+    """In US dollars; null where the model's price is unknown."""
+    out_of_budget: str | None = None
+    """Which cap ended the run, if one did."""
+
+
+class Sampler:
+    """One run's way to a model. Safe to share between threads."""
+
+    def __init__(
+        self,
+        model: Model,
+        database: Database,
+        budget: Budget | None = None,
+        *,
+        since: str = "",
+        concurrency: int = 4,
+        progress: Progress = silent,
+        account: str = "commands",
+    ) -> None:
+        self.model, self.budget = model, budget or Budget()
+        self.samples = Samples(database, model, since)
+        self.concurrency, self.progress, self.account = concurrency, progress, account
+        self.expected: int | None = None
+        """How many samples the run expects, for its progress. Set it where that is known."""
+        self.out_of_budget: OutOfBudget | None = None
+        self._lock = threading.Lock()
+        self._causes = Counter[str]()
+        self._done = self._reused = self._failures_in_a_row = 0
+        self._asked: set[str] = set()
+
+    def sample(self, draw: Draw) -> Reply:
+        """Raises a `ModelError` where there is no reply."""
+        self.progress("Sampling", self._done, self.expected)
+        stored = self.samples.find(draw)
+        reply = stored or self._ask(draw)
+        with self._lock:
+            self._done += 1
+            self._reused += stored is not None
+        return reply
+
+    def attempt(self, draw: Draw) -> Reply | ModelError:
+        """The reply, or why there is none. Only `Unusable` is raised, since no other call could succeed."""
+        try:
+            return self.sample(draw)
+        except Unusable:
+            raise
+        except ModelError as error:
+            return error
+
+    def sample_all(self, draws: Sequence[Draw]) -> list[Reply | ModelError]:
+        """`attempt` for each draw, concurrently, in the order given. Equal draws are sent once."""
+        keys = [(draw.session, draw.request.digest, draw.number) for draw in draws]
+        unique = dict(zip(keys, draws, strict=True))
+        # A request's first draw goes ahead: it fills the provider's cache for the others, or is too long.
+        first = {key[1]: key for key in reversed(unique) if key[1] not in self._asked}
+        self._asked.update(first)
+        leading = [key for key in unique if first.get(key[1]) == key]
+        found = dict(zip(leading, self.map(self.attempt, (unique[key] for key in leading)), strict=True))
+        too_long = {key[1]: outcome for key, outcome in found.items() if isinstance(outcome, TooLong)}
+        rest = [key for key in unique if key not in found and key[1] not in too_long]
+        found.update(zip(rest, self.map(self.attempt, (unique[key] for key in rest)), strict=True))
+        return [found[key] if key in found else too_long[key[1]] for key in keys]
+
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Run work that samples, such as a whole trial, on several items at once."""
+        pool = ThreadPoolExecutor(self.concurrency)
+        try:
+            return list(pool.map(work, items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def usage(self) -> Usage:
+        priced = not self.budget.calls or self.model.priced
+        return Usage(
+            model=self.model.name,
+            calls=self.budget.calls,
+            errors=self._causes.total(),
+            error_causes=[cause for cause, _ in self._causes.most_common(5)],
+            reused=self._reused,
+            cost=round(self.budget.cost, 6) if priced else None,
+            out_of_budget=str(self.out_of_budget) if self.out_of_budget else None,
+        )
+
+    def _ask(self, draw: Draw) -> Reply:
+        for wait in RATE_LIMIT_WAITS:
+            try:
+                return self._send(draw)
+            except RateLimited:
+                time.sleep(wait)
+        return self._send(draw)
+
+    def _send(self, draw: Draw) -> Reply:
+        request = draw.request
+        expected = self.model.price(request.tokens, self.model.expected_output(request)) or 0.0
+        try:
+            self.budget.reserve(self.model, expected)
+        except OutOfBudget as error:
+            self.out_of_budget = error
+            raise
+        cost = 0.0
+        try:
+            reply = self.model.complete(request)
+            cost = reply.cost or 0.0
+        except ModelError as error:
+            cost = expected if error.billed else 0.0
+            raise self._counted(error) from None
+        finally:
+            self.budget.settle(expected, cost)
+            charge(self.samples.database, self.account, self.model.name, cost)
+        self._failures_in_a_row = 0
+        self.samples.keep(draw, reply)
+        return reply
+
+    def _counted(self, error: ModelError) -> ModelError:
+        with self._lock:
+            self._causes[str(error)] += 1
+            self._failures_in_a_row += not isinstance(error, TooLong)
+            if self._failures_in_a_row >= FAILURES_IN_A_ROW:
+                return Unusable(f"{FAILURES_IN_A_ROW} calls in a row failed. The last: {error}")
+        return error

@@ -1,0 +1,92 @@
+"""Stored samples, so that a run can resume or be judged again, and what was spent on them."""
+
+import hashlib
+from typing import NamedTuple
+
+from sqlalchemy import BigInteger, Column, Float, LargeBinary, Table, Text, func, select
+
+from ledger.clock import now
+from ledger.codec import canonical
+from ledger.store.database import Database
+from ledger.store.tables import metadata
+from replayer.model import Model
+from replayer.request import Reply, Request
+
+samples = Table(
+    "samples",
+    metadata,
+    Column("session", Text, primary_key=True),
+    Column("request", Text, primary_key=True),
+    Column("draw", BigInteger, primary_key=True),
+    Column("model", Text),
+    Column("created", Text),
+    Column("reply", LargeBinary),
+)
+
+# Apart from the samples, because those are replaced and erased, and a failed call leaves none.
+spend = Table(
+    "spend",
+    metadata,
+    Column("account", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("calls", BigInteger),
+    Column("cost", Float),
+)
+
+
+class Draw(NamedTuple):
+    """One sample to get. Equal draws are the same sample, within a run and between runs."""
+
+    request: Request
+    number: int = 0
+    session: str = ""
+    """The session whose text the request holds. Erasing it removes the sample."""
+
+
+class Spent(NamedTuple):
+    calls: int
+    cost: float
+
+
+class Samples:
+    """One model's samples. With `since`, those made before that moment are not found."""
+
+    def __init__(self, database: Database, model: Model, since: str = "") -> None:
+        self.database, self.model, self.since = database, model, since
+
+    def find(self, draw: Draw) -> Reply | None:
+        key = self._key(draw)
+        query = select(samples.c.reply).filter_by(**key).where(samples.c.created >= self.since)
+        with self.database.read() as connection:
+            raw = connection.scalar(query)
+        return None if raw is None else Reply.model_validate_json(raw)
+
+    def keep(self, draw: Draw, reply: Reply) -> None:
+        key = self._key(draw)
+        row = {"model": self.model.name, "created": now(), "reply": reply.model_dump_json().encode()}
+        insert = self.database.insert(samples).values(key | row)
+        with self.database.write() as connection:
+            connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=row))
+
+    def _key(self, draw: Draw) -> dict[str, object]:
+        asked = canonical([self.model.name, self.model.api_base, self.model.params, draw.request.digest])
+        digest = hashlib.sha256(asked.encode()).hexdigest()
+        return {"session": draw.session, "request": digest, "draw": draw.number}
+
+
+def charge(database: Database, account: str, model: str, cost: float) -> None:
+    """Count one request."""
+    insert = database.insert(spend).values(account=account, model=model, calls=1, cost=cost)
+    more = {"calls": spend.c.calls + 1, "cost": spend.c.cost + cost}
+    with database.write() as connection:
+        connection.execute(insert.on_conflict_do_update(index_elements=["account", "model"], set_=more))
+
+
+def spent(database: Database, prefix: str = "") -> Spent:
+    """The total of the accounts whose names start with `prefix`: by default, everything."""
+    query = select(func.sum(spend.c.calls), func.sum(spend.c.cost))
+    with database.read() as connection:
+        calls, cost = connection.execute(
+            query.where(spend.c.account.startswith(prefix, autoescape=True))
+        ).one()
+    return Spent(int(calls or 0), cost or 0.0)

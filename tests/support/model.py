@@ -1,0 +1,94 @@
+"""A scripted model behind a local HTTP server, which speaks the OpenAI and the Anthropic API."""
+
+import json
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+from replayer.model import Model
+from replayer.sampler import Sampler
+
+
+@dataclass
+class Raw:
+    """An answer sent as it is, such as an error."""
+
+    status: int
+    body: dict
+
+
+def failure(status, message="failed"):
+    return Raw(status, {"error": {"message": message, "type": "error"}})
+
+
+def calling(name, text=None, **arguments):
+    """A reply with one tool call. Add the `tool_calls` lists for more."""
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return {"content": text, "tool_calls": [{"type": "function", "function": function}]}
+
+
+def seen(request):
+    """All the text of a request's messages."""
+    return json.dumps(request["messages"], ensure_ascii=False)
+
+
+class ScriptedModel:
+    """`script(request)` gives text, `calling(…)`, or `failure(…)`. Use it through the `model` fixture."""
+
+    name = "openai/scripted"
+
+    def __init__(self):
+        self.script = lambda request: "Done."
+        self.requests = []
+        self._ids = count(1)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
+        self.base = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def sampler(self, store, *budget, **options):
+        return Sampler(Model(self.name, self.base), store.database, *budget, **options)
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def answer(self, path, request):
+        self.requests.append(request)
+        reply = self.script(request)
+        if isinstance(reply, Raw):
+            return reply
+        message = {"content": reply} if isinstance(reply, str) else dict(reply)
+        used = len(json.dumps([request["messages"], request.get("tools")])) // 4
+        if path.endswith("/messages"):
+            content = [{"type": "text", "text": message["content"]}]
+            usage = {"input_tokens": used, "output_tokens": 10}
+            fields = {"content": content, "stop_reason": "end_turn", "usage": usage, "role": "assistant"}
+            return Raw(200, {"id": "m", "type": "message", "model": request["model"], **fields})
+        if calls := message.get("tool_calls"):
+            message["tool_calls"] = [{"id": f"call_{next(self._ids)}", **call} for call in calls]
+        finish = message.pop("finish_reason", "tool_calls" if calls else "stop")
+        choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": finish}
+        usage = {"prompt_tokens": used, "completion_tokens": 10, "total_tokens": used + 10}
+        fields = {"model": request["model"], "choices": [choice], "usage": usage}
+        return Raw(200, {"id": "c", "object": "chat.completion", "created": 1, **fields})
+
+
+def _handler(model):
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def do_POST(self):
+            answer = model.answer(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            body = json.dumps(answer.body).encode()
+            self.send_response(answer.status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    return Handler
