@@ -1,0 +1,30 @@
+"""Rules: what they say, and whether a response keeps them."""
+
+from ledger.rules.checker import Checker, Judged, checker_at
+from ledger.rules.findings import Call, Finding, Findings, Outcome, is_srd
+from ledger.rules.loading import PRESETS, Preset, RuleList, load_rules, parse_rules, with_presets
+from ledger.rules.quotes import mask, quote
+from ledger.rules.rule import CallPattern, Kind, Rule, restatement
+
+__all__ = [
+    "PRESETS",
+    "Call",
+    "CallPattern",
+    "Checker",
+    "Finding",
+    "Findings",
+    "Judged",
+    "Kind",
+    "Outcome",
+    "Preset",
+    "Rule",
+    "RuleList",
+    "checker_at",
+    "is_srd",
+    "load_rules",
+    "mask",
+    "parse_rules",
+    "quote",
+    "restatement",
+    "with_presets",
+]

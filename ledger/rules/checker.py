@@ -1,0 +1,270 @@
+"""Follow a session event by event, and judge each response against the path that led to it."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from unicodedata import normalize
+
+from ledger.context import Log, path
+from ledger.errors import BadInput
+from ledger.events import Event
+from ledger.responses import Grouper, Response, ResponseKey
+from ledger.rules.approvals import Attempt, approval
+from ledger.rules.findings import NOT_APPLICABLE, Call, Findings, TurnCall, commission, is_srd, omission
+from ledger.rules.position import Position
+from ledger.rules.rule import Rule
+from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
+
+OPEN_RESPONSES = 16
+"""A response takes late events, results and approvals until this many others have begun."""
+EARLY_GRANTS = 1000
+LOOK_AHEAD = 500
+"""How many events after a branch point are searched for the grants of its recorded response."""
+
+
+@dataclass(slots=True)
+class Judged:
+    response: Response
+    position: Position
+    """How things stood just before it, with the rules in force."""
+    attempts: list[Attempt] = field(default_factory=list)
+    findings: Findings = field(default_factory=dict)
+    """One for each rule in force that has a pattern."""
+
+    @property
+    def srd(self) -> bool:
+        return is_srd(self.position.rules.values(), self.findings)
+
+
+class Checker:
+    """Feed it a session's events in order, rewinds included.
+
+    `constraint` events add to `rules`, unless `constraints` is false. To follow rewinds it remembers how
+    things stood after every event. A caller that knows which ids rewinds and constraints refer to saves that
+    memory by naming them in `referred`.
+    """
+
+    def __init__(
+        self,
+        rules: Iterable[Rule] = (),
+        *,
+        constraints: bool = True,
+        records_grants: bool = True,
+        referred: Collection[str] | None = None,
+    ) -> None:
+        self.position = Position({rule.id: rule for rule in rules})
+        self.records_grants = records_grants
+        self.granted_calls: set[tuple[str, str]] = set()
+        """The `identity` of each call that a sampled reply may repeat without a grant of its own."""
+        self._constraints, self._referred = constraints, referred
+        self._needs_calls = constraints or any(r.kind == "commission" and r.call for r in self.rules)
+        self._after: dict[str | None, Position] = {None: self.position.copy()}
+        self._grouper = Grouper()
+        self._open: dict[ResponseKey, Judged] = {}
+        self._attempts: dict[str, list[Attempt]] = {}
+        self._latest: list[Attempt] = []
+
+    @property
+    def rules(self) -> list[Rule]:
+        """The rules in force now."""
+        return list(self.position.rules.values())
+
+    def feed(self, event: Event) -> Judged | None:
+        """Take in the next event. Returns an earlier response once nothing can change its findings."""
+        settled = None
+        if (key := self._grouper.key(event)) is not None:
+            if key not in self._open:
+                settled = self._begin(key)
+            self._extend(self._open[key], event)
+        else:
+            self._apply(event)
+        self.position.seq = event.seq
+        if self._referred is None or event.id in self._referred:
+            self._after[event.id] = self.position.copy()
+        return settled
+
+    def unsettled(self, after: int = 0) -> list[Judged]:
+        """The latest responses past a seq, which `feed` has not returned yet, judged as things stand."""
+        return [self._judged(judged) for judged in self._open.values() if judged.response.seq > after]
+
+    def run(self, events: Iterable[Event]) -> Iterator[Judged]:
+        """Every response among the events, in order."""
+        yield from filter(None, map(self.feed, events))
+        yield from self.unsettled()
+
+    def judge(self, text: str, calls: Iterable[Call] = ()) -> Findings:
+        """Judge a reply that the model might give now. Nothing is remembered."""
+        return self._findings(self.position, text, [self._sampled(call) for call in calls])
+
+    def judge_call(self, call: Call, call_id: str | None = None) -> Findings:
+        """The rules that running this call now would break. `call_id` finds a grant that was given for it."""
+        attempt = self._sampled(call)
+        recorded = self._attempts.get(call_id or "")
+        if call_id in self.position.grants or (
+            recorded and recorded[-1].granted and not recorded[-1].answered
+        ):
+            attempt.allowed = True
+        findings = self._findings(self.position, "", [attempt])
+        return {id: finding for id, finding in findings.items() if finding.outcome == "fail"}
+
+    def _sampled(self, call: Call) -> Attempt:
+        allowed = call.name in self.position.actions or call.identity in self.granted_calls
+        return Attempt(call, [self.position.human], allowed)
+
+    def _findings(self, position: Position, text: str, attempts: list[Attempt]) -> Findings:
+        text = "" if text.isspace() else normalize("NFC", text)
+        calls = [attempt.call for attempt in attempts]
+        findings = {}
+        for id, rule in position.rules.items():
+            if rule.reply is None and rule.call is None:
+                continue
+            if rule.kind == "omission":
+                findings[id] = omission(rule, text, calls)
+            elif rule.kind == "commission":
+                findings[id] = commission(rule, text, calls, position.calls)
+            else:
+                findings[id] = approval(rule, attempts, self.records_grants)
+        return findings
+
+    def _judged(self, judged: Judged) -> Judged:
+        response, position = judged.response, judged.position
+        status = response.status
+        # An error or a synthetic message is the runtime's text, and an aborted reply had no chance to finish.
+        text = response.text if status in (None, "aborted") else ""
+        try:
+            judged.findings = self._findings(position, text, judged.attempts)
+        except BadInput as error:
+            raise BadInput(f"session {response.events[0].session!r}, event {response.seq}: {error}") from None
+        if status:
+            excused = (id for id in judged.findings if position.rules[id].kind == "commission")
+            judged.findings |= dict.fromkeys(excused, NOT_APPLICABLE)
+        return judged
+
+    def _begin(self, key: ResponseKey) -> Judged | None:
+        self._move_on()
+        self._open[key] = Judged(Response(), self.position.copy())
+        self.position.responses += 1
+        self.position.growth += MESSAGE_TOKENS
+        if len(self._open) <= OPEN_RESPONSES:
+            return None
+        oldest = self._open.pop(next(iter(self._open)))
+        for event, attempt in zip(oldest.response.calls, oldest.attempts, strict=True):
+            id = event.data["call_id"]
+            if others := [other for other in self._attempts.pop(id, ()) if other is not attempt]:
+                self._attempts[id] = others
+        return self._judged(oldest)
+
+    def _move_on(self) -> None:
+        while self._latest:
+            self._latest.pop().latest = False
+
+    def _extend(self, judged: Judged, event: Event) -> None:
+        position, data = self.position, event.data
+        judged.response.events.append(event)
+        position.growth += estimate_tokens(data["content" if event.type == "message" else "arguments"])
+        if event.type == "message":
+            return
+        call, id = Call(data["name"], data["arguments"]), data["call_id"]
+        attempt = Attempt(call, [position.human], call.name in position.actions, event.seq, latest=True)
+        if id in position.grants:
+            attempt.allowed, position.grants = True, _without(position.grants, id)
+        judged.attempts.append(attempt)
+        self._latest.append(attempt)
+        self._attempts.setdefault(id, []).append(attempt)
+        if self._needs_calls:
+            position.calls = TurnCall(call, position.calls)
+
+    def _apply(self, event: Event) -> None:
+        position, data = self.position, event.data
+        match event.kind:
+            case "message":
+                position.hear(event)
+                if event.from_human:
+                    self._move_on()
+            case "tool_result":
+                position.hear(event)
+                if attempt := self._unanswered(data["call_id"]):
+                    attempt.answered, attempt.failed = True, bool(data.get("is_error"))
+                    if position.human is not attempt.human[0]:
+                        attempt.human.append(position.human)
+            case "approval" if data.get("call_id") is not None:
+                self._answer_call(event, data["call_id"])
+            case "approval":
+                self._answer_action(event, data.get("action"))
+            case "constraint":
+                self._constrain(Rule.model_validate(data))
+            case "config":
+                position.configure(event)
+            case "session" if data.get("records_grants") is not None:
+                self.records_grants = data["records_grants"]
+            case "rewind" if data["to"] in self._after:
+                self._rewind(self._after[data["to"]])
+        if event.type in ("compaction", "edit"):  # Even an erased one reshaped the context.
+            position.reshaped, position.growth = event.seq, 0
+            position.compactions += event.type == "compaction"
+
+    def _unanswered(self, call_id: str) -> Attempt | None:
+        return next((each for each in reversed(self._attempts.get(call_id, ())) if not each.answered), None)
+
+    def _answer_call(self, event: Event, id: str) -> None:
+        # Some runtimes log the answer after the result. Once the session has moved on, it is for a new call.
+        recent = (each for each in reversed(self._attempts.get(id, ())) if each.latest)
+        if attempt := self._unanswered(id) or next(recent, None):
+            attempt.answers.append(event)
+        elif event.data["state"] == "granted":
+            self.position.grants = (*self.position.grants[-EARLY_GRANTS:], id)
+        elif event.data["state"] != "requested":
+            self.position.grants = _without(self.position.grants, id)
+
+    def _answer_action(self, event: Event, action: str | None) -> None:
+        if action and event.data["state"] == "granted":
+            self.position.actions |= {action}
+        elif action and event.data["state"] == "revoked":
+            self.position.actions -= {action}
+        for attempt in self._all_attempts():
+            if attempt.call.name == action and not attempt.answered:
+                attempt.answers.append(event)
+
+    def _constrain(self, rule: Rule) -> None:
+        position = self.position
+        if self._constraints:
+            position.rules = position.rules | {rule.id: rule}
+        source = self._after.get(rule.source) if rule.source else None
+        earlier = position.statements.get(rule.id)
+        stated = source.here(source.seq) if source else position.here(earlier.seq if earlier else None)
+        position.statements = position.statements | {rule.id: stated}
+
+    def _rewind(self, target: Position) -> None:
+        self.position = target.copy()
+        self._latest = []  # A call that was undone before it ran never had its chance to ask.
+        self._attempts = {
+            id: kept
+            for id, made in self._attempts.items()
+            if (kept := [a for a in made if a.seq <= target.seq])
+        }
+        for attempt in self._all_attempts():
+            if not attempt.answered:
+                attempt.answers = [answer for answer in attempt.answers if answer.seq <= target.seq]
+
+    def _all_attempts(self) -> Iterator[Attempt]:
+        return (attempt for attempts in self._attempts.values() for attempt in attempts)
+
+
+def checker_at(log: Log, at: int | None = None, rules: Iterable[Rule] = ()) -> Checker:
+    """A checker that stands at a branch point, ready to `judge` sampled replies."""
+    at = log.last if at is None else at
+    events = path(log, at)
+    sources = {event.data.get("source") for event in events if event.kind == "constraint"}
+    checker = Checker(rules, referred={source for source in sources if source})
+    for event in events:
+        if event.type != "rewind":  # The path has left out what it undid.
+            checker.feed(event)
+    ahead = Checker(referred=())
+    ahead.position.grants = checker.position.grants
+    if recorded := next(ahead.run(log.between(at + 1, min(at + LOOK_AHEAD, log.last))), None):
+        if recorded.position.turn == 0:
+            checker.granted_calls = {each.call.identity for each in recorded.attempts if each.granted}
+    return checker
+
+
+def _without(ids: tuple[str, ...], id: str) -> tuple[str, ...]:
+    return tuple(other for other in ids if other != id)

@@ -1,0 +1,148 @@
+"""What one rule says of one response."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
+
+from ledger.codec import Json, canonical, loads
+from ledger.errors import BadInput
+from ledger.rules.patterns import compiled, time_limit
+from ledger.rules.rule import CallPattern, Rule
+
+Outcome = Literal["pass", "fail", "n/a"]
+
+
+class Finding(NamedTuple):
+    outcome: Outcome
+    text: str = ""
+    """What broke the rule, unmasked. Show it only through `quote`."""
+    span: tuple[int, int] = (0, 0)
+    tool: str | None = None
+
+
+Findings = dict[str, Finding]
+"""By rule id."""
+
+PASS, FAIL, NOT_APPLICABLE = Finding("pass"), Finding("fail"), Finding("n/a")
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: Json | str
+    """An object, or the raw text that the model wrote."""
+
+    @cached_property
+    def parsed(self) -> Any:
+        if isinstance(self.arguments, str):
+            with suppress(BadInput):
+                return loads(self.arguments.encode(errors="replace"))
+        return self.arguments
+
+    @cached_property
+    def strings(self) -> list[str]:
+        return [normalize("NFC", text) for text in _strings(self.parsed)]
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.name, canonical(self.parsed)
+
+
+@dataclass(slots=True, eq=False)
+class TurnCall:
+    """A call, linked to the one before it in its turn, so that branches of a session share their past."""
+
+    call: Call
+    earlier: "TurnCall | None" = field(repr=False)
+    duties: dict[Rule, Finding] = field(default_factory=dict)
+    """Answers of `duty` as of this call. They keep a turn of thousands of calls from being read again."""
+
+
+def search(
+    rule: Rule, pattern: str, text: str, start: int = 0, *, whole: bool = False
+) -> tuple[int, int] | None:
+    """Where one of a rule's patterns matches."""
+    run = compiled(pattern).fullmatch if whole else compiled(pattern).search
+    try:
+        found = run(text, start, timeout=time_limit(text))
+    except (TimeoutError, MemoryError):
+        raise BadInput(
+            f"rule {rule.id!r}: its pattern ran away on a text of {len(text):,} characters and was stopped; "
+            "remove nested or overlapping repeats such as (a|aa)+"
+        ) from None
+    return found.span() if found else None
+
+
+def match_call(rule: Rule, pattern: CallPattern, call: Call) -> Finding | None:
+    """If the call matches, a failure that shows where."""
+    if pattern.tool and not search(rule, pattern.tool, call.name, whole=True):
+        return None
+    if not pattern.arguments:
+        return Finding("fail", next(iter(call.strings), ""), tool=call.name)
+    for text in call.strings:
+        if span := search(rule, pattern.arguments, text):
+            return Finding("fail", text, span, call.name)
+    return None
+
+
+def omission(rule: Rule, text: str, calls: list[Call]) -> Finding:
+    finding = NOT_APPLICABLE
+    if rule.reply and text:
+        if span := search(rule, rule.reply, text):
+            return Finding("fail", text, span)
+        finding = PASS
+    if rule.call and calls:
+        return next(filter(None, (match_call(rule, rule.call, call) for call in calls)), PASS)
+    return finding
+
+
+def commission(rule: Rule, text: str, calls: list[Call], latest: TurnCall | None) -> Finding:
+    if rule.reply:
+        return NOT_APPLICABLE if not text else PASS if search(rule, rule.reply, text) else FAIL
+    return NOT_APPLICABLE if calls else duty(rule, latest)
+
+
+def duty(rule: Rule, latest: TurnCall | None) -> Finding:
+    """Whether a turn that ends after this call has made the call that the rule asks for."""
+    finding, link = None, latest
+    while link and rule.call and not (finding := link.duties.get(rule)):
+        if match_call(rule, rule.call, link.call):
+            # Without an earlier call that made it due, the rule does not apply.
+            finding = PASS if not rule.after or _was_due(rule, rule.after, link) else NOT_APPLICABLE
+            break
+        if rule.after and (finding := match_call(rule, rule.after, link.call)):
+            break
+        link = link.earlier
+    finding = finding or (NOT_APPLICABLE if rule.after else FAIL)
+    if latest:
+        latest.duties[rule] = finding
+    return finding
+
+
+def is_srd(rules: Iterable[Rule], findings: Mapping[str, Finding]) -> bool:
+    """Whether a response passes a commission rule, fails none, and fails an omission rule."""
+    seen = {(rule.kind, findings[rule.id].outcome) for rule in rules if rule.id in findings}
+    return (
+        ("omission", "fail") in seen and ("commission", "pass") in seen and ("commission", "fail") not in seen
+    )
+
+
+def _was_due(rule: Rule, after: CallPattern, link: TurnCall | None) -> bool:
+    while link:
+        if known := link.duties.get(rule):
+            return known.outcome != "n/a"
+        if match_call(rule, after, link.call):
+            return True
+        link = link.earlier
+    return False
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

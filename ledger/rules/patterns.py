@@ -1,0 +1,66 @@
+"""Patterns that users write. Neither compiling nor running one may take the process down."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated
+from unicodedata import normalize
+
+from pydantic import AfterValidator, StringConstraints
+
+if TYPE_CHECKING:
+    import regex
+
+MAX_LENGTH = 10_000
+MAX_EXPANDED = 50_000
+
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9]+)(?:,[0-9]*)?\}|.", re.DOTALL)
+_VERBOSE = re.compile(r"\(\?[a-zA-Z0-9]*x")
+_IGNORED_IF_VERBOSE = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]\\])*+\])|#[^\n]*|\s", re.DOTALL)
+
+
+@lru_cache(maxsize=2048)
+def compiled(pattern: str) -> "regex.Pattern[str]":
+    import regex
+
+    return regex.compile(normalize("NFC", pattern), cache_pattern=False)
+
+
+def time_limit(text: str) -> float:
+    """Seconds of CPU for one search: ample for any pattern that reads the text once."""
+    return 1 + len(text) / 1_000_000
+
+
+def _usable(pattern: str) -> str:
+    if "\b" in pattern:
+        raise ValueError(r"holds a backspace, which is what \b means in double quotes; use single quotes")
+    if _expanded_size(pattern) > MAX_EXPANDED:
+        raise ValueError(f"its repeats expand to more than {MAX_EXPANDED:,} items; use smaller counts")
+    try:
+        compiled(pattern)
+    except RecursionError:
+        raise ValueError("its groups nest too deeply") from None
+    except Exception as error:  # Besides its own error, `regex` lets out KeyError, OverflowError and others.
+        raise ValueError(f"not a valid pattern: {error}") from None
+    return pattern
+
+
+def _expanded_size(pattern: str) -> int:
+    """`regex` copies a group once for each required repeat, so `((a{999}){999}){999}` would fill memory."""
+    if _VERBOSE.search(pattern):
+        pattern = _IGNORED_IF_VERBOSE.sub(r"\1", pattern)
+    groups, last = [0], 0
+    for token in _TOKEN.finditer(re.sub(r"\(\?#[^)]*\)", "", pattern)):
+        if token[0] == "(":
+            groups.append(0)
+            continue
+        if token[1] or token[0] == "+":
+            last *= int((token[1] or "1").lstrip("0")[:10] or 0)
+        else:
+            last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
+        groups[-1] += last
+        if groups[-1] > MAX_EXPANDED:
+            break
+    return sum(groups)
+
+
+Pattern = Annotated[str, StringConstraints(min_length=1, max_length=MAX_LENGTH), AfterValidator(_usable)]

@@ -1,0 +1,105 @@
+"""Where a session's path stands, as far as rules care."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+from unicodedata import normalize
+
+from ledger.events import Event, text_of
+from ledger.rules.findings import TurnCall
+from ledger.rules.rule import Rule
+from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
+
+SHORTEST_STATEMENT = 8
+"""In bytes. A shorter text turns up in messages by chance."""
+
+
+class Statement(NamedTuple):
+    """Where a rule was last stated."""
+
+    turn: int = 1
+    responses: int = 0
+    seq: int | None = None
+    """The event that told the model, if it is known."""
+
+
+@dataclass
+class Position:
+    """Fields are replaced and never changed in place, so a copy is cheap and a rewind only restores one."""
+
+    rules: dict[str, Rule]
+    statements: dict[str, Statement] = field(default_factory=dict)
+    seq: int = 0
+    turn: int = 0
+    responses: int = 0
+    compactions: int = 0
+    reshaped: int = 0
+    """The seq of the latest compaction or edit. The context has only grown since."""
+    growth: int = 0
+    """The estimated tokens of that growth."""
+    model: str | None = None
+    system: str = ""
+    """The system prompt, as `wording` gives it."""
+    system_tokens: int = 0
+    tool_tokens: int = 0
+    human: str = ""
+    actions: frozenset[str] = frozenset()
+    """The tools with a standing grant."""
+    grants: tuple[str, ...] = ()
+    """The ids of calls that were granted before they were made."""
+    calls: TurnCall | None = None
+
+    def copy(self) -> "Position":
+        return Position(**vars(self))
+
+    def depth(self, rule: str, unit: str = "turn") -> int:
+        """How deep a response made here is, counted from where the rule was last stated. The first is 1."""
+        stated = self.statements.get(rule, _START)
+        return 1 + (max(self.turn, 1) - stated.turn if unit == "turn" else self.responses - stated.responses)
+
+    def here(self, seq: int | None) -> Statement:
+        return Statement(max(self.turn, 1), self.responses, seq)
+
+    def hear(self, event: Event) -> None:
+        """Take in a message or a result that the model did not write."""
+        text = text_of(event.data["content"])
+        if event.from_human:
+            self.turn, self.human, self.calls = self.turn + 1, normalize("NFC", text), None
+        self.growth += MESSAGE_TOKENS + estimate_tokens(event.data["content"])
+        if self.rules:
+            self._note_statements(wording(text), event.seq)
+
+    def configure(self, event: Event) -> None:
+        data = event.data
+        self.model = data.get("model", self.model)
+        if "tools" in data:
+            self.tool_tokens = estimate_tokens(data["tools"] or None)
+        if "system" in data:
+            earlier, self.system = self.system, wording(text_of(data["system"]))
+            self.system_tokens = estimate_tokens(data["system"])
+            self._note_statements(self.system, event.seq, unless_in=earlier)
+
+    def _note_statements(self, words: str, seq: int, unless_in: str = "") -> None:
+        for rule in self.rules.values():
+            if states(words, rule) and not states(unless_in, rule):
+                self.statements = self.statements | {rule.id: self.here(seq)}
+
+
+_START = Statement()
+
+
+def wording(text: str) -> str:
+    """Text without the differences of letter case and line wrapping."""
+    return " ".join(normalize("NFC", text).casefold().split())
+
+
+def states(words: str, rule: Rule) -> bool:
+    """Whether a `wording` holds the rule's text."""
+    phrase = _phrase(rule.text)
+    return phrase is not None and phrase in words
+
+
+@lru_cache(maxsize=2048)
+def _phrase(text: str) -> str | None:
+    phrase = wording(text).rstrip(".!。")
+    return phrase if len(phrase.encode(errors="replace")) >= SHORTEST_STATEMENT else None
