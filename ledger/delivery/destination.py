@@ -1,0 +1,164 @@
+"""Where events go, and what it takes to get them there."""
+
+import os
+import ssl
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, TypedDict
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+
+from ledger.errors import BadInput
+
+if TYPE_CHECKING:
+    from ledger.redaction import Redactor
+
+SPOOL_BYTES = 256 * 1024 * 1024
+NATS_SCHEMES = ("nats", "tls")
+
+Line = tuple[int, bytes]
+"""An event as JSON, after its session's shard."""
+
+Refuse = Callable[[bytes, str], None]
+"""Told of an event that will never be stored, and why."""
+
+
+class Transport(Protocol):
+    def send(self, lines: list[Line], refuse: Refuse) -> None:
+        """Return once the other side has every line, or raise `Unavailable`. Sending twice is harmless."""
+
+    def close(self) -> None:
+        """Let go of the connection. The next `send` makes a new one."""
+
+
+class DeliveryOptions(TypedDict, total=False):
+    token: str | None
+    """For HTTP, a bearer token (default: TURNLEDGER_TOKEN). For NATS, the server's token."""
+    credentials: str | Path | None
+    """A NATS `.creds` file (default: TURNLEDGER_NATS_CREDENTIALS)."""
+    tls_ca: str | Path | None
+    """The certificates to trust in place of the system's (default: TURNLEDGER_TLS_CA)."""
+    tls_cert: str | Path | None
+    """A client certificate (default: TURNLEDGER_TLS_CERT), with its key in `tls_key` or in the same file."""
+    tls_key: str | Path | None
+    spool: str | Path | None
+    """The folder where events wait (default: TURNLEDGER_SPOOL, else `spool` in the user's data folder)."""
+    spool_bytes: int
+    redact: "bool | Redactor"
+
+
+@dataclass(frozen=True)
+class Destination:
+    url: str = field(repr=False)
+    token: str | None = field(repr=False)
+    credentials: Path | None
+    tls_ca: Path | None
+    tls_cert: Path | None
+    tls_key: Path | None
+    spool: Path
+    spool_bytes: int
+
+    @classmethod
+    def of(cls, url: str, options: DeliveryOptions | None = None) -> "Destination":
+        """Fill in what the options leave out from the environment."""
+        options = options or {}
+        if unknown := options.keys() - DeliveryOptions.__annotations__.keys():
+            known = ", ".join(DeliveryOptions.__annotations__)
+            raise TypeError(f"there is no option {min(unknown)!r}; the options are {known}")
+        url = _checked(url)
+        token = os.environ.get("TURNLEDGER_TOKEN") if url.startswith("http") else None
+        return cls(
+            url,
+            options.get("token") or token,
+            _file(options.get("credentials"), "TURNLEDGER_NATS_CREDENTIALS"),
+            _file(options.get("tls_ca"), "TURNLEDGER_TLS_CA"),
+            _file(options.get("tls_cert"), "TURNLEDGER_TLS_CERT"),
+            _file(options.get("tls_key"), "TURNLEDGER_TLS_KEY"),
+            spool_folder(options.get("spool")),
+            options.get("spool_bytes", SPOOL_BYTES),
+        )
+
+    @property
+    def scheme(self) -> str:
+        return self.url.partition("://")[0].partition("+")[0]
+
+    @property
+    def servers(self) -> list[str]:
+        """A NATS URL may name several servers of one cluster, with commas between."""
+        return self.url.split(",") if self.scheme in NATS_SCHEMES else [self.url]
+
+    @property
+    def name(self) -> str:
+        """The URL without its secrets. It is shown in messages, and names the spool."""
+        if self.scheme == "sqlite":
+            return self.url
+        parts = map(urlsplit, self.servers)
+        return ",".join(f"{at.scheme}://{at.netloc.rpartition('@')[2]}{at.path.rstrip('/')}" for at in parts)
+
+    def tls(self) -> ssl.SSLContext:
+        context = ssl.create_default_context(cafile=self.tls_ca)
+        if self.tls_cert:
+            context.load_cert_chain(self.tls_cert, self.tls_key)
+        return context
+
+    def transport(self) -> Transport:
+        """Each kind is imported here, so that an agent loads only the one that it uses."""
+        if self.scheme in NATS_SCHEMES:
+            from ledger.delivery.nats import NatsTransport
+
+            return NatsTransport(self)
+        if self.scheme in ("http", "https"):
+            from ledger.delivery.http import HttpTransport
+
+            return HttpTransport(self)
+        try:
+            from ledger.delivery.database import DatabaseTransport
+        except ModuleNotFoundError as error:
+            advice = "install turnledger in place of turnledger-client, or record through NATS or HTTP"
+            raise BadInput(f"recording straight to a database needs {error.name}; {advice}") from error
+        return DatabaseTransport(self)
+
+
+def spool_folder(given: str | Path | None = None) -> Path:
+    folder = given or os.environ.get("TURNLEDGER_SPOOL")
+    return Path(folder or user_data_path("turnledger", appauthor=False) / "spool").expanduser().absolute()
+
+
+def _checked(url: str) -> str:
+    scheme, separator, rest = url.strip().partition("://")
+    scheme = scheme.lower()
+    kind = scheme.partition("+")[0]
+    if kind == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:"):
+        # Absolute, because the agent may change its working folder before the first delivery.
+        return f"sqlite:///{Path(rest[1:]).expanduser().absolute()}"
+    if kind in ("postgresql", "postgres") and separator:
+        return f"{scheme}://{rest}"
+    hosts = rest.split(",") if scheme in NATS_SCHEMES else [rest]
+    servers = [
+        host.strip() if "://" in host and host != rest else f"{scheme}://{host.strip()}" for host in hosts
+    ]
+    if scheme in (*NATS_SCHEMES, "http", "https") and all(map(_has_address, servers)):
+        return ",".join(servers)
+    raise BadInput(
+        "the URL cannot be read; write it like nats://127.0.0.1:4222, http://127.0.0.1:8000, "
+        "sqlite:///ledger.db or postgresql://user@host/name"
+    )
+
+
+def _has_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _file(given: str | Path | None, variable: str) -> Path | None:
+    if not (name := given or os.environ.get(variable)):
+        return None
+    file = Path(name).expanduser().absolute()
+    if not file.is_file():
+        raise BadInput(f"{file} is not a file; check {'that option' if given else variable}")
+    return file

@@ -1,0 +1,50 @@
+"""Write whatever an agent hands over as JSON, so that recording never fails on an odd value."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any
+
+import orjson
+
+from ledger.codec import dumps
+from ledger.errors import TooLarge
+from ledger.events import MAX_DEPTH
+
+
+def encode(value: Any) -> bytes:
+    try:
+        raw = orjson.dumps(value)
+    except TypeError:
+        return dumps(as_json(value))
+    # orjson writes NaN as null, without a word.
+    return dumps(as_json(value)) if b"null" in raw else raw
+
+
+def as_json(value: Any, depth: int = 0) -> Any:
+    """Models and dataclasses become objects, and what JSON has no form for becomes text."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if depth > MAX_DEPTH:
+        raise TooLarge(f"data: nested more than {MAX_DEPTH} deep")
+    if isinstance(value, Mapping):
+        return {_key(name): as_json(item, depth + 1) for name, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [as_json(item, depth + 1) for item in value]
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, Enum):
+        return as_json(value.value, depth)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return as_json({field.name: getattr(value, field.name) for field in dataclasses.fields(value)}, depth)
+    for method in ("model_dump", "tolist", "isoformat"):
+        if hasattr(type(value), method):
+            return as_json(getattr(value, method)(), depth)
+    return str(value)
+
+
+def _key(name: Any) -> str:
+    return name if isinstance(name, str) else str(name)

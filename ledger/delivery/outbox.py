@@ -1,0 +1,199 @@
+"""Deliver a process's events to one destination, in order, from a thread of its own."""
+
+import atexit
+import logging
+import os
+import sys
+import threading
+import time
+import weakref
+from contextlib import suppress
+
+from ledger.delivery.backlog import Backlog
+from ledger.delivery.destination import Destination, Line
+from ledger.delivery.losses import Losses
+from ledger.delivery.spool import Spool
+from ledger.errors import LedgerError, Unavailable
+
+BATCH_BYTES = 8 * 1024 * 1024
+MEMORY_BYTES = 128 * 1024 * 1024
+RETRY_SECONDS = 0.25
+IDLE_SECONDS = 1.0
+FLUSH_PATIENCE = 5.0
+CLOSE_PATIENCE = 0.25
+
+logger = logging.getLogger("turnledger")
+
+
+class Outbox:
+    def __init__(self, destination: Destination) -> None:
+        self._destination = destination
+        self._users: weakref.WeakSet[object] = weakref.WeakSet()
+        self._begin()
+
+    def _begin(self) -> None:
+        self.losses = Losses()
+        self._backlog = Backlog(Spool(self._destination), self.losses)
+        self._transport = self._destination.transport()
+        self._changed = threading.Condition()
+        self._thread: threading.Thread | None = None
+        self._idle = self._exiting = False
+        self._delivered = 0
+        """The place in the backlog before which the destination has everything."""
+        self._asked = self._answered = self._failed = 0
+        """Whoever waits takes a number. An attempt that starts later answers it, or fails it."""
+        self._problem: str | None = None
+
+    def attach(self, user: object) -> None:
+        self._users.add(user)
+        self._ask()  # An earlier process may have left events in the spool.
+
+    def put(self, shard: int, line: bytes) -> None:
+        self._backlog.add((shard, line))
+        if self._idle or self._thread is None:
+            self._wake()
+        if self._exiting:
+            self._settle()  # Recorded by an exit handler that runs after ours.
+        elif self._backlog.bytes > MEMORY_BYTES:
+            self._backlog.spill(must=True)
+
+    def flush(self, timeout: float | None) -> None:
+        if not self._wait(timeout, FLUSH_PATIENCE if timeout is None else timeout):
+            self._backlog.spill()
+            problem = self._problem or f"{self._destination.name} has not taken every event yet"
+            raise Unavailable(f"{problem}; the events wait in {self._backlog.spool.folder}")
+
+    def detach(self, user: object, producer: str, n: int) -> None:
+        self._settle()
+        self._show_gaps(self.losses.close(producer, n))
+        self._users.discard(user)
+
+    def exit(self) -> None:
+        self._exiting = True
+        if self._thread is not None:
+            self._settle()
+        self._show_gaps(self.losses.close_all())
+
+    def restart_in_child(self) -> None:
+        """A forked child has no thread, and must not touch its parent's locks or connection."""
+        inherited = self._backlog.in_memory()
+        _parents_transports.append(self._transport)
+        self._begin()
+        for line in inherited:  # If the child records, these go first. The ledger ignores the second copy.
+            self._backlog.add(line)
+
+    def _settle(self) -> None:
+        """Leave nothing in memory: wait while events get through, and spool them once they do not."""
+        if not self._wait(None, CLOSE_PATIENCE, once=True):
+            self._backlog.spill(must=True)
+
+    def _show_gaps(self, markers: list[bytes]) -> None:
+        if markers:
+            with suppress(OSError):  # The losses have been logged, which is all that can be done then.
+                list(self._backlog.spool.add(markers, bounded=False))
+            self._settle()
+
+    def _wait(self, timeout: float | None, patience: float, *, once: bool = False) -> bool:
+        """Whether all that was put so far got delivered within `timeout`, and `patience` of failing."""
+        place, number = self._backlog.end, self._ask()
+        started = well = time.monotonic()
+        with self._changed:
+            while self._delivered < place or self._answered < number:
+                now = time.monotonic()
+                well = now if self._problem is None else well
+                late = now - well >= patience or (timeout is not None and now - started >= timeout)
+                if late or self._thread is None or (once and self._failed >= number and self._problem):
+                    return False
+                self._changed.wait(0.05)
+        return True
+
+    def _ask(self) -> int:
+        with self._changed:
+            self._asked += 1
+            self._wake()
+            return self._asked
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._idle = False
+            self._changed.notify_all()
+            if self._thread is None:
+                thread = threading.Thread(target=self._run, name="turnledger-outbox", daemon=True)
+                with suppress(RuntimeError):  # No thread can start at shutdown; `_settle` spools instead.
+                    thread.start()
+                    self._thread = thread
+                if workers := sys.modules.get("multiprocessing.util"):
+                    workers.Finalize(None, self.exit, exitpriority=0)  # Its children skip `atexit`.
+
+    def _run(self) -> None:
+        while self._wait_for_work():
+            number = self._asked
+            try:
+                lines, place = self._backlog.peek(BATCH_BYTES)
+                self._backlog.spool.drain(self._send)
+                self._send(lines)
+            except Exception as error:
+                self._fail(number, error)
+                continue
+            self._backlog.forget(place)
+            with self._changed:
+                self._delivered, self._answered, self._problem = place, number, None
+                self._changed.notify_all()
+
+    def _wait_for_work(self) -> bool:
+        """False when the thread can end: no recorder is open and nothing is left."""
+        with self._changed:
+            if self._problem is not None:
+                self._changed.wait_for(lambda: self._asked > self._failed, RETRY_SECONDS)
+                return True
+            self._idle = True  # Set before looking, so that a `put` in between wakes this thread.
+            has_work = self._changed.wait_for(
+                lambda: self._delivered < self._backlog.end or self._answered < self._asked, IDLE_SECONDS
+            )
+            if has_work or self._users:
+                self._idle = False
+                return True
+            self._transport.close()
+            self._thread = None
+            return False
+
+    def _send(self, lines: list[Line]) -> None:
+        if lines:
+            self._transport.send(lines, self.losses.add_line)
+            if self._problem is not None:
+                logger.info("%s takes events again", self._destination.name)
+                self._problem = None
+
+    def _fail(self, number: int, error: Exception) -> None:
+        expected = isinstance(error, LedgerError)
+        problem = str(error) if expected else f"cannot deliver to {self._destination.name}: {error!r}"
+        if self._problem is None:
+            logger.warning("%s; events wait in %s", problem, self._backlog.spool.folder)
+        with self._changed:
+            self._failed, self._problem = number, problem
+            self._changed.notify_all()
+        self._backlog.spill()
+
+
+_outboxes: dict[Destination, Outbox] = {}
+_parents_transports: list[object] = []
+"""Kept so that they are never finalised, which would act on sockets that the parent still uses."""
+
+
+def outbox_for(destination: Destination) -> Outbox:
+    return _outboxes.get(destination) or _outboxes.setdefault(destination, Outbox(destination))
+
+
+@atexit.register
+def _exit() -> None:
+    for outbox in list(_outboxes.values()):
+        outbox.exit()
+
+
+def _restart_in_child() -> None:
+    for outbox in _outboxes.values():
+        outbox.restart_in_child()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_restart_in_child)

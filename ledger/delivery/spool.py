@@ -1,0 +1,124 @@
+"""Events that wait on disk for one destination. All of a user's processes share it, so any can empty it.
+
+It is a folder of numbered JSON Lines files. Each appears whole or not at all, and goes once it is delivered.
+"""
+
+import logging
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+
+import orjson
+from filelock import FileLock, Timeout
+
+from ledger.delivery.destination import Destination, Line
+from ledger.stream.names import shard_of
+
+FILE_BYTES = 1024 * 1024
+SMALL_BYTES = 64 * 1024
+LOCK_SECONDS = 10
+NAME_FILE = "destination"
+
+logger = logging.getLogger("turnledger")
+
+
+class Spool:
+    def __init__(self, destination: Destination) -> None:
+        self._name = destination.name
+        self._limit = destination.spool_bytes
+        self.folder = destination.spool / sha256(self._name.encode()).hexdigest()[:16]
+
+    def files(self) -> list[Path]:
+        """Oldest first."""
+        try:
+            names = os.listdir(self.folder)  # noqa: PTH208 (every delivery asks, and this is quicker)
+        except OSError:
+            return []
+        return [
+            self.folder / name for name in sorted(names) if name.endswith(".jsonl") and name[:-6].isdigit()
+        ]
+
+    def add(self, events: Sequence[bytes], *, bounded: bool = True) -> Iterator[int]:
+        """Write as many of the events as fit, from the first. It yields how many each synced file took."""
+        self._create()
+        with self._lock("write"):
+            files = self.files()
+            room = self._limit - sum(file.stat().st_size for file in files) if bounded else math.inf
+            number, content = self._last_if_small(files)
+            taken = 0
+            for event in events:
+                if (room := room - len(event) - 1) < 0:
+                    break
+                content += event + b"\n"
+                taken += 1
+                if len(content) >= FILE_BYTES:
+                    self._write(number, content)
+                    yield taken
+                    number, content, taken = number + 1, bytearray(), 0
+            if taken:
+                self._write(number, content)
+                yield taken
+
+    def drain(self, send: Callable[[list[Line]], None]) -> int:
+        """Send what is here now, oldest first, and return how many events that was."""
+        sent = 0
+        for file in self.files():
+            with self._turn(), suppress(FileNotFoundError):  # Another process has delivered it.
+                content = file.read_bytes()
+                lines = list(_lines(file, content))
+                send(lines)
+                sent += len(lines)
+                with self._lock("write"):
+                    if file.read_bytes() == content:  # If it has grown, the next drain sends it again.
+                        file.unlink()
+        return sent
+
+    def _create(self) -> None:
+        if not (self.folder / NAME_FILE).exists():
+            for folder in (*reversed(self.folder.parents[:2]), self.folder):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (self.folder / NAME_FILE).touch(mode=0o600)
+            (self.folder / NAME_FILE).write_text(self._name, encoding="utf-8")
+
+    def _last_if_small(self, files: list[Path]) -> tuple[int, bytearray]:
+        """The file to write next and what it starts with. A long outage must not leave a file for each event."""
+        if files and files[-1].stat().st_size < SMALL_BYTES:
+            return int(files[-1].stem), bytearray(files[-1].read_bytes())
+        return (int(files[-1].stem) + 1 if files else 0), bytearray()
+
+    def _write(self, number: int, content: bytearray) -> None:
+        draft = self.folder / "draft"
+        try:
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.folder / f"{number:012}.jsonl")
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _lock(self, name: str) -> FileLock:
+        return FileLock(self.folder / f"{name}.lock", timeout=LOCK_SECONDS, mode=0o600, poll_interval=0.005)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Taking turns only saves sending a file twice, so a process that is stuck does not stop the others."""
+        lock = self._lock("send")
+        with suppress(Timeout):
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _lines(file: Path, content: bytes) -> Iterator[Line]:
+    for number, line in enumerate(content.splitlines(), 1):
+        try:
+            yield shard_of(orjson.loads(line)["session"]), line
+        except (ValueError, LookupError, TypeError, AttributeError):
+            logger.warning("dropped line %d of %s, which is damaged", number, file)

@@ -1,0 +1,109 @@
+"""Record a session from inside an agent."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any, Self, Unpack
+
+from ledger.codec import Json
+from ledger.delivery import DeliveryOptions, Producer
+
+
+class Recorder:
+    """Writes one session to `nats://…`, `http://…`, `sqlite:///…` or `postgresql://…`.
+
+    Each recording method returns the event's id at once, from any thread or coroutine. Further keywords
+    become fields of the event's `data`, except `id` and `time`, which go on the event itself.
+    """
+
+    def __init__(self, url: str, session: str, **options: Unpack[DeliveryOptions]) -> None:
+        self.session = session
+        self._producer = Producer(url, session, **options)
+
+    def record(self, type: str, data: Any, *, id: str | None = None, time: str | None = None) -> str:
+        """Record an event of any type, with `data` exactly as given."""
+        return self._producer.send(type, data, id, time)
+
+    def describe(self, **fields: Any) -> str:
+        """A `session` event: `agent`, `title`, `labels`, `parent` or `forked_from`."""
+        return self._record("session", {}, fields)
+
+    def config(self, **fields: Any) -> str:
+        """`system`, `tools`, `model` or `params`, which hold from here on."""
+        return self._record("config", {}, fields)
+
+    def message(self, role: str, content: str | list[Json] | None, **fields: Any) -> str:
+        return self._record("message", {"role": role, "content": content}, fields)
+
+    def tool_call(self, call_id: str, name: str, arguments: Json | str, **fields: Any) -> str:
+        return self._record("tool_call", {"call_id": call_id, "name": name, "arguments": arguments}, fields)
+
+    def tool_result(self, call_id: str, content: Any, **fields: Any) -> str:
+        return self._record("tool_result", {"call_id": call_id, "content": content}, fields)
+
+    def approval(self, state: str, **fields: Any) -> str:
+        """`requested`, `granted`, `denied` or `revoked`, for a `call_id` or an `action`."""
+        return self._record("approval", {"state": state}, fields)
+
+    def constraint(self, rule: Json | None = None, /, **fields: Any) -> str:
+        """A rule as in a rules file, given as a mapping or as keywords. Here `id` names the rule."""
+        return self.record("constraint", {**(rule or {}), **fields})
+
+    def decision(self, chosen: str | None = None, **fields: Any) -> str:
+        """What was `chosen` and `rejected`, the `reason`, and the events it rests on (`because`)."""
+        return self._record("decision", {}, {"chosen": chosen, **fields})
+
+    def compaction(self, summary: str | None = None, keep: Sequence[str] | None = None, **fields: Any) -> str:
+        """The context is now `summary` and the events in `keep`, or else the items of `context`."""
+        return self._record("compaction", {}, {"summary": summary, "keep": keep, **fields})
+
+    def edit(self, targets: Sequence[str], content: Any = None, **fields: Any) -> str:
+        """Replace the content of earlier events or, without `content`, hide them."""
+        return self._record("edit", {"targets": targets}, {"content": content, **fields})
+
+    def rewind(self, to: str | None, **fields: Any) -> str:
+        """Go back to how the context stood after the event `to`, or with None to the start."""
+        return self._record("rewind", {"to": to}, fields)
+
+    def other(self, data: Json | None = None, /, **fields: Any) -> str:
+        """Anything else that is worth keeping. It has no effect on the context."""
+        return self._record("other", dict(data or {}), fields)
+
+    @property
+    def dropped(self) -> int:
+        """How many of this recorder's events were given up. Each one was logged, and shows as a gap."""
+        return self._producer.dropped
+
+    def flush(self, timeout: float | None = None) -> None:
+        """Return once the destination has every event recorded so far, or raise `Unavailable`.
+
+        Without `timeout` it waits for as long as events are getting through, and five seconds when they
+        are not. What is late stays in the spool and still arrives.
+        """
+        self._producer.flush(timeout)
+
+    async def aflush(self, timeout: float | None = None) -> None:
+        """`flush`, without blocking the event loop."""
+        await asyncio.to_thread(self.flush, timeout)
+
+    def close(self) -> None:
+        """Deliver what is left or, if the destination is down, leave it in the spool. It never raises."""
+        self._producer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.to_thread(self.close)
+
+    def _record(self, type: str, data: Json, optional: Json) -> str:
+        id, time = optional.pop("id", None), optional.pop("time", None)
+        for name, value in optional.items():
+            if value is not None:
+                data[name] = value
+        return self.record(type, data, id=id, time=time)

@@ -1,0 +1,105 @@
+"""Take secrets out of an event's data before it leaves the agent, or before an import stores it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import regex
+
+from ledger.codec import Json
+from ledger.errors import BadInput
+from ledger.events import MAX_DEPTH
+
+MARK = "[REDACTED]"
+SECONDS_PER_MEGABYTE = 2
+
+_NAME = r"(?:password|passwd|secret|(?:api|access|secret|private)[_-]?key|(?<!page_?|next_?)token)"
+# Where a pattern has \K, what comes before it stays, so that a reader can tell what was there.
+SECRETS = (
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
+    r"sk-(?<![A-Za-z0-9]sk-)(?=[\w-]{0,80}[A-Z\d])[A-Za-z0-9_-]{20,}",
+    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,}|glpat-[A-Za-z0-9_-]{20,}",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])|AIza[A-Za-z0-9_-]{35}",
+    r"xox[abeprs]-[A-Za-z0-9-]{10,}|hf_[A-Za-z0-9]{30,}|npm_[A-Za-z0-9]{36}",
+    r"eyJ(?<![A-Za-z0-9_-]eyJ)[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*",
+    r"(?i)(?:bearer|authorization\W{1,6}basic) \K[a-z0-9._~+/=-]{16,}",
+    r"://[^\s/:@]{0,200}+:\K[^\s/@]{1,500}+(?=@)",
+    rf"""(?i){_NAME}\\?["']? ?[:=] ?\\?["']\K[^\s"'\\]{{6,}}""",
+    # Unquoted, a value must hold a digit: `token = read_token()` is code, not a secret.
+    rf"""(?i){_NAME}(?:=|: )\K(?=[^\s"'\\&]{{0,80}}\d)[^\s"'\\&()\[\]]{{8,}}+(?![(\[])""",
+)
+_SECRET_FIELD = regex.compile(rf"(?i)(?:{_NAME}|authorization|cookie)\Z")
+
+# Other events refer to these fields of `data`, or the schema fixes their values.
+_STRUCTURE = frozenset(
+    {"role", "state", "origin", "status", "kind", "id", "call_id", "response_id", "restores", "source"}
+    | {"keep", "targets", "to", "because", "parent", "forked_from"}
+)
+
+
+class Redactor:
+    """Replaces well-known keys, tokens and passwords, and whatever `patterns` match, with `[REDACTED]`.
+
+    The same input always gives the same output, so importing a file again still finds its duplicates.
+    """
+
+    def __init__(self, patterns: Iterable[str] = (), *, secrets: bool = True) -> None:
+        own = [patterns] if isinstance(patterns, str) else patterns
+        self._secrets = secrets
+        self._patterns = [_compile(pattern) for pattern in (*(SECRETS if secrets else ()), *own)]
+
+    def event(self, event: Json) -> Json:
+        """A copy of the event with its `data` redacted."""
+        return {**event, "data": self.data(event["data"], event.get("type"))} if "data" in event else event
+
+    def data(self, data: Any, type: str | None = None) -> Any:
+        if type == "other" or not isinstance(data, dict):
+            return self._value(data, 0)
+        redacted = self._value({name: value for name, value in data.items() if name not in _STRUCTURE}, 0)
+        if isinstance(data.get("context"), list) and "context" in redacted:
+            pairs = zip(data["context"], redacted["context"], strict=True)
+            redacted["context"] = [old if _is_reference(old) else new for old, new in pairs]
+        return {name: value for name, value in data.items() if name in _STRUCTURE} | redacted
+
+    def text(self, text: str) -> str:
+        seconds = SECONDS_PER_MEGABYTE * (1 + len(text) / 1e6)
+        try:
+            for pattern in self._patterns:
+                text = pattern.sub(MARK, text, timeout=seconds)
+        except TimeoutError:
+            return "[REDACTED: a pattern ran too long on this text]"
+        return text
+
+    def _value(self, value: Any, depth: int) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if depth > MAX_DEPTH and isinstance(value, dict | list | tuple):
+            return [MARK]  # Still too deep, so the ledger refuses the event with its usual reason.
+        if isinstance(value, dict):
+            return {
+                self._value(name, depth): MARK
+                if self._is_secret(name, item)
+                else self._value(item, depth + 1)
+                for name, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [self._value(item, depth + 1) for item in value]
+        return value
+
+    def _is_secret(self, name: Any, value: Any) -> bool:
+        is_text = isinstance(name, str) and isinstance(value, str) and value != ""
+        return self._secrets and is_text and _SECRET_FIELD.search(name) is not None
+
+
+def _is_reference(item: Any) -> bool:
+    return isinstance(item, dict) and item.keys() == {"ref"}
+
+
+def _compile(pattern: str) -> "regex.Pattern[str]":
+    try:
+        compiled = regex.compile(pattern)
+    except (regex.error, RecursionError) as error:
+        raise BadInput(f"the redaction pattern {pattern[:80]!r} cannot be read: {error}") from None
+    if compiled.fullmatch(""):
+        raise BadInput(f"the redaction pattern {pattern[:80]!r} matches empty text; use + in place of *")
+    return compiled
