@@ -1,4 +1,4 @@
-"""Get samples: from the store where they exist, otherwise from the model, concurrently and within a budget."""
+"""Get samples: stored ones where they exist, otherwise from the model, concurrently and within a budget."""
 
 import threading
 import time

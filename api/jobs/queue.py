@@ -113,7 +113,7 @@ def _hex(job_id: str) -> str:
 
 
 def _session_of(request: ModelOptions) -> str | None:
-    several = getattr(request, "sessions", None) or ()
+    several: list[str] = getattr(request, "sessions", None) or []
     session: str | None = several[0] if len(several) == 1 else getattr(request, "session", None)
     return session
 
