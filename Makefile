@@ -1,0 +1,47 @@
+# Every target does its own set-up, in .venv.
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint bench conformance faults programs
+
+demo: .venv/product
+	@scripts/need nats-server
+	$(BIN)/turnledger demo $(if $(MODEL),--model '$(MODEL)') $(if $(API_BASE),--api-base '$(API_BASE)')
+
+test: .venv/tools programs
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+lint: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/tools programs
+	$(BIN)/python -m benchmarks $(ONLY)
+
+conformance: .venv/tools programs
+	$(BIN)/pytest -m conformance tests/conformance
+
+faults: .venv/tools programs
+	$(BIN)/python -m tests.faults
+
+programs:
+	@scripts/need nats-server postgresql chromium nodejs curl
+
+$(BIN)/python:
+	@test -n "$(PYTHON)" || { echo "turnledger needs Python 3.11 or later." >&2; exit 2; }
+	@PYTHON=$(PYTHON) scripts/need python3-venv
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing turnledger in .venv, which takes a minute or two..."
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/tools: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing turnledger and its test tools in .venv, which takes a few minutes..."
+	$(INSTALL) --editable '.[dev,agents,langchain]'
+	@touch $@ .venv/product
