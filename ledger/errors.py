@@ -1,5 +1,8 @@
 """Errors whose message is meant for the user: it says what is wrong, where, and what to do."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from pydantic import ValidationError
 
 
@@ -29,8 +32,12 @@ class Busy(Unavailable):
 
 def describe(error: ValidationError, skip: int = 0) -> str:
     """Say which fields are wrong without echoing their values, which may be huge or secret."""
+    return describe_all(error.errors(include_url=False, include_input=False), skip)
+
+
+def describe_all(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> str:
     problems = []
-    for item in error.errors(include_url=False, include_input=False)[:3]:
+    for item in errors[:3]:
         where = ".".join(str(part)[:40] for part in item["loc"][skip:])
         what = item["msg"].removeprefix("Value error, ")[:300]
         problems.append(f"{where}: {what}" if where else what)

@@ -1,22 +1,35 @@
 """The HTTP application."""
 
-from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse
+from importlib.metadata import version
+
+from fastapi import FastAPI
 
 from api import routes
+from api.callers import Callers
 from api.discovery import modules_in
+from api.http.guard import Guard
+from api.http.observer import Observer
+from api.http.problems import EXPECTED, MEDIA_TYPE, Problem, answer_error
+from api.http.streams import Streams
 from api.wiring import Wiring
-from ledger.errors import LedgerError, NotFound
 
 
 def create_app(wiring: Wiring) -> FastAPI:
-    app = FastAPI(title="turnledger", docs_url=None, redoc_url=None)
+    problem = {"description": "A problem", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    app = FastAPI(
+        title="turnledger",
+        summary="What the model saw, whether compaction changed a decision, and what restores it.",
+        version=version("turnledger"),
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": problem, "5XX": problem},
+        exception_handlers=dict.fromkeys(EXPECTED, answer_error),
+    )
     app.state.wiring = wiring
-
-    @app.exception_handler(LedgerError)
-    def problem(_: Request, error: LedgerError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFound) else 422)
-
+    app.state.callers = Callers(wiring)
+    app.state.streams = Streams(wiring.store)
+    app.add_middleware(Guard)
+    app.add_middleware(Observer)
     for module in modules_in(routes):
         app.include_router(module.router)
     return app

@@ -6,6 +6,7 @@ from fastapi import Depends, Query
 from starlette.requests import HTTPConnection
 
 from api.wiring import Wiring
+from ledger.events import EventType
 
 
 async def _wiring(connection: HTTPConnection) -> Wiring:
@@ -16,3 +17,4 @@ async def _wiring(connection: HTTPConnection) -> Wiring:
 Wired = Annotated[Wiring, Depends(_wiring)]
 After = Annotated[int, Query(ge=0, lt=2**63, description="The `next` of the previous page.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
+Types = Annotated[list[EventType], Query(alias="type", default_factory=list, description="Only these types.")]

@@ -4,9 +4,10 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, delete, insert, select
 
 from ledger.codec import dumps
-from ledger.context import build_view, render
+from ledger.context import Log, View, build_view, render
 from ledger.context.fold import fold
 from ledger.context.snapshots import freeze
+from ledger.events import Event
 from ledger.store.log import StoredLog
 from ledger.store.sessions import Head
 from ledger.store.tables import events, snapshots
@@ -23,14 +24,17 @@ class Snapshot(BaseModel):
 def take_snapshot(connection: Connection, head: Head, seq: int, hash: bytes) -> None:
     log = StoredLog(connection, head)
     compaction = log.by_seq([seq])[seq]
-    before = build_view(log, seq - 1)
-    after = fold(before.copy(), [compaction], log)
     row = {"session": head.id, "seq": seq, "hash": hash}
-    for side, view in (("before", before), ("after", after)):
+    for side, view in views_around(log, compaction).items():
         reported = compaction.data.get(f"tokens_{side}")
         row[f"tokens_{side}"] = render(view).tokens if reported is None else reported
         row[side] = dumps(freeze(view))
     connection.execute(insert(snapshots), row)
+
+
+def views_around(log: Log, compaction: Event) -> dict[str, View]:
+    before = build_view(log, compaction.seq - 1)
+    return {"before": before, "after": fold(before.copy(), [compaction], log)}
 
 
 def rebuild_snapshots(connection: Connection, head: Head) -> None:

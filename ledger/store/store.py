@@ -68,11 +68,29 @@ class Store:
         """The stored rows after a seq. It reads a bounded page at a time and holds no connection between."""
         last = self.session(session).events
         wanted = last if limit is None else limit
-        while wanted > 0 and (page := self._page(session, after, min(wanted, PAGE_ROWS), types)):
+        while wanted > 0 and (page := self.page(session, after, min(wanted, PAGE_ROWS), types)):
             yield from page
             after, wanted = page[-1].seq, wanted - len(page)
             if after >= last:
                 return
+
+    def page(
+        self, session: str, after: int, limit: int, types: Collection[str] = (), max_bytes: int = PAGE_BYTES
+    ) -> list[StoredRow]:
+        """Up to `limit` rows after a seq. It ends early with the row that takes it past `max_bytes`."""
+        where = [events.c.session == session, events.c.seq > after]
+        if types:
+            where.append(events.c.type.in_(types))
+        # Sizes first, because a thousand events could be 64 GB.
+        sizes = select(events.c.seq, func.length(events.c.data)).where(*where).order_by(events.c.seq)
+        with self.database.read() as connection:
+            total, end = 0, after
+            for end, size in connection.execute(sizes.limit(limit)).all():  # noqa: B007
+                total += size or 0
+                if total > max_bytes:
+                    break
+            query = select(events).where(*where, events.c.seq <= end).order_by(events.c.seq)
+            return list(map(StoredRow._make, connection.execute(query).all()))
 
     def events(
         self, session: str, after: int = 0, limit: int | None = None, types: Collection[str] = ()
@@ -110,21 +128,6 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _page(self, session: str, after: int, limit: int, types: Collection[str]) -> list[StoredRow]:
-        where = [events.c.session == session, events.c.seq > after]
-        if types:
-            where.append(events.c.type.in_(types))
-        # Sizes first, because a thousand events could be 64 GB.
-        sizes = select(events.c.seq, func.length(events.c.data)).where(*where).order_by(events.c.seq)
-        with self.database.read() as connection:
-            total, end = 0, after
-            for end, size in connection.execute(sizes.limit(limit)).all():  # noqa: B007
-                total += size or 0
-                if total > PAGE_BYTES:
-                    break
-            query = select(events).where(*where, events.c.seq <= end).order_by(events.c.seq)
-            return [StoredRow._make(row) for row in connection.execute(query).all()]
 
 
 def read_head(connection: Connection, session: str) -> Head:

@@ -1,0 +1,114 @@
+"""Sessions, events and contexts in a terminal."""
+
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from api.cli.output import console, plain, print_table, say
+from api.paging import Page
+from ledger.codec import dumps
+from ledger.context import Context
+from ledger.events import Event, text_of
+from ledger.search import Hit
+from ledger.store import SessionInfo
+
+STYLES = {
+    "user": "bold cyan",
+    "assistant": "green",
+    "tool_call": "blue",
+    "tool_result": "dim",
+    "tool": "dim",
+    "compaction": "bold magenta",
+    "edit": "magenta",
+    "rewind": "magenta",
+    "approval": "yellow",
+    "constraint": "yellow",
+    "decision": "yellow",
+}
+FOLDED_CHARACTERS = 1000
+
+
+def show_sessions(sessions: list[SessionInfo]) -> None:
+    if not sessions:
+        say("No sessions yet. Run `turnledger import PATH`, or `turnledger demo`.")
+        return
+    print_table(
+        ["Session", "Events", "Compactions", "Gaps", "Updated (UTC)", "About"],
+        (
+            (
+                session.id,
+                f"{session.events:,}",
+                session.counts.get("compaction", 0),
+                plain(session.gaps, "red" if session.gaps else ""),
+                session.updated[:16].replace("T", " "),
+                plain(session.title or session.agent, limit=50),
+            )
+            for session in sessions
+        ),
+    )
+
+
+def show_hits(page: Page[Hit]) -> None:
+    if not page.items:
+        say("No event holds these words.")
+        return
+    rows = ((hit.session, hit.seq, hit.type, hit.excerpt) for hit in page.items)
+    print_table(["Session", "Event", "Type", "Text"], rows)
+    if page.next:
+        say("There are more: narrow the search, or raise --limit.", "dim")
+
+
+def show_timeline(events: Iterable[Event], *, whole: bool = False) -> None:
+    """A line an event, printed as it comes, because a timeline may be long or live."""
+    for event in events:
+        label = event.data["role"] if event.kind == "message" else event.type
+        lead = Text.assemble((f"{event.seq:>6}  ", "dim"), (f"{label:<12}", STYLES.get(label, "")))
+        say(lead + plain(gist(event), limit=None if whole else max(console.width - len(lead), 20)))
+
+
+def gist(event: Event) -> str:
+    data = event.data
+    match event.kind:
+        case "erased":
+            return "[erased]"
+        case "message":
+            return text_of(data["content"]) or "[no text]"
+        case "tool_call":
+            return f"{data['name']} {text_of(data['arguments'])}"
+        case "tool_result":
+            return ("[error] " if data.get("is_error") else "") + text_of(data["content"])
+        case "approval":
+            return " ".join(filter(None, map(data.get, ("state", "call_id", "action", "reason"))))
+        case "constraint":
+            return f"{data['id']}: {data.get('text', '')}"
+        case "compaction" if data.get("context") is not None:
+            return f"the context is now {len(data['context'])} item(s)"
+        case "compaction":
+            return f"keeps {len(data.get('keep') or ())} event(s); summary: {data.get('summary') or 'none'}"
+        case "rewind":
+            return f"back to {data['to'] or 'the start'}"
+    return dumps(data).decode()
+
+
+def show_context(context: Context, *, whole: bool = False) -> None:
+    say(f"{context.session} after event {context.at}, {context.history} history", "bold")
+    say(f"{len(context.messages)} messages, {len(context.tools)} tools, about {context.tokens:,} tokens")
+    say(f"Fidelity: {context.fidelity}", "yellow" if context.missing else "")
+    for missing in context.missing:
+        say(f"  missing: {missing}", "yellow")
+    for message, seqs in zip(context.messages, context.sources, strict=True):
+        source = f"  event {', '.join(map(str, seqs))}" if seqs else ""
+        say(Text.assemble("\n", (message["role"], STYLES.get(message["role"], "bold")), (source, "dim")))
+        calls = (call["function"] for call in message.get("tool_calls", ()))
+        for text in (
+            text_of(message["content"]),
+            *(f"→ {call['name']} {call['arguments']}" for call in calls),
+        ):
+            _say_folded(text, whole)
+
+
+def _say_folded(text: str, whole: bool) -> None:
+    if text:
+        say(text if whole else text[:FOLDED_CHARACTERS])
+    if not whole and len(text) > FOLDED_CHARACTERS:
+        say(f"… {len(text) - FOLDED_CHARACTERS:,} more characters; --whole prints them", "dim")

@@ -1,0 +1,84 @@
+"""How much a request may send. Past a limit it is refused before it costs memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+
+from fastapi import HTTPException, Request
+from starlette.types import Message, Receive
+
+from ledger.errors import TooLarge
+
+MIB = 1024 * 1024
+MAX_EVENTS_BODY = 80 * MIB
+MAX_OTHER_BODY = 4 * MIB
+MAX_STRANGER_BODY = 16 * 1024
+MAX_BYTES_IN_FLIGHT = 128 * MIB
+MAX_BATCH_EVENTS = 100_000
+MAX_BATCH_VALUES = 4_000_000
+MAX_STREAMS = 200
+
+
+class Bodies:
+    """Counts the bytes of each request, and of all that are being handled."""
+
+    def __init__(self) -> None:
+        self._in_flight = 0
+
+    @contextmanager
+    def metered(self, request: Request) -> Iterator[Receive]:
+        limit, size = _limit_of(request), 0
+        declared = request.headers.get("content-length", "")
+        if declared.isdecimal() and int(declared) > limit:
+            raise _too_large(limit)
+
+        # These are HTTPExceptions because FastAPI turns any other error in reading a body into a 400.
+        async def receive() -> Message:
+            nonlocal size
+            message = await request.receive()
+            arrived = len(message.get("body", b""))
+            size += arrived
+            self._in_flight += arrived
+            if size > limit:
+                raise _too_large(limit)
+            if size > MIB and self._in_flight > MAX_BYTES_IN_FLIGHT:
+                raise HTTPException(429, "too many large requests at once; try again", {"Retry-After": "1"})
+            return message
+
+        try:
+            yield receive
+        finally:
+            self._in_flight -= size
+
+
+def check_values(*documents: bytes) -> None:
+    """Refuse JSON that would swell when parsed: the three bytes `[],` become sixty."""
+    if sum(map(_marks, documents)) <= MAX_BATCH_VALUES:
+        return
+    totals = accumulate(_marks(part) for document in documents for part in _outside_strings(document))
+    if any(total > MAX_BATCH_VALUES for total in totals):
+        raise TooLarge(f"the body holds over {MAX_BATCH_VALUES:,} JSON keys and values; send less at once")
+
+
+def _outside_strings(json: bytes) -> Iterator[bytes]:
+    # Without the escapes, every second quote opens a string.
+    unescaped, inside = json.replace(b"\\\\", b"").replace(b'\\"', b""), False
+    for start in range(0, len(unescaped), MIB):
+        pieces = unescaped[start : start + MIB].split(b'"')
+        yield b"".join(pieces[inside::2])
+        inside ^= len(pieces) % 2 == 0
+
+
+def _marks(json: bytes) -> int:
+    return len(json) - len(json.translate(None, b"[{,:"))
+
+
+def _limit_of(request: Request) -> int:
+    if request.state.caller is None:
+        return MAX_STRANGER_BODY
+    return MAX_EVENTS_BODY if request.scope["path"] == "/v1/events" else MAX_OTHER_BODY
+
+
+def _too_large(limit: int) -> HTTPException:
+    size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // 1024} KiB"
+    return HTTPException(413, f"the body is larger than {size}; send less at once")

@@ -1,0 +1,111 @@
+"""Live events as server-sent events. They are read from the database, so every replica has them all."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+
+import orjson
+from prometheus_client import Gauge
+from sqlalchemy import select
+from starlette.concurrency import run_in_threadpool
+
+from api.http.limits import MAX_STREAMS, MIB
+from ledger.errors import Busy, Unavailable
+from ledger.store import Receipt, Store
+from ledger.store.rows import StoredRow
+from ledger.store.tables import sessions
+
+POLL_SECONDS = 0.25
+KEEP_ALIVE_SECONDS = 5
+
+OPEN = Gauge("turnledger_open_streams", "Live streams that are open on this replica.")
+
+
+class Streams:
+    """One poll serves all open streams. An append by this process brings it forward."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._open = 0
+        self._closed = False
+        self._waiting: dict[asyncio.Event, tuple[str, int]] = {}
+        self._poller: asyncio.Task[None] | None = None
+        self._appended = asyncio.Event()
+        store.on_append.append(self._on_append)
+
+    @contextmanager
+    def slot(self) -> Iterator[None]:
+        if self._open >= MAX_STREAMS:
+            raise Busy(f"{MAX_STREAMS} streams are open already; close one, or poll the session's events")
+        self._open += 1
+        try:
+            with OPEN.track_inprogress():
+                yield
+        finally:
+            self._open -= 1
+
+    def close(self) -> None:
+        """End every stream, so that the server can stop. Clients resume with `Last-Event-ID`."""
+        self._closed = True
+
+    async def follow(
+        self, session: str, after: int, types: Collection[str], allowed: Callable[[], bool]
+    ) -> AsyncIterator[bytes]:
+        yield b"retry: 1000\n\n"
+        checked = time.monotonic()
+        with suppress(Unavailable):
+            while not self._closed:
+                if time.monotonic() - checked >= KEEP_ALIVE_SECONDS:
+                    if not await run_in_threadpool(allowed):
+                        return
+                    checked = time.monotonic()
+                    yield b": keep-alive\n\n"
+                rows = await run_in_threadpool(self._store.page, session, after, 1000, max_bytes=MIB // 4)
+                if not rows:
+                    await self._wait(session, after)
+                    continue
+                after = rows[-1].seq
+                yield b"".join(_frame(row) for row in rows if not types or row.type in types)
+
+    async def _wait(self, session: str, after: int) -> None:
+        grown = asyncio.Event()
+        self._waiting[grown] = (session, after)
+        if self._poller is None or self._poller.done():
+            self._poller = asyncio.create_task(self._poll())
+        self._appended.set()  # An event may have come since this stream's last read.
+        try:
+            await _at_most(KEEP_ALIVE_SECONDS, grown)
+        finally:
+            del self._waiting[grown]
+
+    async def _poll(self) -> None:
+        while self._waiting:
+            self._appended.clear()
+            lengths = await run_in_threadpool(self._lengths, {name for name, _ in self._waiting.values()})
+            for grown, (session, after) in self._waiting.items():
+                if self._closed or lengths.get(session, 0) > after:
+                    grown.set()
+            await _at_most(POLL_SECONDS, self._appended)
+
+    def _lengths(self, names: set[str]) -> dict[str, int]:
+        query = select(sessions.c.id, sessions.c.events).where(sessions.c.id.in_(names))
+        with suppress(Unavailable), self._store.database.read() as connection:
+            return {row.id: row.events for row in connection.execute(query)}
+        return {}
+
+    def _on_append(self, receipt: Receipt) -> None:
+        watched = {name for name, _ in self._waiting.copy().values()}
+        if self._poller and not watched.isdisjoint(receipt.sessions):
+            with suppress(RuntimeError):  # The loop has ended, and the writer stores its last batch.
+                self._poller.get_loop().call_soon_threadsafe(self._appended.set)
+
+
+async def _at_most(seconds: float, event: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+
+
+def _frame(row: StoredRow) -> bytes:
+    return b"id: %d\ndata: %b\n\n" % (row.seq, orjson.dumps(row.document()))

@@ -1,0 +1,83 @@
+"""Recording over HTTP."""
+
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from starlette.concurrency import run_in_threadpool
+
+from api.http.access import WRITE
+from api.http.deps import Wired
+from api.http.limits import MAX_BATCH_EVENTS, check_values
+from ledger.codec import BOM, load_batch, load_or_error
+from ledger.errors import BadInput, TooLarge
+from ledger.events import EVENT_TYPES
+from ledger.store import Receipt, Store
+
+router = APIRouter(tags=["Events"])
+
+JSON, JSON_LINES = "application/json", "application/x-ndjson"
+
+_EVENT = {
+    "type": "object",
+    "required": ["session", "type", "data"],
+    "properties": {
+        "session": {"type": "string", "minLength": 1, "maxLength": 200},
+        "id": {"type": "string", "minLength": 1, "maxLength": 200},
+        "type": {"enum": list(EVENT_TYPES)},
+        "time": {"type": "string", "format": "date-time"},
+        "producer": {"type": "string", "minLength": 1, "maxLength": 200},
+        "n": {"type": "integer", "minimum": 1},
+        "data": {"type": "object"},
+    },
+}
+_BODY = {
+    JSON: {
+        "schema": {"anyOf": [_EVENT, {"type": "array", "items": _EVENT}]},
+        "example": {"session": "checkout-7", "type": "message", "data": {"role": "user", "content": "Hi"}},
+    },
+    JSON_LINES: {"schema": {"type": "string"}},
+}
+
+
+@router.post(
+    "/v1/events", dependencies=[WRITE], openapi_extra={"requestBody": {"required": True, "content": _BODY}}
+)
+async def append_events(request: Request, wiring: Wired) -> Receipt:
+    """Store one event, an array or JSON Lines. A bad event is refused alone, and the answer is still 200."""
+    media_type = request.headers.get("content-type", JSON).partition(";")[0].strip().lower()
+    if media_type not in (JSON, JSON_LINES, "application/jsonl"):
+        raise HTTPException(415, f"set `Content-Type` to {JSON} or {JSON_LINES}")
+    body = BytesIO()
+    async for chunk in request.stream():
+        body.write(chunk)
+    append = _append_json if media_type == JSON else _append_lines
+    return await run_in_threadpool(append, wiring.store, body.getvalue())
+
+
+def _append_json(store: Store, body: bytes) -> Receipt:
+    check_values(body)
+    try:
+        batch = load_batch(body)
+    except BadInput as error:
+        raise HTTPException(400, f"the body is {error}") from None
+    _check_count(batch)
+    return store.append(batch)
+
+
+def _append_lines(store: Store, body: bytes) -> Receipt:
+    numbered = enumerate(BytesIO(body.removeprefix(BOM)), 1)
+    lines = list(islice(numbered, 2 * MAX_BATCH_EVENTS + 1))
+    filled = [(number, line) for number, line in lines if not line.isspace()]
+    _check_count(filled if len(lines) <= 2 * MAX_BATCH_EVENTS else lines)
+    check_values(*(line for _, line in filled))
+    receipt = store.append(load_or_error(line) for _, line in filled)
+    for rejection in receipt.rejected:
+        rejection.line, rejection.index = filled[rejection.index or 0][0], None
+    return receipt
+
+
+def _check_count(batch: list[Any]) -> None:
+    if len(batch) > MAX_BATCH_EVENTS:
+        raise TooLarge(f"a batch holds at most {MAX_BATCH_EVENTS:,} events; send fewer at once")

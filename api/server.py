@@ -1,0 +1,77 @@
+"""The server process: HTTP, the broker and the workers, from start to a clean stop."""
+
+import gc
+import logging
+import signal
+import socket
+from types import FrameType
+
+import uvicorn
+from fastapi import FastAPI
+
+from api.broker import broker
+from api.http.access import is_loopback
+from api.http.app import create_app
+from api.logs import configure_logs
+from api.supervisor import running_workers
+from api.wiring import Wiring
+from ledger.errors import BadInput, Unavailable
+
+DRAIN_SECONDS = 10
+
+logger = logging.getLogger("turnledger")
+
+
+def serve(wiring: Wiring, host: str, port: int) -> None:
+    """Run until SIGTERM or SIGINT. Requests finish first, then the workers, then the broker."""
+    configure_logs()
+    app = create_app(wiring)
+    if not is_loopback(host) and not app.state.callers.needs_token():
+        raise BadInput(
+            f"without a token the server listens on loopback only, not on {host!r}; "
+            "set TURNLEDGER_TOKEN, or run `turnledger tokens create`"
+        )
+    server = _Server(app)
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, server.handle_exit)
+    with wiring.store, _listen(host, port) as listener, broker(wiring), running_workers(wiring):
+        gc.freeze()  # What is loaded by now stays, so collections during ingest need not visit it.
+        address = f"[{host}]" if ":" in host else host
+        url = f"http://{address}:{listener.getsockname()[1]}"
+        logger.info("listening on %s", url, extra={"database": wiring.store.database.name})
+        server.run([listener])
+    logger.info("stopped")
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI) -> None:
+        config = uvicorn.Config(
+            app,
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=DRAIN_SECONDS,
+        )
+        super().__init__(config)
+        self._app = app
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # Uvicorn's own handler raises the signal again, which would end the process before the workers.
+        self.force_exit, self.should_exit = self.should_exit, True
+        self._app.state.streams.close()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Bound before anything else starts, so that a port in use is one clear error."""
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise Unavailable(
+            f"cannot listen on {host}:{port}: {cause}; choose another --host or --port"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
+    return listener

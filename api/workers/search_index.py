@@ -1,0 +1,43 @@
+"""Build the search index in the time that ingest leaves over."""
+
+import threading
+import time
+
+from sqlalchemy import func, select
+
+from api.wiring import Wiring
+from ledger.clock import now
+from ledger.search import index_steps
+from ledger.store import Store
+from ledger.store.tables import sessions
+
+PASS_SECONDS = 5
+CLOCK_SKEW_SECONDS = 60
+QUIET_SECONDS = 1
+SHARE_WHEN_BUSY, SHARE_WHEN_QUIET = 0.03, 0.5
+
+
+def run(wiring: Wiring, stop: threading.Event) -> None:
+    since = ""
+    while not stop.wait(PASS_SECONDS):
+        started, resumed = now(-CLOCK_SKEW_SECONDS), time.perf_counter()
+        for _ in index_steps(wiring.store, since):
+            if not _rest(wiring.store, time.perf_counter() - resumed, stop):
+                return
+            resumed = time.perf_counter()
+        since = started
+
+
+def _rest(store: Store, worked: float, stop: threading.Event) -> bool:
+    """Pause long enough to keep indexing to its share of the time. False if the server stops."""
+    began = time.perf_counter()
+    while True:
+        share = SHARE_WHEN_BUSY if _is_busy(store) else SHARE_WHEN_QUIET
+        left = began + worked * (1 / share - 1) - time.perf_counter()
+        if left <= 0 or stop.wait(min(left, QUIET_SECONDS)):
+            return not stop.is_set()
+
+
+def _is_busy(store: Store) -> bool:
+    with store.database.read() as connection:
+        return (connection.scalar(select(func.max(sessions.c.updated))) or "") > now(-QUIET_SECONDS)
