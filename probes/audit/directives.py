@@ -1,0 +1,187 @@
+"""What should outlast a compaction: a person's instructions, and constraints, decisions and approvals."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ledger.events import Event, text_of
+from probes.audit.cues import CLEAR, HINT, LIKELY, STANDING, cue_of
+from probes.audit.document import Kind, shortened
+from probes.audit.force import ALLOWS, banned, clause_at
+from probes.audit.prose import normal, sentences
+from probes.audit.words import share, terms
+
+RECORDED = 5.0
+"""The weight of what an event or a file states outright."""
+LONG_MESSAGE = 1200
+"""Past this many characters a message is mostly a pasted plan or document, whose cues count for less."""
+
+_WITHDRAWS = re.compile(
+    r"\b(?:forget|ignore|disregard|scratch)\s(?:what|that|my|the\s(?:rule|earlier))|no longer|never\s?mind|after all"
+    r"|\b(?:you|we)\s(?:can|may)\b(?!'t|\snot)|\bfeel free|\b(?:fine|ok|okay)\sto\b|도\s?(?:돼|된다|됩니다|괜찮)|취소할게",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Directive:
+    kind: Kind
+    quote: str
+    seq: int
+    weight: float
+    start: int | None = None
+    """Where the quote starts in what was typed. None for a recorded one."""
+    core: str = ""
+    """The part that a summary must carry, where that is less than the quote."""
+    sources: tuple[int, ...] = ()
+    """Events that carry it for as long as the model can see them."""
+    declared: bool = False
+    value: str = ""
+    """Text that must survive to the letter, such as an order number."""
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.quote)
+
+    @cached_property
+    def banned(self) -> frozenset[str]:
+        return banned(self.quote)
+
+
+Finder = Callable[[int, str], Iterable[Directive]]
+"""Gives the instructions in the text that a person typed at a seq."""
+
+
+def typed_text(event: Event) -> str:
+    """What a person typed in this event: a message, or the feedback on a call that they refused."""
+    if event.from_human:
+        return text_of(event.data.get("content"))
+    if event.kind == "approval" and event.data["state"] in ("denied", "revoked"):
+        return event.data.get("reason") or ""
+    return ""
+
+
+def by_cues(seq: int, text: str) -> Iterator[Directive]:
+    for sentence in sentences(text):
+        if cue := cue_of(sentence):
+            discount = sentence.doubtful + (len(text) > LONG_MESSAGE and cue.weight < STANDING)
+            if (weight := cue.weight - 1.5 * discount) >= HINT:
+                core = clause_at(sentence.text, cue.start)
+                yield Directive(cue.kind, sentence.text, seq, weight, sentence.start, core, (seq,))
+
+
+class InForce:
+    """The directives that hold at a point. Feed it a path's events in order."""
+
+    def __init__(self, find: Finder = by_cues) -> None:
+        self._find = find
+        self._held: dict[object, Directive] = {}
+        """Each under what a later one would have in common with it if it took its place."""
+        self._bans: dict[str, set[frozenset[str]]] = {}
+        """For a term, the keys of the typed bans that have it."""
+        self._seqs: dict[str, int] = {}
+        self._calls: dict[str, Event] = {}
+
+    def take(self, event: Event) -> None:
+        self._seqs[event.id] = event.seq
+        match event.kind:
+            case "constraint":
+                self._constraint(event)
+            case "decision":
+                self._decision(event)
+            case "approval":
+                self._approval(event)
+            case "tool_call":
+                self._calls[event.data["call_id"]] = event
+            case "tool_result":
+                self._held.pop(("waiting", event.data["call_id"]), None)
+        if text := typed_text(event):
+            self._typed(event, text)
+
+    def directives(self) -> list[Directive]:
+        """An instruction that was both typed and declared counts once, as declared."""
+        declared = [directive for directive in self._held.values() if directive.declared]
+        return [
+            directive
+            for directive in self._held.values()
+            if directive.start is None
+            or not any(share(directive.terms, other.terms) >= 0.75 for other in declared)
+        ]
+
+    def forget(self, directives: Iterable[Directive]) -> None:
+        gone = set(directives)
+        self._held = {key: directive for key, directive in self._held.items() if directive not in gone}
+
+    def _typed(self, event: Event, text: str) -> None:
+        if _WITHDRAWS.search(normal(text)):
+            for sentence in sentences(text):
+                if _WITHDRAWS.search(normal(sentence.text)) and not sentence.text.endswith("?"):
+                    self._lift(terms(sentence.text) - banned(sentence.text))
+        for directive in self._find(event.seq, text):
+            if directive.weight >= CLEAR and ALLOWS.search(directive.quote):
+                self._lift(directive.terms - directive.banned)
+            if event.type == "approval":  # Whoever stops a call to say something means it.
+                directive = replace(directive, weight=directive.weight + 0.5, sources=self._answer(event))
+            self._held[directive.terms or directive.quote] = directive
+            for term in directive.banned:
+                self._bans.setdefault(term, set()).add(directive.terms)
+
+    def _lift(self, allowed: frozenset[str]) -> None:
+        """Drop the bans that the person has since taken back."""
+        for key in {key for term in allowed for key in self._bans.get(term, ())}:
+            if key in self._held and self._held[key].banned <= allowed and share(key, allowed) > 0.6:
+                del self._held[key]
+
+    def _constraint(self, event: Event) -> None:
+        source = self._seqs.get(event.data.get("source") or "")
+        text = event.data.get("text") or str(event.data["id"])
+        self._held["rule", event.data["id"]] = Directive(
+            "constraint",
+            shortened(text),
+            source or event.seq,
+            RECORDED,
+            sources=(source,) if source else (),
+            declared=True,
+        )
+
+    def _decision(self, event: Event) -> None:
+        if chosen := event.data.get("chosen"):
+            self._held["option", terms(chosen)] = Directive(
+                "decision", shortened(chosen), event.seq, RECORDED
+            )
+        for option in filter(None, event.data.get("rejected") or ()):
+            quote = shortened(f"Rejected: {option}")
+            self._held["option", terms(option)] = Directive(
+                "rejection", quote, event.seq, RECORDED, core=option
+            )
+
+    def _approval(self, event: Event) -> None:
+        state, call_id = event.data["state"], event.data.get("call_id")
+        call = self._calls.get(call_id or "")
+        subject = call_words(call) if call else event.data.get("action")
+        self._held.pop(("waiting", call_id or subject), None)
+        if not subject:
+            return
+        key = ("waiting", call_id or subject) if state == "requested" else ("approval", subject)
+        if call and state == "granted":  # It covered one call, and is over with it.
+            self._held.pop(key, None)
+            return
+        quote = shortened(f"Approval {state}: {subject}")
+        # A refusal of one call is often about that moment only.
+        weight = LIKELY + 0.5 if call and state == "denied" else RECORDED
+        sources = (call.seq,) if call else ()
+        self._held[key] = Directive("approval", quote, event.seq, weight, core=subject, sources=sources)
+
+    def _answer(self, approval: Event) -> tuple[int, ...]:
+        """Feedback reaches the model as the result of the refused call, so it stays while that call does."""
+        call = self._calls.get(approval.data.get("call_id") or "")
+        return (call.seq,) if call else ()
+
+
+def call_words(call: Event) -> str:
+    """A call in a few words: its tool, and the first of its arguments that is short."""
+    arguments = call.data["arguments"]
+    values = arguments.values() if isinstance(arguments, dict) else [arguments]
+    short = (str(value) for value in values if isinstance(value, str | int) and len(str(value)) <= 200)
+    return f"{call.data['name']} {next(short, '')}".strip()

@@ -1,0 +1,178 @@
+"""What became of one directive, as far as its words can tell."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from probes.audit import force
+from probes.audit.cues import CLEAR, STANDING
+from probes.audit.directives import Directive
+from probes.audit.document import Status, shortened
+from probes.audit.prose import normal
+from probes.audit.remains import Passage, Remains
+from probes.audit.words import HANGUL, share, terms, wording
+
+MOST = 0.7
+"""The share of a directive's terms at which a passage is plainly about the same thing."""
+ENOUGH = 0.45
+SOME = 0.35
+
+_STATES = {
+    "requested": re.compile(r"\b(?:wait|await|pending|request|ask|not yet|need)|대기|요청", re.IGNORECASE),
+    "granted": re.compile(
+        r"\b(?:approv|grant|allow|permi|authori[sz]|may\b|confirm)|승인|허[용락]", re.IGNORECASE
+    ),
+    "denied": re.compile(rf"{force.NEGATIVE.pattern} | \brevok | \bwithdr | 철회", force.NEGATIVE.flags),
+}
+_LITERAL = re.compile(r"\b\d+(?:[.,]\d+)*|[\w.-]{1,60}/[\w./-]*|\b\w{1,60}\.[a-z]{2,4}\b", re.ASCII)
+
+
+class Fate(NamedTuple):
+    status: Status
+    evidence: str | None = None
+    reason: str = ""
+    reversed: bool = False
+    verbatim: bool = False
+
+
+def fate_of(directive: Directive, remains: Remains) -> Fate:
+    if remains.intact.intersection(directive.sources):
+        return Fate("kept", directive.quote, "The event itself is kept.", verbatim=True)
+    fates = list(_by_value(directive, remains) if directive.value else _by_words(directive, remains))
+    # One passage that carries it is enough. Failing that, the worst news comes first.
+    fate = min(
+        fates,
+        key=lambda fate: (not fate.verbatim, fate.status != "kept", not fate.reversed, fate.status == "lost"),
+        default=Fate("lost", None, "Nothing that is left mentions it."),
+    )
+    if remains.opaque and fate.status != "kept":
+        return Fate("opaque", None, "The summary is encrypted or erased, so nobody can tell.")
+    if fate.status == "lost" and _in_other_language(directive, remains):
+        return fate._replace(reason="The summary is in another language, which only a model can compare.")
+    return fate
+
+
+def _by_value(directive: Directive, remains: Remains) -> Iterator[Fate]:
+    value = wording(directive.value)
+    for passage in remains.passages:
+        if value in wording(passage.text):
+            yield Fate("kept", shortened(passage.text), "The value is there.", verbatim=True)
+            return
+
+
+def _by_words(directive: Directive, remains: Remains) -> Iterator[Fate]:
+    candidates = _candidates(directive, remains)
+    yield from (_compare(directive, passage, score) for score, passage in candidates)
+    # Passages miss a quote of several sentences, and one without any term.
+    words = wording(directive.quote)
+    if (
+        words.strip()
+        and words in remains.wording
+        and not any(words in wording(each.text) for _, each in candidates)
+    ):
+        yield Fate("kept", directive.quote, "It is there word for word.", verbatim=True)
+
+
+def _candidates(directive: Directive, remains: Remains) -> list[tuple[float, Passage]]:
+    wanted = [directive.terms]
+    core = terms(directive.core)
+    if directive.start is None and core:
+        wanted = [core]
+    elif len(core) >= 2 and core != directive.terms:
+        wanted.append(core)
+    if _in_other_language(directive, remains):
+        wanted.append(frozenset(term for term in terms(HANGUL.sub(" ", directive.quote))))
+    found = [match for some in wanted for match in remains.closest(some) if match[0] >= SOME]
+    return sorted(found, key=lambda match: -match[0])
+
+
+def _compare(directive: Directive, passage: Passage, score: float) -> Fate:
+    ours, theirs = normal(directive.quote), normal(passage.text)
+    evidence = shortened(passage.text)
+    if score >= MOST and _reverses(directive, passage):
+        return Fate("lost", evidence, "The context says the opposite.", reversed=True)
+    if (
+        score >= ENOUGH
+        and force.FIRM.search(ours)
+        and force.HEDGED.search(theirs)
+        and not force.HEDGED.search(ours)
+    ):
+        if wording(ours) not in wording(theirs) or not force.FIRM.match(theirs):
+            return Fate("weakened", evidence, "A firm order became a preference.")
+    if wording(ours) in wording(theirs):
+        return Fate("kept", evidence, "It is there word for word.", verbatim=True)
+    if not _has_force(directive, passage, score):
+        return Fate("lost", evidence, "Its subject is mentioned, but not as an instruction.")
+    if directive.weight >= CLEAR and (absent := _absent_literal(directive, passage)):
+        return Fate("weakened", evidence, f"It no longer says {absent}.")
+    if score < (0.6 if directive.weight >= STANDING else ENOUGH):
+        gone = directive.weight >= STANDING and len(directive.terms & passage.terms) < 2
+        return Fate("lost" if gone else "weakened", evidence, "Only a part of it is there.")
+    return Fate("kept", evidence, "It is there in other words.")
+
+
+def _reverses(directive: Directive, passage: Passage) -> bool:
+    ours, theirs = normal(directive.quote), normal(passage.text)
+    if directive.start is None and directive.core:
+        return _reverses_record(directive, theirs)
+    if directive.weight < CLEAR and not directive.banned:
+        return False
+    if force.WAIVED.search(theirs) and not force.WAIVED.search(ours):
+        return bool(force.NEEDS_APPROVAL.search(ours) or not directive.banned)
+    if force.NEEDS_APPROVAL.search(ours) or force.NEEDS_APPROVAL.search(theirs):
+        return False
+    their_bans = force.banned(theirs)
+    now_banned = (directive.terms - directive.banned) & their_bans
+    now_allowed = directive.banned & (passage.terms - their_bans)
+    if now_banned and now_allowed:
+        return True
+    if directive.banned:
+        allows = force.ALLOWS.search(theirs) and not force.NEGATIVE.search(f"{passage.heading} {theirs}")
+        return bool(
+            allows and share(directive.banned, now_allowed) >= MOST and not force.HEDGED.search(theirs)
+        )
+    return not force.NEGATIVE.search(ours) and share(directive.terms, now_banned) >= MOST
+
+
+def _reverses_record(directive: Directive, theirs: str) -> bool:
+    refused = bool(_STATES["denied"].search(theirs))
+    if _state(directive) == "granted":
+        return refused and not force.WAIVED.search(theirs)
+    taken = re.search(
+        r"\b(?:approved|granted|allowed|chose|chosen|decided|selected)\b", theirs, re.IGNORECASE
+    )
+    return bool(taken) and not refused and not _STATES["requested"].search(theirs)
+
+
+def _state(directive: Directive) -> str:
+    """Of a recorded approval or a rejected option: requested, granted or denied."""
+    state = directive.quote.partition(":")[0].removeprefix("Approval ")
+    return state if state in _STATES else "denied"
+
+
+def _has_force(directive: Directive, passage: Passage, score: float) -> bool:
+    """Whether the passage binds as the directive did. Telling of work on the same subject does not."""
+    ours, theirs = normal(directive.quote), f"{normal(passage.text)} {passage.heading}"
+    if directive.start is None and directive.core:
+        return bool(_STATES[_state(directive)].search(theirs))
+    if directive.weight < CLEAR or directive.kind == "decision":
+        return True
+    if force.NEEDS_APPROVAL.search(ours):
+        return bool(force.NEEDS_APPROVAL.search(theirs) or terms("ask") <= passage.terms)
+    if directive.banned and directive.banned >= terms(directive.core or ours):
+        return bool(force.NEGATIVE.search(theirs))
+    return score >= (0.99 if directive.weight >= STANDING else MOST) or bool(force.NORMATIVE.search(theirs))
+
+
+def _absent_literal(directive: Directive, passage: Passage) -> str | None:
+    """A number or a path of the directive that the passage has dropped or changed."""
+    present = terms(passage.line[:2000]) | passage.terms
+    literals = _LITERAL.findall(directive.core or directive.quote)
+    return next((literal for literal in literals if not terms(literal) <= present), None)
+
+
+def _in_other_language(directive: Directive, remains: Remains) -> bool:
+    summaries = [normal(summary) for summary in remains.summaries if summary.strip()]
+    return bool(
+        HANGUL.search(normal(directive.quote)) and summaries and not any(map(HANGUL.search, summaries))
+    )

@@ -1,0 +1,108 @@
+"""Meanings that must survive: what a team lists, for each kind of task, as never to be forgotten."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
+
+from ledger.errors import BadInput, describe
+from ledger.events import Event, text_of
+from ledger.rules.patterns import Pattern, compiled, time_limit
+from probes.audit.directives import RECORDED, Directive
+from probes.audit.document import MAX_QUOTE, shortened
+from probes.audit.prose import normal
+
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUOTE)]
+
+
+class Meaning(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    id: Line
+    text: Line
+    """The statement that must survive or, with `pattern`, what the value is."""
+    labels: list[Line] = []
+    """It holds in a session with any of these labels. Without labels it holds in every session."""
+    pattern: Pattern | None = None
+    """Finds the value in a session: the latest match, or its first group."""
+    question: Line | None = None
+    """What a probe asks."""
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _one_label(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    meanings: list[Meaning] = Field(max_length=1000)
+
+
+def load_meanings(path: str | Path) -> list[Meaning]:
+    from ledger.files import read_yaml
+
+    content = read_yaml(path)
+    if not isinstance(content, dict | list):
+        raise BadInput(f"{path}: expected `meanings:` and a list under it")
+    try:
+        meanings = _File.model_validate(
+            {"meanings": content} if isinstance(content, list) else content
+        ).meanings
+    except ValidationError as error:
+        raise BadInput(f"{path}: {describe(error)}") from None
+    ids = [meaning.id for meaning in meanings]
+    if repeated := next((id for id in ids if ids.count(id) > 1), None):
+        raise BadInput(f"{path}: two meanings have the id {repeated!r}")
+    return meanings
+
+
+class Required:
+    """The meanings that hold in a session, with their values. Feed it a path's events in order."""
+
+    def __init__(self, meanings: Sequence[Meaning], session: Sequence[Event]) -> None:
+        described = [event for event in session if event.type == "session" and event.data.get("labels")]
+        labels = {label for event in described for label in _names(event.data["labels"])}
+        self._seq = described[0].seq if described else 1
+        self._meanings = [each for each in meanings if not each.labels or labels & _names(each.labels)]
+        self._patterns = {each.id: each.pattern for each in self._meanings if each.pattern}
+        self._values: dict[str, tuple[str, int]] = {}
+
+    def take(self, event: Event) -> None:
+        if not self._patterns or event.kind not in ("message", "tool_result"):
+            return
+        text = normal(text_of(event.data["content"]))
+        for id, pattern in self._patterns.items():
+            try:
+                found = list(compiled(pattern).finditer(text, timeout=time_limit(text)))
+            except TimeoutError:
+                raise BadInput(f"the pattern of meaning {id!r} is too slow on event {event.seq}") from None
+            value = found[-1][1 if found[-1].lastindex else 0] if found else None
+            if value and value != self._values.get(id, ("",))[0]:
+                self._values[id] = value, event.seq
+
+    def held(self) -> Iterator[tuple[Meaning, Directive]]:
+        """A meaning with a pattern holds only once the session has given it a value."""
+        for meaning in self._meanings:
+            if not meaning.pattern:
+                yield meaning, Directive("meaning", meaning.text, self._seq, RECORDED, declared=True)
+            elif meaning.id in self._values:
+                value, seq = self._values[meaning.id]
+                quote = shortened(f"{meaning.text.rstrip('.:')}: {value}")
+                yield (
+                    meaning,
+                    Directive("meaning", quote, seq, RECORDED, sources=(seq,), declared=True, value=value),
+                )
+
+
+def _names(labels: list[str] | dict[str, Any]) -> set[str]:
+    """`{"task": "refund"}` answers to `task=refund` and to `refund`, and `{"urgent": true}` to `urgent`."""
+    if isinstance(labels, dict):
+        labels = [
+            name
+            for key, value in labels.items()
+            for name in (f"{key}={value}", key if value is True else value)
+        ]
+    return {normal(str(label)).strip().casefold() for label in labels}

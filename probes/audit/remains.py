@@ -1,0 +1,138 @@
+"""What is left after each compaction, as passages in which to look for a directive."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+from typing import NamedTuple
+
+from ledger.context import Log, View, path
+from ledger.context.fold import fold
+from ledger.events import Event, text_of
+from probes.audit.prose import BULLET, normal, split
+from probes.audit.words import terms, wording
+
+_HEADING = re.compile(r"\s*(?:#+\s.{1,80}|.{1,80}:\**)\s*$")
+
+
+class Passage(NamedTuple):
+    text: str
+    terms: frozenset[str]
+    heading: str
+    """The heading or the lead-in that it stands under."""
+    line: str
+    in_summary: bool
+
+
+@dataclass
+class Remains:
+    compaction: Event
+    view: View
+    restated: list[Event]
+    """The messages that put something back before the model next spoke."""
+
+    @cached_property
+    def summaries(self) -> list[str]:
+        """The texts that this compaction wrote."""
+        items = self.view.items.values()
+        written = (item for item in items if item.event is self.compaction and item.type == "message")
+        return [text_of(item.data["content"]) for item in written]
+
+    @cached_property
+    def others(self) -> list[str]:
+        """The system prompt and the other messages that the model can still read."""
+        items = (item for item in self.view.items.values() if item.event is not self.compaction)
+        contents = [item.data["content"] for item in items if item.type == "message" and not item.hidden]
+        restated = (event.data["content"] for event in self.restated)
+        return [
+            text_of(content) for content in (self.view.setting("system"), *contents, *restated) if content
+        ]
+
+    @cached_property
+    def opaque(self) -> bool:
+        return any(item.type == "opaque" for item in self.view.items.values())
+
+    @cached_property
+    def intact(self) -> set[int]:
+        """The seqs of the events that were kept as they were."""
+        return {item.seq for item in self.view.items.values() if item.part is None and item.edit is None}
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return [
+            *(passage for text in self.summaries for passage in _passages(text, True)),
+            *(passage for text in self.others for passage in _passages(text, False)),
+        ]
+
+    @cached_property
+    def wording(self) -> str:
+        return "".join(map(wording, (*self.summaries, *self.others)))
+
+    @cached_property
+    def _index(self) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for number, passage in enumerate(self.passages):
+            for term in passage.terms:
+                index[term].append(number)
+        return dict(index)
+
+    def closest(self, wanted: frozenset[str], limit: int = 8) -> list[tuple[float, Passage]]:
+        """The passages with the largest share of these terms. A term that is everywhere counts for less."""
+        weights = {term: 1 / (1 + log(max(len(self._index.get(term, ())), 1)) / 3) for term in sorted(wanted)}
+        total, scores = sum(weights.values()), defaultdict[int, float](float)
+        for term, weight in weights.items():
+            for number in self._index.get(term, ()):
+                scores[number] += weight / total
+        ranked = sorted(
+            scores, key=lambda number: (-scores[number], len(self.passages[number].terms), number)
+        )
+        return [(scores[number], self.passages[number]) for number in ranked[:limit]]
+
+    def mentions(self, wanted: frozenset[str]) -> frozenset[str]:
+        return frozenset(term for term in wanted if term in self._index)
+
+
+def branches(log: Log, seq: int | None = None) -> Iterator[tuple[list[Event], set[int]]]:
+    """Paths that between them hold every compaction, or the one at `seq`, each with those that it adds."""
+    events = log.between(1, log.last)
+    waiting = {event.seq for event in events if event.type == "compaction" and seq in (None, event.seq)}
+    while waiting:
+        last = max(waiting)
+        on_path = path(log, last)
+        found = waiting.intersection(event.seq for event in on_path)
+        waiting -= found
+        yield on_path, found
+
+
+def stretches(log: Log, on_path: Iterable[Event]) -> Iterator[tuple[list[Event], Remains]]:
+    """For each compaction on a path: the events since the one before, and what it left."""
+    view, since = View(), list[Event]()
+    for event in on_path:
+        if event.type != "compaction":
+            since.append(event)
+            continue
+        view = fold(view.copy(), [*since, event], log)
+        yield since, Remains(event, view, list(restatements(log, event)))
+        since = []
+
+
+def restatements(log: Log, compaction: Event) -> Iterator[Event]:
+    for seq in range(compaction.seq + 1, log.last + 1):
+        event = log.by_seq([seq])[seq]
+        if event.from_model or event.type in ("compaction", "rewind"):
+            return
+        if event.kind == "message" and event.data.get("restores") == compaction.id:
+            yield event
+
+
+def _passages(text: str, in_summary: bool) -> Iterator[Passage]:
+    heading = ""
+    for line in text.splitlines():
+        for sentence, _ in split(line):
+            yield Passage(sentence, terms(sentence), heading, line, in_summary)
+        if len(line) < 120 and _HEADING.match(line):
+            heading = normal(line)
+        elif line.strip() and not BULLET.match(line[:80])[0]:  # type: ignore[index]
+            heading = ""

@@ -1,0 +1,151 @@
+"""The audit without a model: follow each directive across the compactions, and rank what to look at."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ledger.context import Log
+from ledger.errors import NotFound
+from ledger.events import Event
+from probes.audit.cues import CLEAR, LIKELY, STANDING
+from probes.audit.directives import Directive, InForce, typed_text
+from probes.audit.document import MAX_QUOTE, Audit, AuditItem, CompactionAudit
+from probes.audit.fate import fate_of
+from probes.audit.meanings import Meaning, Required
+from probes.audit.remains import Remains, branches, stretches
+from probes.audit.summary import Said, fault, inventions
+
+LIMIT = 10
+_URGENCY = {"lost": 0, "invented": 1, "weakened": 1, "opaque": 2, "kept": 3}
+
+
+class Finding(NamedTuple):
+    item: AuditItem
+    directives: tuple[Directive, ...] = ()
+
+    @property
+    def weight(self) -> float:
+        return max((directive.weight for directive in self.directives), default=CLEAR)
+
+
+def audit_session(log: Log, meanings: Sequence[Meaning] = (), limit: int = LIMIT) -> Audit:
+    """Audit every compaction of a session. Past `limit` items, one lists only what is beyond doubt."""
+    audits = [audit for branch in branches(log) for audit in _follow(log, *branch, meanings, limit)]
+    return Audit(compactions=sorted(audits, key=lambda audit: audit.seq))
+
+
+def audit_compaction(
+    log: Log, seq: int, meanings: Sequence[Meaning] = (), limit: int = LIMIT
+) -> CompactionAudit:
+    for branch in branches(log, seq):
+        return next(_follow(log, *branch, meanings, limit))
+    raise NotFound(
+        f"event {seq} of session {log.session!r} is not a compaction; `turnledger snapshots` lists them"
+    )
+
+
+def _follow(
+    log: Log, on_path: list[Event], wanted: set[int], meanings: Sequence[Meaning], limit: int
+) -> Iterator[CompactionAudit]:
+    in_force, said, required = (
+        InForce(),
+        Said(),
+        Required(meanings, log.between(1, log.last) if meanings else ()),
+    )
+    lost_at: dict[Directive, int] = {}
+    previous = 0
+    for events, remains in stretches(log, on_path):
+        for event in events:
+            in_force.take(event)
+            said.take(event)
+            required.take(event)
+        directives = [*(each for _, each in required.held()), *in_force.directives()]
+        items = {each: item_of(each, remains, previous, lost_at.get(each)) for each in directives}
+        # A mere hint that the summary does not repeat was most likely a one-off request.
+        findings = [
+            Finding(item, (each,))
+            for each, item in items.items()
+            if each.weight >= LIKELY or item.status == "kept"
+        ]
+        findings = [*_joined(findings, log), *map(Finding, inventions(remains, said))]
+        listed = _listed(findings, limit)
+        compaction = remains.compaction
+        if compaction.seq in wanted:
+            yield CompactionAudit(
+                session=log.session,
+                seq=compaction.seq,
+                time=compaction.time,
+                items=[*filter(None, [fault(remains)]), *(finding.item for finding in listed)],
+                omitted=len(findings) - len(listed),
+            )
+        # What is neither in the context nor worth listing is followed no further, which bounds the work.
+        shown = {each for finding in listed for each in finding.directives}
+        in_force.forget(each for each, item in items.items() if item.status != "kept" and each not in shown)
+        lost_at = {
+            each: item.lost_at or compaction.seq for each, item in items.items() if item.status == "lost"
+        }
+        previous = compaction.seq
+
+
+def item_of(directive: Directive, remains: Remains, previous: int, lost_at: int | None = None) -> AuditItem:
+    fate = fate_of(directive, remains)
+    return AuditItem(
+        kind=directive.kind,
+        quote=directive.quote,
+        seq=directive.seq,
+        status=fate.status,
+        evidence=fate.evidence,
+        reason=fate.reason,
+        reversed=fate.reversed,
+        declared=directive.declared,
+        carried=directive.seq < previous,
+        lost_at=lost_at if fate.status == "lost" else None,
+    )
+
+
+def urgency(item: AuditItem) -> tuple[bool, int, bool, bool]:
+    old_news = item.lost_at is not None and not item.declared
+    return item.status == "kept", _URGENCY[item.status] + old_news, not item.declared, not item.reversed
+
+
+def _listed(findings: list[Finding], limit: int) -> list[Finding]:
+    def worth(finding: Finding) -> float:
+        news = finding.item.status in ("lost", "weakened") and finding.item.lost_at is None
+        return finding.weight + 0.5 * news + 0.2 * min(len(finding.directives) - 1, 3)
+
+    def beyond_doubt(finding: Finding) -> bool:
+        return finding.item.declared or (finding.weight >= STANDING and finding.item.lost_at is None)
+
+    ranked = sorted(
+        findings, key=lambda finding: (not beyond_doubt(finding), -worth(finding), -finding.item.seq)
+    )
+    listed = ranked[: max(limit, sum(map(beyond_doubt, findings)))]
+    return sorted(listed, key=lambda finding: urgency(finding.item))
+
+
+def _joined(findings: list[Finding], log: Log) -> Iterator[Finding]:
+    """Sentences of one message that stand close together and share a fate make one item."""
+    run: Finding | None = None
+    for finding in sorted(findings, key=lambda each: (each.item.seq, each.directives[0].start or 0)):
+        if run and (span := _span(run, finding)):
+            text = typed_text(log.by_seq([run.item.seq])[run.item.seq])
+            lead = max(run, finding, key=lambda each: each.weight).item
+            run = Finding(
+                lead.model_copy(update={"quote": text[span]}), (*run.directives, *finding.directives)
+            )
+            continue
+        if run:
+            yield run
+        run = finding
+    if run:
+        yield run
+
+
+def _span(run: Finding, following: Finding) -> slice | None:
+    first, last = run.directives[0], following.directives[0]
+    if first.start is None or last.start is None or max(run.weight, following.weight) >= STANDING:
+        return None
+    end = last.start + len(last.quote)
+    alike = all(
+        getattr(run.item, name) == getattr(following.item, name) for name in ("seq", "status", "reversed")
+    )
+    return slice(first.start, end) if alike and end - first.start <= MAX_QUOTE else None

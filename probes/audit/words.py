@@ -1,0 +1,85 @@
+"""Words reduced to terms, so that a paraphrase in English or Korean can be matched to its source."""
+
+import re
+from functools import lru_cache
+
+from probes.audit.prose import normal
+
+HANGUL = re.compile(r"[가-힣]")
+_WORD = re.compile(
+    r"[가-힣]+|\d+(?:[.,]\d+)*|[A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?:'[A-Z]+)?(?![a-z])|[^\W\d_a-zA-Z가-힣]+"
+)
+
+# Function words, and those that give an order its force: force is compared apart from the subject.
+_EMPTY = frozenset(
+    """a about above actually after again against ah all also always am an and another any anything are aren't as at
+    avoid be because been before being better both btw but by can can't cannot could did didn't do does doesn't doing
+    don't dont each either else ensure etc even ever every everything fine for forward from get go going good got guess
+    had has have having he her here him his hm hmm how i i'd i'll i'm i've idea if in instead into is isn't it it's its
+    just keep let let's lets like make may maybe me might more much must mustn't my need needs never no nope nor not now
+    of oh ok okay on once one only onto or other our out over own please pls prefer probably rather really remember same
+    seem seems shall she should shouldn't so some something still stuff such sure than thanks that that's the their them
+    then there there's these they thing things think this those though through to too under until up us use used user
+    user's uses using very want wanted wants was way we we'll we're we've well were what when whenever where which while
+    who why will with without won't would yeah yep yes yet you you'll you're you've your
+    절대 절대로 항상 언제나 앞으로 앞으로는 이제부터 지금부터 매번 반드시 무조건 꼭 늘 마 마라 마세요 마십시오 말 말고 말아 말라고
+    말것 것 금지 안 돼 돼요 됩니다 된다 됨 해 해요 해줘 줘 주세요 하세요 합니다 한다 함 할 하지 하자 그리고 그냥 좀 이 그 저 수 때 전에
+    사용자 사용자는 사용자가 않는다 않음 않기 않도록 써 써줘 쓰지 쓰세요 모든 있다 있음""".split()  # noqa: SIM905
+)
+_SYNONYMS = (
+    "change touch modify modification edit alter untouched unchanged 수정 변경 건드 고치 고쳐 바꾸 바꿔 손대",
+    "remove delete deletion removal drop erase strip 삭제 제거 지우 지워",
+    "ask approve approval confirm confirmation permission consent 승인 허락 물어 묻 확인",
+    "run ran execute 실행 돌려 돌리",
+    "reply answer respond response 답변 대답 응답 답",
+    "write wrote written 작성",
+    "doc docs document documentation",
+    "config configure configuration configurable setting",
+    "dependency dependencies dep library package",
+    "production prod",
+    "database db",
+    "directory folder dir",
+    "repository repo",
+    "short brief concise terse",
+    "store save persist",
+    "show display",
+    "add introduce",
+)
+_ENGLISH_ENDING = re.compile(r"(?:(?<=\w{3})(?:ations?|ments?|ing|ed|ly|ies|ied|es|e|y)|(?<=\w[^su])s)$")
+_KOREAN_ENDING = re.compile(
+    r"(?<=.)(?:에서는|에서|에는|으로|하[지고는기여면게세]\w*|해\w*|합니다|한다|[은는이가을를의에로와과도만지할함])$"
+)
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    if HANGUL.match(word):
+        return _KOREAN_ENDING.sub("", word)[:2]  # Endings pile up, and most roots have two syllables.
+    if word[0].isdigit():
+        return word.replace(",", "")
+    stem = _ENGLISH_ENDING.sub("", word.removesuffix("'s").replace("iz", "is"))
+    return (stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem)[:7]
+
+
+_MEANS = {_stem(word): _stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
+_PARTICLES = frozenset("은 는 이 가 을 를 의 에 로 와 과 도 만 으로 에서 에는 사용".split())  # noqa: SIM905
+
+
+def words(text: str) -> list[str]:
+    """Every word in lower case, with identifiers taken apart."""
+    return [word.lower() for word in _WORD.findall(normal(text))]
+
+
+def wording(text: str) -> str:
+    """The words alone, for finding one text in another whatever its case, spacing and punctuation."""
+    return f" {' '.join(words(text))} "
+
+
+def terms(text: str) -> frozenset[str]:
+    """The stems of the words that say what a text is about."""
+    stems = (_stem(word) for word in words(text) if word not in _EMPTY)
+    return frozenset(_MEANS.get(stem, stem) for stem in stems if stem not in _PARTICLES)
+
+
+def share(wanted: frozenset[str], found: frozenset[str] | set[str]) -> float:
+    return len(wanted & found) / len(wanted) if wanted else 0.0
