@@ -1,0 +1,181 @@
+"""The NATS that this ledger uses: the one in TURNLEDGER_NATS, a local one that `serve` runs, or none."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field
+
+from api.settings import EnvSettings
+from api.wiring import Wiring
+from ledger.delivery.destination import NATS_SCHEMES, Destination
+from ledger.errors import BadInput, Unavailable
+from ledger.stream.local import LocalServer, find_program, is_taken
+
+WATCH_SECONDS = 0.5
+HANDOVER_SECONDS = 3
+NOT_INSTALLED = (
+    "nats-server is not installed, so events come by HTTP only; install it, or set TURNLEDGER_NATS"
+)
+
+logger = logging.getLogger("turnledger")
+
+
+class BrokerSettings(EnvSettings):
+    nats_port: int = Field(4222, ge=0, le=65535)
+    """The port of the local nats-server; 0 for any free one."""
+
+
+class BrokerStatus(BaseModel):
+    state: Literal["up", "down", "off"]
+    """`off`: this ledger uses no NATS, or no `serve` runs its local one."""
+    detail: str
+    url: str | None = None
+    version: str | None = None
+    messages: int = 0
+    """Messages that wait to be stored. One may hold many events."""
+    bytes: int = 0
+    oldest_seconds: float = 0
+    replicas: int = 0
+    warning: str | None = None
+
+
+@contextmanager
+def broker(wiring: Wiring) -> Iterator[str]:
+    """Keep the local nats-server running, if that is the one to use. Yields a line to tell the user."""
+    if _is_off(wiring):
+        yield "NATS is off, so events come by HTTP only"
+    elif destination := _configured(wiring):
+        yield f"taking events from NATS at {destination.name}"
+    elif program := find_program():
+        with _LocalBroker(program, _folder(wiring)).running() as news:
+            yield news
+    else:
+        yield NOT_INSTALLED
+
+
+def broker_destination(wiring: Wiring) -> Destination | None:
+    """Where NATS is now. For the local one this is None until some `serve` of this ledger has started it."""
+    if wiring.settings.nats is not None:
+        return _configured(wiring)
+    folder = _folder(wiring)
+    with suppress(FileNotFoundError):
+        url = (folder / "url").read_text()
+        try:
+            with FileLock(folder / "running.lock", blocking=False, mode=0o600):
+                return None  # Left by a `serve` that was killed. The port may be another ledger's by now.
+        except Timeout:
+            return replace(Destination.of(url), credentials=None, tls_ca=None, tls_cert=None)
+    return None
+
+
+def broker_status(wiring: Wiring) -> BrokerStatus:
+    """Ask NATS, within a few seconds. It blocks, so do not call it from a coroutine."""
+    destination = broker_destination(wiring)
+    if destination is None:
+        local = "`turnledger serve` starts a local nats-server" if find_program() else NOT_INSTALLED
+        return BrokerStatus(state="off", detail="TURNLEDGER_NATS is off" if _is_off(wiring) else local)
+    from ledger.stream.status import stream_status
+
+    try:
+        status = stream_status(destination)
+    except Unavailable as error:
+        return BrokerStatus(state="down", detail=str(error), url=destination.name)
+    detail = f"nats-server {status.version} at {destination.name}, {status.messages:,} messages waiting"
+    return BrokerStatus(state="up", detail=detail, url=destination.name, **status._asdict())
+
+
+def uses_broker(wiring: Wiring) -> bool:
+    return not _is_off(wiring) and (wiring.settings.nats is not None or find_program() is not None)
+
+
+def _is_off(wiring: Wiring) -> bool:
+    return (wiring.settings.nats or "").strip().lower() == "off"
+
+
+def _configured(wiring: Wiring) -> Destination | None:
+    if wiring.settings.nats is None or _is_off(wiring):
+        return None
+    if wiring.settings.nats.strip().lower().partition("://")[0] not in NATS_SCHEMES:
+        raise BadInput("TURNLEDGER_NATS: write it like nats://127.0.0.1:4222, or off")
+    return Destination.of(wiring.settings.nats)
+
+
+def _folder(wiring: Wiring) -> Path:
+    """Each ledger has its own, or one would store the messages that were meant for another."""
+    database = wiring.store.database
+    name = database.file.name if database.file else f"{database.url.host}-{database.url.database}"
+    return wiring.folder / f"{quote(name, safe='')}-nats"
+
+
+class _LocalBroker:
+    """Of the `serve` processes that share a ledger, one runs its nats-server, and another takes over."""
+
+    def __init__(self, program: str, folder: Path) -> None:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        self._port = BrokerSettings.load().nats_port
+        self._server = LocalServer(program, folder, self._port)
+        self._url_file = folder / "url"
+        self._owner = FileLock(folder / "owner.lock", mode=0o600, thread_local=False)
+        self._running = FileLock(folder / "running.lock", mode=0o600, thread_local=False)
+
+    @contextmanager
+    def running(self) -> Iterator[str]:
+        stop = threading.Event()
+        watcher = threading.Thread(target=self._watch, args=(stop,), name="nats-server", daemon=True)
+        try:
+            news = self._start() or "another `serve` of this ledger runs the local nats-server"
+            watcher.start()
+            yield news
+        finally:
+            stop.set()
+            if watcher.is_alive():
+                watcher.join()
+            self._running.release(force=True)
+            self._server.stop()
+            if self._owner.is_locked:
+                self._url_file.unlink(missing_ok=True)
+            self._owner.release(force=True)
+
+    def _watch(self, stop: threading.Event) -> None:
+        while not stop.wait(WATCH_SECONDS):
+            try:
+                if not self._server.is_running and (news := self._start()):
+                    logger.warning("nats-server had stopped; %s", news)
+            except (Unavailable, OSError) as error:
+                logger.error("%s", error)
+                stop.wait(HANDOVER_SECONDS)
+
+    def _start(self) -> str | None:
+        try:
+            self._owner.acquire(blocking=False)
+        except Timeout:
+            return None
+        self._wait_for_predecessor()
+        if is_taken(self._server.port):
+            self._server.port = 0  # Whatever listens there may belong to another ledger.
+        self._server.start()
+        draft = self._url_file.with_suffix(".new")
+        draft.touch(mode=0o600)
+        draft.write_text(self._server.url)
+        draft.replace(self._url_file)
+        self._running.acquire()
+        moved = self._port not in (0, self._server.port)
+        return f"running NATS at {self._server.url}" + (f", as port {self._port} is taken" if moved else "")
+
+    def _wait_for_predecessor(self) -> None:
+        """The nats-server of a `serve` that was killed takes a moment to let go of its port and files."""
+        with suppress(FileNotFoundError):
+            port = int(self._url_file.read_text().rpartition(":")[2])
+            deadline = time.monotonic() + HANDOVER_SECONDS
+            while is_taken(port) and time.monotonic() < deadline:
+                time.sleep(0.02)
+            self._server.port = self._server.port or port

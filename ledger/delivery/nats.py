@@ -1,0 +1,100 @@
+"""Deliver to the JetStream stream."""
+
+import asyncio
+import socket
+from collections import defaultdict
+from typing import Any
+
+from ledger.delivery.batches import as_array, batches
+from ledger.delivery.destination import Destination, Line, Refuse
+from ledger.errors import Unavailable
+from ledger.stream.connection import Connection
+from ledger.stream.names import OBJECT_HEADER, subject_of
+from ledger.stream.objects import put_object
+from ledger.stream.setup import ensure_stream
+
+MESSAGE_BYTES = 512 * 1024
+
+
+class _Loop(asyncio.SelectorEventLoop):
+    async def getaddrinfo(self, host: Any, port: Any, **options: Any) -> Any:
+        """Look up in this thread: asyncio's pool of threads takes no work once the interpreter is exiting."""
+        return socket.getaddrinfo(host, port, **options)
+
+
+class NatsTransport:
+    """It sets no `Nats-Msg-Id`, which could drop a different message. The ledger knows an event by its id."""
+
+    def __init__(self, destination: Destination) -> None:
+        self._destination = destination
+        self._runner: asyncio.Runner | None = None
+        self._connection: Connection | None = None
+        self._batch_bytes = self._body_bytes = 0
+        self._acknowledged: set[bytes] = set()
+        """What got through in sends that failed as a whole. Sending it again would fill a nearly full stream."""
+
+    def send(self, lines: list[Line], refuse: Refuse) -> None:
+        was_open = self._connection is not None
+        self._runner = self._runner or asyncio.Runner(loop_factory=_Loop)
+        try:
+            self._runner.get_loop().run_until_complete(self._send(lines))
+        except Unavailable as error:
+            self.close()
+            if not was_open or isinstance(error.__cause__, TimeoutError):
+                raise
+            self.send(lines, refuse)  # The server may have restarted since the last time.
+
+    def close(self) -> None:
+        if self._runner is not None:
+            if self._connection is not None:
+                self._runner.get_loop().run_until_complete(self._connection.close())
+            self._runner.close()
+        self._runner = self._connection = None
+
+    async def _send(self, lines: list[Line]) -> None:
+        if self._connection is None:
+            self._connection = await Connection.open(self._destination)
+            await self._connection.run(self._prepare(self._connection))
+        shards = defaultdict(list)
+        for shard, line in lines:
+            if not (self._acknowledged and line in self._acknowledged):
+                shards[shard].append(line)
+        done: list[bytes] = []
+        try:
+            await self._connection.run(self._publish_all(self._connection, shards, done))
+        except Unavailable:
+            self._acknowledged.update(done)
+            raise
+        if self._acknowledged:
+            self._acknowledged.difference_update(line for _, line in lines)
+
+    async def _prepare(self, connection: Connection) -> None:
+        config = (await ensure_stream(connection.jetstream)).config
+        limits = (connection.max_body, config.max_msg_size, (config.max_bytes or 0) // 2)
+        self._body_bytes = min(limit for limit in limits if limit and limit > 0)
+        self._batch_bytes = min(self._body_bytes, MESSAGE_BYTES)
+
+    async def _publish_all(
+        self, connection: Connection, shards: dict[int, list[bytes]], done: list[bytes]
+    ) -> None:
+        work = [
+            self._publish(connection, subject_of(shard), events, done) for shard, events in shards.items()
+        ]
+        for error in (
+            [await work[0]] if len(work) == 1 else await asyncio.gather(*work, return_exceptions=True)
+        ):
+            if error is not None:
+                raise error
+
+    async def _publish(
+        self, connection: Connection, subject: str, events: list[bytes], done: list[bytes]
+    ) -> None:
+        """One message at a time: a full stream can refuse one message and accept the next."""
+        for batch in batches(events, self._batch_bytes):
+            body = as_array(batch)
+            if len(body) > self._body_bytes:
+                name = await put_object(connection, body)
+                await connection.jetstream.publish(subject, headers={OBJECT_HEADER: name})
+            else:
+                await connection.jetstream.publish(subject, body)
+            done += batch

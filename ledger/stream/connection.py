@@ -1,0 +1,129 @@
+"""One connection to NATS. It never reconnects by itself: its user knows what was in flight, and starts anew."""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Self, TypeVar
+from urllib.parse import unquote, urlsplit
+
+import orjson
+from nats.aio.client import Client
+from nats.errors import Error as NatsError
+from nats.errors import NoRespondersError, NoServersError
+from nats.js.errors import APIError, NoStreamResponseError, ServiceUnavailableError
+
+from ledger.delivery.destination import Destination
+from ledger.errors import Unavailable
+
+CONNECT_SECONDS = 2
+REPLY_SECONDS = 3
+HEADER_BYTES = 1024
+
+T = TypeVar("T")
+
+
+class Connection:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.client = Client()
+        self.jetstream = self.client.jetstream(timeout=REPLY_SECONDS)
+        self._closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._error: Exception | None = None
+
+    @classmethod
+    async def open(cls, destination: Destination) -> Self:
+        """Try each server once. Left to itself, nats-py would try for two minutes."""
+        for server in random.sample(destination.servers, len(destination.servers)):
+            connection = cls(destination.name)
+            try:
+                await connection._connect(server, destination)
+            except Exception as error:  # nats-py lets through whatever a bad certificate or key file raises.
+                cause = (connection._error or error) if isinstance(error, NoServersError) else error
+                await connection.close()
+            else:
+                return connection
+        raise Unavailable(f"cannot reach NATS at {destination.name}: {_describe(cause)}") from cause
+
+    @property
+    def max_body(self) -> int:
+        """The server's limit counts headers, nats-py checks only the body, and going over ends the connection."""
+        return self.client.max_payload - min(HEADER_BYTES, self.client.max_payload // 4)
+
+    async def run(self, work: Awaitable[T]) -> T:
+        """Await work that uses this connection. Whatever goes wrong with NATS raises `Unavailable`, at once."""
+        task = asyncio.ensure_future(work)
+        waits: list[asyncio.Future[Any]] = [task, self._closed]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            if not task.done():
+                raise self.client.last_error or ConnectionError("the connection was closed")
+            return task.result()
+        except (NatsError, OSError) as error:
+            # A missing permission shows only as a timeout, and as an error that the server sent before it.
+            cause = (self._error or error) if isinstance(error, TimeoutError) else error
+            raise Unavailable(f"cannot use NATS at {self.name}: {_describe(cause)}") from error
+        finally:
+            if task.cancel():
+                await asyncio.wait([task], timeout=REPLY_SECONDS)
+
+    async def ask(self, topic: str) -> Any:
+        """The JetStream API's own answer, for what nats-py does not offer."""
+        reply = await self.client.request(f"$JS.API.{topic}", timeout=REPLY_SECONDS)
+        answer = orjson.loads(reply.data)
+        if "error" in answer:
+            APIError.from_error(answer["error"])
+        return answer
+
+    async def close(self) -> None:
+        with suppress(Exception):  # It may be half open, or never have been open.
+            await asyncio.wait_for(self.client.close(), 0.5)
+
+    async def _connect(self, server: str, destination: Destination) -> None:
+        address = urlsplit(server)
+        login: dict[str, Any] = {"token": destination.token}
+        if address.password is not None:
+            login = {"user": unquote(address.username or ""), "password": unquote(address.password)}
+        elif address.username:
+            login = {"token": unquote(address.username)}
+        wants_tls = address.scheme == "tls" or destination.tls_ca or destination.tls_cert
+        await self.client.connect(
+            f"{address.scheme}://{address.netloc.rpartition('@')[2]}",
+            name="turnledger",
+            allow_reconnect=False,
+            max_reconnect_attempts=1,  # To nats-py, 0 means for ever.
+            reconnect_time_wait=0,
+            connect_timeout=CONNECT_SECONDS,
+            ping_interval=REPLY_SECONDS,
+            error_cb=self._note,
+            closed_cb=self._note_closed,
+            tls=destination.tls() if wants_tls else None,
+            user_credentials=str(destination.credentials) if destination.credentials else None,
+            **login,
+        )
+
+    async def _note(self, error: Exception) -> None:
+        self._error = error
+
+    async def _note_closed(self) -> None:
+        if not self._closed.done():
+            self._closed.set_result(None)
+
+
+@asynccontextmanager
+async def connected(destination: Destination) -> AsyncIterator[Connection]:
+    connection = await Connection.open(destination)
+    try:
+        yield connection
+    finally:
+        await connection.close()
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, APIError) and error.description:
+        return error.description
+    if isinstance(error, ServiceUnavailableError | NoRespondersError | NoStreamResponseError):
+        return "JetStream does not answer; is it enabled (nats-server -js), and has it disk space?"
+    if isinstance(error, TimeoutError):
+        return "no answer in time"
+    return str(error).removeprefix("nats: ") or type(error).__name__

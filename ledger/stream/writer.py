@@ -1,0 +1,143 @@
+"""Move messages from the stream into the ledger: commit, then acknowledge.
+
+Order does not rest on the election. Whoever reads a shard stores its messages from the oldest on, and the
+ledger skips the ids that it has, so two writers that overlap for a moment only repeat each other.
+"""
+
+import asyncio
+import logging
+import threading
+from collections import deque
+
+from nats.errors import Error as NatsError
+
+from ledger.delivery.destination import Destination
+from ledger.errors import BadInput
+from ledger.store import Store
+from ledger.store.locks import Locks
+from ledger.store.rejects import Refusal, keep_rejects
+from ledger.stream.connection import Connection, connected
+from ledger.stream.consumer import Consumer, Message, Stale
+from ledger.stream.election import LEASE_SECONDS, Election
+from ledger.stream.intake import store_messages
+from ledger.stream.objects import read_object, remove_object, remove_orphans
+from ledger.stream.setup import ensure_stream
+
+COMMIT_BYTES = 4 * 1024 * 1024
+ELECTION_SECONDS = 0.25
+RETRY_SECONDS = 0.25
+SWEEP_SECONDS = 30
+
+logger = logging.getLogger("turnledger")
+
+
+def write(store: Store, destination: Destination, stop: threading.Event) -> None:
+    """Write until `stop` is set. If NATS or the database fails, this raises `Unavailable`: call it again."""
+
+    async def main(election: Election) -> None:
+        async with connected(destination) as connection:
+            await connection.run(_Writer(store, connection).run(election, stop))
+
+    with Locks(store.database, LEASE_SECONDS) as locks:
+        asyncio.run(main(Election(locks)))
+
+
+class _Writer:
+    def __init__(self, store: Store, connection: Connection) -> None:
+        self._store = store
+        self._connection = connection
+        self._waiting: deque[tuple[list[Message], asyncio.Event]] = deque()
+        self._work = asyncio.Event()
+        self._one_object = asyncio.Lock()  # Sixteen at once could be a gigabyte.
+
+    async def run(self, election: Election, stop: threading.Event) -> None:
+        await ensure_stream(self._connection.jetstream)
+        chores = [asyncio.create_task(self._commit()), asyncio.create_task(self._sweep())]
+        shards: dict[int, asyncio.Task[None]] = {}
+        try:
+            while not stop.is_set():
+                held = await asyncio.to_thread(election.renew)
+                if held != shards.keys():
+                    logger.info("writing %d of the stream's shards", len(held))
+                for shard in shards.keys() - held:
+                    shards.pop(shard).cancel()
+                for shard in held - shards.keys():
+                    shards[shard] = asyncio.create_task(self._follow(shard))
+                tasks = [*chores, *shards.values()]
+                ended, _ = await asyncio.wait(tasks, timeout=ELECTION_SECONDS, return_when="FIRST_COMPLETED")
+                for task in ended:
+                    task.result()
+        finally:
+            for task in (*chores, *shards.values()):
+                task.cancel()
+            await asyncio.gather(*chores, *shards.values(), return_exceptions=True)
+
+    async def _follow(self, shard: int) -> None:
+        """Store a shard's messages, with a new consumer after each doubt. Failing twice running is an outage."""
+        failed = False
+        while True:
+            try:
+                async with Consumer(self._connection, shard) as consumer:
+                    failed = False
+                    while True:
+                        await self._take(consumer, await consumer.fetch())
+            except (Stale, NatsError, TimeoutError) as error:
+                if failed:
+                    raise
+                failed = True
+                logger.debug("shard %d gets a new consumer: %s", shard, error)
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _take(self, consumer: Consumer, messages: list[Message]) -> None:
+        start = 0
+        for index, message in enumerate(messages):
+            if message.object is not None:
+                await self._store_all(consumer, messages[start:index])
+                await self._store_object(consumer, message, message.object)
+                start = index + 1
+        await self._store_all(consumer, messages[start:])
+
+    async def _store_all(self, consumer: Consumer, messages: list[Message]) -> None:
+        if messages:
+            committed = asyncio.Event()
+            self._waiting.append((messages, committed))
+            self._work.set()
+            await committed.wait()
+            await consumer.acknowledge(messages)
+
+    async def _store_object(self, consumer: Consumer, message: Message, name: str) -> None:
+        async with self._one_object:
+            try:
+                body = await read_object(self._connection.jetstream, name)
+            except BadInput as error:
+                refusal = Refusal(message.key, message.subject, None, str(error), message.body)
+                await asyncio.to_thread(keep_rejects, self._store.database, [refusal])
+                await consumer.acknowledge([message])
+            else:
+                await self._store_all(consumer, [message._replace(body=body)])
+            await remove_object(self._connection.jetstream, name)
+
+    async def _commit(self) -> None:
+        """One transaction takes what all shards have waiting, so that they share its sync."""
+        while True:
+            await self._work.wait()
+            self._work.clear()
+            while self._waiting:
+                await self._commit_some()
+
+    async def _commit_some(self) -> None:
+        batch: list[Message] = []
+        waiters, size = [], 0
+        while self._waiting and size < COMMIT_BYTES:
+            messages, committed = self._waiting.popleft()
+            batch += messages
+            waiters.append(committed)
+            size += sum(len(message.body) for message in messages)
+        await asyncio.to_thread(store_messages, self._store, batch)
+        for committed in waiters:
+            committed.set()
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP_SECONDS)
+            await remove_orphans(self._connection.jetstream)

@@ -1,0 +1,141 @@
+"""Real nats-servers, a publisher that uses none of our code, and the writer in a thread."""
+
+import asyncio
+import json
+import signal
+import subprocess
+import threading
+from contextlib import contextmanager
+
+import nats
+
+from tests.support.services import eventually, free_port, need
+
+
+class Nats:
+    """A nats-server with JetStream on a free port. `with Nats(folder) as server:` starts and ends it."""
+
+    def __init__(self, folder, config="", jetstream=""):
+        self.program = need("nats-server")
+        self.folder, self.port, self.process = folder, free_port(), None
+        self.url = f"nats://127.0.0.1:{self.port}"
+        folder.mkdir(parents=True, exist_ok=True)
+        listen = f'listen: "127.0.0.1:{self.port}"'
+        (folder / "server.conf").write_text(
+            f'{listen}\njetstream {{ store_dir: "."\n{jetstream} }}\n{config}\n'
+        )
+
+    def start(self):
+        log = self.folder / "server.log"
+        with log.open("wb") as output:
+            self.process = subprocess.Popen(
+                [self.program, "-c", "server.conf"], cwd=self.folder, stderr=output
+            )
+        eventually(lambda: b"Server is ready" in log.read_bytes() or self.process.poll() is not None)
+        assert self.process.poll() is None, log.read_text()
+        return self
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    @contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+class NatsCluster:
+    """Three nats-servers. `url` names them all."""
+
+    def __init__(self, folder):
+        ports = [free_port() for _ in range(3)]
+        routes = ", ".join(f'"nats://127.0.0.1:{port}"' for port in ports)
+        config = 'server_name: n{0}\ncluster {{ name: test, listen: "127.0.0.1:{0}", routes: [{1}] }}'
+        self.nodes = [Nats(folder / f"n{port}", config.format(port, routes)) for port in ports]
+        self.url = ",".join(node.url for node in self.nodes)
+
+    def __enter__(self):
+        try:
+            for node in self.nodes:
+                node.start()
+            logs = [node.folder / "server.log" for node in self.nodes]
+            eventually(lambda: all(b"metadata leader" in log.read_bytes() for log in logs))
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for node in self.nodes:
+            node.kill()
+
+
+def with_jetstream(url, work):
+    """Run `await work(jetstream)` on a plain nats-py connection, and return its result."""
+
+    async def main():
+        client = await nats.connect(url.split(","), max_reconnect_attempts=1, reconnect_time_wait=0)
+        try:
+            return await work(client.jetstream(timeout=20))
+        finally:
+            await client.close()
+
+    return asyncio.run(main())
+
+
+def publish(url, *messages, shard=0, headers=None):
+    """Publish each message, given as bytes or as a JSON value, and wait for its acknowledgement."""
+
+    async def work(jetstream):
+        for message in messages:
+            body = message if isinstance(message, bytes) else json.dumps(message).encode()
+            await jetstream.publish(f"turnledger.events.{shard}", body, headers=headers)
+
+    with_jetstream(url, work)
+
+
+def create_stream(url):
+    from ledger.stream.setup import ensure_stream
+
+    return with_jetstream(url, ensure_stream)
+
+
+def waiting(url, stream="TURNLEDGER"):
+    """How many messages the stream holds."""
+    return with_jetstream(url, lambda jetstream: jetstream.stream_info(stream)).state.messages
+
+
+@contextmanager
+def writing(store, url, **options):
+    """The writer, started again after each outage as `serve` does."""
+    from ledger.delivery.destination import Destination
+    from ledger.errors import Unavailable
+    from ledger.stream.writer import write
+
+    stop = threading.Event()
+
+    def run():
+        while not stop.is_set():
+            try:
+                write(store, Destination.of(url, options), stop)
+            except Unavailable:
+                stop.wait(0.1)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
