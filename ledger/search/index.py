@@ -74,11 +74,17 @@ def _save(database: Database, session: str, pages: list[list[StoredRow]]) -> boo
     erased = select(func.count()).where(
         events.c.session == session, events.c.seq.between(first, last), events.c.salt.is_(None)
     )
+    previous = select(blocks.c.last).where(blocks.c.session == session, blocks.c.first < first)
+    previous = previous.order_by(blocks.c.first.desc()).limit(1)
     with database.write() as connection:
         # An erasure holds this row too. If one came since the read, these signatures must not be kept.
         connection.execute(select(sessions.c.id).where(sessions.c.id == session).with_for_update())
         if connection.scalar(erased) != sum(row.salt is None for page in pages for row in page):
             return False
+        if first > 1 and connection.scalar(previous) != first - 1:
+            return (
+                False  # The earlier blocks were dropped meanwhile. The next pass starts from the beginning.
+            )
         connection.execute(delete(blocks).where(blocks.c.session == session, blocks.c.first >= first))
         connection.execute(blocks.insert(), rows)
     return True
