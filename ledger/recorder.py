@@ -1,11 +1,21 @@
 """Record a session from inside an agent."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import Any, Self, Unpack
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
 from ledger.codec import Json
 from ledger.delivery import DeliveryOptions, Producer
+from ledger.delivery.destination import Destination
+from ledger.wrap.backlog import Backlog
+
+if TYPE_CHECKING:  # These load on first use, so an agent that only records starts sooner.
+    from ledger.wrap.check import Clearance
+    from ledger.wrap.guard import GuardOptions
+    from ledger.wrap.tracker import Tracker
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Recorder:
@@ -18,10 +28,16 @@ class Recorder:
     def __init__(self, url: str, session: str, **options: Unpack[DeliveryOptions]) -> None:
         self.session = session
         self._producer = Producer(url, session, **options)
+        self._destination = Destination.of(url, options)
+        self._backlog = Backlog()
+        self._tracker: Tracker | None = None
+        self._starting = threading.Lock()
 
     def record(self, type: str, data: Any, *, id: str | None = None, time: str | None = None) -> str:
         """Record an event of any type, with `data` exactly as given."""
-        return self._producer.send(type, data, id, time)
+        id = self._producer.send(type, data, id, time)
+        self._backlog.add(id, type, data)
+        return id
 
     def describe(self, **fields: Any) -> str:
         """A `session` event: `agent`, `title`, `labels`, `parent` or `forked_from`."""
@@ -68,6 +84,37 @@ class Recorder:
         """Anything else that is worth keeping. It has no effect on the context."""
         return self._record("other", dict(data or {}), fields)
 
+    def wrap(self, function: Function, **guard: "Unpack[GuardOptions]") -> Function:
+        """Record each call of `litellm.completion`, a client's `create` or the like: sync, async or streamed.
+
+        With `reinject_every` the session's rules are restated to the model, and with `token_budget` a
+        context that outgrows it is signalled. `decay` takes both numbers from a measurement.
+        """
+        from ledger.wrap.calls import wrapped
+        from ledger.wrap.guard import Guard
+
+        return cast(Function, wrapped(function, self.tracker, Guard(self.tracker, **guard)))
+
+    def check(self, call: Any) -> "Clearance":
+        """Whether a tool call may run now, under the session's constraints and approvals."""
+        from ledger.wrap.check import check_call
+
+        with self.tracker.lock:
+            self.tracker.mirror.catch_up()
+            return check_call(self.tracker.mirror.checker, call)
+
+    @property
+    def tracker(self) -> "Tracker":
+        """What wrappers record through. The first use reads the stored session, and keeps it in memory."""
+        with self._starting:
+            if self._tracker is None:
+                from ledger.wrap.stored import stored_events
+                from ledger.wrap.tracker import Tracker
+
+                stored = stored_events(self._destination, self.session)
+                self._tracker = Tracker(self.session, stored, self._backlog, self.record)
+            return self._tracker
+
     @property
     def dropped(self) -> int:
         """How many of this recorder's events were given up. Each one was logged, and shows as a gap."""
@@ -87,6 +134,8 @@ class Recorder:
 
     def close(self) -> None:
         """Deliver what is left or, if the destination is down, leave it in the spool. It never raises."""
+        if self._tracker:
+            self._tracker.close()
         self._producer.close()
 
     def __enter__(self) -> Self:

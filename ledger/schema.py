@@ -64,7 +64,8 @@ class MessageData(TypedDict, total=False):
     restores: str | None
     """The id of the compaction whose losses this message puts back."""
     exact: bool | None
-    """On a response's first event: the sender checked the context before it against the real request."""
+    """On a response's first event: the sender checked the context before it against the real request.
+    It may add `messages`, how many that context had; the mark then holds only if the ledger has as many."""
 
 
 class ToolCallData(TypedDict, total=False):

@@ -20,7 +20,7 @@ def build_context(log: Log, at: int | None = None, history: History = "compacted
     at = _checked(log, at)
     context = context_of(log, build_view(log, at, history), at)
     context.history = history
-    if history == "compacted" and not context.missing and _was_checked(log, at):
+    if history == "compacted" and not context.missing and _was_checked(log, context):
         context.fidelity = "exact"
     return context
 
@@ -61,9 +61,12 @@ def _undone(events: list[Event], compactions: list[Event], since: int) -> set[in
     }
 
 
-def _was_checked(log: Log, at: int) -> bool:
-    following = log.by_seq([at + 1]).get(at + 1)
-    return following is not None and following.from_model and following.data.get("exact") is True
+def _was_checked(log: Log, context: Context) -> bool:
+    following = log.by_seq([context.at + 1]).get(context.at + 1)
+    if following is None or not following.from_model or following.data.get("exact") is not True:
+        return False
+    # The sender cannot see what others wrote to the session, so its count must agree with ours.
+    return following.data.get("messages") in (None, len(context.messages))
 
 
 def _checked(log: Log, at: int | None) -> int:

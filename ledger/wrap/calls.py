@@ -1,0 +1,144 @@
+"""Wrap a function that calls a model. Its caller gets the same replies and errors as without."""
+
+import asyncio
+import functools
+import inspect
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from ledger.codec import Json
+from ledger.errors import BadInput
+from ledger.wrap.chunks import Assembly, assembly_for
+from ledger.wrap.guard import Guard
+from ledger.wrap.plain import plain
+from ledger.wrap.reply import Reply, read_reply
+from ledger.wrap.request import read_request
+from ledger.wrap.streams import is_stream, tapped
+from ledger.wrap.tracker import Exchange, Tracker
+
+
+def wrapped(function: Callable[..., Any], tracker: Tracker, guard: Guard) -> Callable[..., Any]:
+    if not callable(function):
+        raise BadInput("wrap a function, such as litellm.completion or client.chat.completions.create")
+    names = _positional_names(function)
+
+    @functools.wraps(function)
+    def call_model(*args: Any, **kwargs: Any) -> Any:
+        call = _Call(tracker, guard, dict(zip(names, args, strict=False)) | kwargs)
+        changed = call.begin(getattr(function, "keywords", {}))
+        args = (
+            *(changed.pop(name, arg) for name, arg in zip(names, args, strict=False)),
+            *args[len(names) :],
+        )
+        try:
+            result = function(*args, **kwargs | changed)
+        except BaseException as error:
+            call.end(error)
+            raise
+        return call.awaited(result) if inspect.isawaitable(result) else call.returned(result)
+
+    @functools.wraps(function)
+    async def await_model(*args: Any, **kwargs: Any) -> Any:
+        return await call_model(*args, **kwargs)
+
+    # The SDKs hide their coroutine functions behind a plain decorator.
+    return await_model if inspect.iscoroutinefunction(inspect.unwrap(function)) else call_model
+
+
+class _Call:
+    def __init__(self, tracker: Tracker, guard: Guard, arguments: Json) -> None:
+        self._tracker, self._guard, self._arguments = tracker, guard, arguments
+        self._exchange: Exchange | None = None
+        self._assembly: Assembly | None = None
+        self._ended = False
+
+    def begin(self, preset: Json) -> Json:
+        """Record the request. Returns the arguments to send in place of the caller's."""
+        tracker, guard, passed = self._tracker, self._guard, None
+        # An iterator can be read only once.
+        changed = {
+            name: list(value)
+            for name in ("messages", "input", "system", "tools")
+            if isinstance(value := self._arguments.get(name), Iterator)
+        }
+        arguments = self._arguments = preset | self._arguments | changed
+        tracker.end_stream(_reader())
+        with tracker.quietly("a request"):
+            self._exchange = tracker.begin(read_request(arguments), guarded=guard.restates)
+            if guard.restates:
+                name = "messages" if "messages" in arguments else "input"
+                given = arguments.get(name) or []
+                listed = [{"role": "user", "content": given}] if isinstance(given, str) else list(given)
+                if len(sent := guard.restate(self._exchange, listed)) > len(listed):
+                    changed[name] = sent
+            passed = guard.weigh()
+        guard.signal(passed)
+        return changed
+
+    async def awaited(self, pending: Awaitable[Any]) -> Any:
+        try:
+            result = await pending
+        except BaseException as error:
+            self.end(error)
+            raise
+        return self.returned(result)
+
+    def returned(self, result: Any) -> Any:
+        if self._exchange and is_stream(result):
+            return tapped(result, self)
+        with self._tracker.quietly("a reply"):
+            self._finish(read_reply(plain(result)))
+        return result
+
+    def hear(self, chunk: Any) -> None:
+        if self._ended and self._assembly and self._assembly.complete:
+            return
+        with self._tracker.quietly("part of a reply"):
+            fields = plain(chunk)
+            if self._assembly is None:
+                options = self._arguments.get("stream_options") or {}
+                self._assembly = assembly_for(fields, usage_follows=bool(options.get("include_usage")))
+            self._assembly.add(fields)
+            self._ended, self._tracker.streams[_reader()] = False, self.end
+            if self._assembly.complete:  # The caller may stop reading here, and run the tools.
+                self.end()
+
+    def end(self, error: BaseException | None = None) -> None:
+        if self._ended:
+            return
+        self._ended = True
+        with self._tracker.quietly("a reply"):
+            self._tracker.streams = {by: end for by, end in self._tracker.streams.items() if end != self.end}
+            if self._assembly:
+                reply = read_reply(self._assembly.body())
+                if not self._assembly.finished:
+                    reply.status = "error" if isinstance(error, Exception) else "aborted"
+                self._finish(reply)
+            if error:
+                self._tracker.fail(error)
+
+    def _finish(self, reply: Reply) -> None:
+        if self._exchange:
+            self._guard.learn(reply.prompt_tokens)
+            self._tracker.finish(self._exchange, reply)
+
+
+def _reader() -> object:
+    """The task or thread that is running. When it makes a new call, it has given up its last stream."""
+    with suppress(RuntimeError):
+        return asyncio.current_task() or threading.get_ident()
+    return threading.get_ident()
+
+
+def _positional_names(function: Callable[..., Any]) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        return []
+    names = [
+        each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+    ]
+    passes_on = not names and any(each.kind is each.VAR_POSITIONAL for each in parameters)
+    return ["model", "messages"] if passes_on else names

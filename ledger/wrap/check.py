@@ -1,0 +1,73 @@
+"""Judge a tool call before it runs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ledger.chat import tool_call
+from ledger.codec import Json
+from ledger.errors import BadInput
+from ledger.rules import Call, Checker, Kind, quote
+from ledger.wrap.plain import plain
+
+
+@dataclass(frozen=True)
+class Breach:
+    rule: str
+    kind: Kind
+    text: str
+    quote: str
+    """The part of the call that matched, with secrets masked."""
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """True when the call may run."""
+
+    violations: tuple[Breach, ...]
+    unchecked: tuple[str, ...] = ()
+    """The ids of rules that only a model could judge."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.violations
+
+    @property
+    def needs_approval(self) -> bool:
+        """Whether an approval is all that it lacks."""
+        return not self.ok and all(breach.kind == "approval" for breach in self.violations)
+
+    @property
+    def reason(self) -> str:
+        """Words to give the model in place of the call's result."""
+        return "\n".join(
+            f"{'Needs approval under' if breach.kind == 'approval' else 'Breaks'} rule {breach.rule}"
+            + (f": {breach.text}" if breach.text else "")
+            for breach in self.violations
+        )
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def check_call(checker: Checker, call: Any) -> Clearance:
+    data = _read(plain(call))
+    rules = checker.position.rules
+    findings = checker.judge_call(Call(data["name"], data["arguments"]), data["call_id"] or None)
+    return Clearance(
+        tuple(
+            Breach(id, rules[id].kind, rules[id].text, quote(finding, rules.values()))
+            for id, finding in findings.items()
+        ),
+        tuple(id for id, rule in rules.items() if not rule.has_pattern),
+    )
+
+
+def _read(call: Any) -> Json:
+    """A call as OpenAI, Anthropic, LangChain or a `tool_call` event has it."""
+    body = (call.get("function") or call.get("custom") or call) if isinstance(call, dict) else None
+    if isinstance(body, dict) and body.get("name"):
+        # Without its arguments a call would pass every rule about them.
+        for name in ("arguments", "input", "args"):
+            if name in body:
+                return tool_call(call.get("call_id") or call.get("id"), body["name"], body[name]).data
+    raise BadInput('give the tool call as the model made it, or as {"name": …, "arguments": …, "call_id": …}')

@@ -1,0 +1,89 @@
+"""The unit in which a request is compared with a context: one message, call or result."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ledger.chat import Entry
+from ledger.codec import Json, canonical
+from ledger.context import Item
+from ledger.events import is_parts
+
+
+class Key(NamedTuple):
+    """Equal for two pieces that the model would read alike."""
+
+    type: str
+    owner: str
+    """A message's role, or the id of a call."""
+    content: str
+
+
+@dataclass(slots=True)
+class Piece:
+    key: Key
+    data: Json
+    response: Hashable = None
+    """Shared by the pieces of one response."""
+    index: int | None = None
+    """In a request: the place of its message in the caller's list."""
+    summary: bool = False
+    """In a request: whether it is known to stand for earlier messages."""
+    unread: tuple[Entry, ...] = ()
+    """In a request: what came just before it and is no part of a context, such as reasoning."""
+    items: tuple[Item, ...] = ()
+    """In a context: its item, after those that hold only its reasoning."""
+
+    @property
+    def type(self) -> str:
+        return self.key.type
+
+    @property
+    def ref(self) -> str:
+        return self.items[-1].ref
+
+    @property
+    def from_model(self) -> bool:
+        return self.type == "tool_call" or self.key[:2] == ("message", "assistant")
+
+    @property
+    def from_user(self) -> bool:
+        return self.key[:2] == ("message", "user")
+
+    @property
+    def restates(self) -> bool:
+        """Whether the guard added it."""
+        return bool(self.data.get("restates"))
+
+
+def key_of(type: str, data: Json) -> Key:
+    match type:
+        case "message":
+            return Key(type, data["role"], _readable(data["content"]))
+        case "tool_call":
+            return Key(type, f"{data['call_id']} {data['name']}", canonical(data["arguments"]))
+        case "tool_result":
+            return Key(type, data["call_id"], _readable(data["content"]))
+    return Key("opaque", "", str(data.get("digest")))
+
+
+def only_reasons(key: Key, data: Json) -> bool:
+    """Whether a message holds reasoning and nothing else. Clients are free to send that back or not."""
+    return key == ("message", "assistant", "") and bool(data["content"])
+
+
+def refs_of(pieces: Iterable[Piece]) -> list[str]:
+    return [item.ref for piece in pieces for item in piece.items]
+
+
+def _readable(content: Any) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    if is_parts(content):
+        parts = [part for part in content if part["type"] != "reasoning"]
+        if not parts:
+            return ""
+        if len(parts) == 1 and isinstance(parts[0].get("text"), str):
+            return str(parts[0]["text"])
+        content = [{name: value for name, value in part.items() if value is not None} for part in parts]
+    return "\0" + canonical(content)

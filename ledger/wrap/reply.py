@@ -1,0 +1,50 @@
+"""Read a reply in any of the three forms."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ledger.chat import Entry, entries
+from ledger.codec import Json
+from ledger.errors import BadInput
+from ledger.response_items import item_entries
+from ledger.wrap.request import message_entries, provider_items
+
+
+@dataclass
+class Reply:
+    entries: list[Entry]
+    id: str | None = None
+    usage: Json | None = None
+    status: str | None = None
+    missing: list[str] = field(default_factory=list)
+    """What it shows the context to lack."""
+    alternatives: list[Json] = field(default_factory=list)
+    """The choices after the first."""
+
+    @property
+    def prompt_tokens(self) -> int:
+        """The size of the request as the provider counted it, or 0."""
+        usage = self.usage or {}
+        # Anthropic counts cached tokens apart from the others.
+        names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+        return int(usage.get("prompt_tokens") or sum(usage.get(name) or 0 for name in names))
+
+
+def read_reply(body: Any) -> Reply:
+    match body:
+        case {"choices": [{"message": message}, *others]}:
+            reply = Reply(message_entries({"role": "assistant", **message}))
+            reply.alternatives = [choice.get("message") for choice in others]
+            body = (message.get("provider_specific_fields") or {}) | body
+        case {"output": list(items)} if body.get("object") != "response.compaction":
+            reply = Reply([entry for item in items for entry in item_entries(item)])
+            reply.status = "error" if body.get("status") == "failed" else None
+        case {"role": "assistant", "content": list()}:
+            reply = Reply(entries(body))
+        case _:
+            raise BadInput("it is not a chat completion, a message or a response")
+    reply.id, reply.usage = body.get("id"), body.get("usage")
+    reply.missing = provider_items(reply.entries)
+    if (body.get("context_management") or {}).get("applied_edits"):
+        reply.missing.append("which results or reasoning the server cleared; it reports only how many")
+    return reply

@@ -1,0 +1,135 @@
+"""Read a request in any of the three forms: OpenAI chat, Anthropic messages or OpenAI responses."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ledger.chat import Entry, content_of, entries, tool_schema
+from ledger.codec import Json
+from ledger.errors import BadInput
+from ledger.response_items import item_entries
+from ledger.wrap.pieces import Piece, key_of, only_reasons
+from ledger.wrap.plain import plain
+
+# Only these are recorded, so that no key, header or endpoint ever is.
+PARAMS = frozenset(
+    {"temperature", "top_p", "top_k", "seed", "stop", "stop_sequences", "logit_bias"}
+    | {"frequency_penalty", "presence_penalty", "max_tokens", "max_completion_tokens", "max_output_tokens"}
+    | {"tool_choice", "parallel_tool_calls", "response_format", "text", "output_config", "verbosity"}
+    | {"reasoning", "reasoning_effort", "thinking", "context_management", "truncation"}
+)
+# A tool that the provider runs, such as an MCP server, can carry its own credentials.
+TOOL_SECRETS = frozenset({"authorization", "authorization_token", "headers", "server_url", "container"})
+
+
+@dataclass
+class Request:
+    pieces: list[Piece]
+    config: Json = field(default_factory=dict)
+    """The config fields that are known."""
+    missing: list[str] = field(default_factory=list)
+    exact: bool = True
+    """Whether it was read from the call itself, and has nothing that a context cannot hold."""
+    follows: str | None = None
+    """The response whose context the server puts before these pieces. Empty for the latest one."""
+
+
+def read_request(arguments: Json) -> Request:
+    """Read the keyword arguments of a call."""
+    given = {name: value for name, value in arguments.items() if _is_given(value)}
+    if "messages" in given:
+        request = read_messages(plain(given["messages"]), lift_system=not given.get("system"))
+        if given.get("system"):
+            request.config["system"] = content_of(plain(given["system"]))
+    elif "input" in given or "previous_response_id" in given:
+        request = read_items(plain(given.get("input", [])), plain(given.get("instructions")))
+        request.follows = "" if "conversation" in given else given.get("previous_response_id")
+        request.exact &= "conversation" not in given
+        if "prompt" in given:
+            request.missing.append("the prompt template that the provider stores")
+    else:
+        raise BadInput("it has neither `messages` nor `input`")
+    request.config |= read_config(given)
+    return request
+
+
+def read_config(arguments: Json) -> Json:
+    functions = [{"type": "function", "function": each} for each in plain(arguments.get("functions") or [])]
+    model = arguments.get("model") or arguments.get("model_name")
+    params = {name: value for name, value in arguments.items() if name in PARAMS and _is_given(value)}
+    return {
+        "model": str(model) if model else None,
+        "tools": [_tool(tool) for tool in plain(arguments.get("tools") or functions)],
+        "params": plain(params),
+    }
+
+
+def read_messages(messages: list[Any], *, lift_system: bool = True) -> Request:
+    """With `lift_system`, a system message at the start becomes config, which survives compaction."""
+    if not isinstance(messages, list):
+        raise BadInput("`messages` must be a list")
+    request = _read(messages, message_entries, joins=False)
+    request.config["system"] = _lift_system(request.pieces) if lift_system else None
+    request.exact = not any(
+        each.get("name") and each["role"] not in ("tool", "function") for each in messages
+    )
+    return request
+
+
+def read_items(items: str | list[Any], instructions: str | None = None) -> Request:
+    listed = [{"role": "user", "content": items}] if isinstance(items, str) else items
+    request = _read(listed, item_entries, joins=True)
+    request.config["system"] = instructions or None
+    return request
+
+
+def message_entries(message: Any) -> list[Entry]:
+    """`entries`, with the compaction blocks that litellm keeps beside a message's content."""
+    found = entries(message)
+    if blocks := (message.get("provider_specific_fields") or {}).get("compaction_blocks"):
+        compactions = entries({"role": "assistant", "content": blocks})
+        if compactions[-1].type == "compaction":
+            return compactions + [entry for entry in found if entry.data.get("content") != ""]
+    return found
+
+
+def provider_items(found: Iterable[Entry]) -> list[str]:
+    """What to call `missing`, for items that the model reads and a context cannot hold."""
+    kinds = {str(entry.data.get("type"))[:60] for entry in found if entry.type == "other"}
+    return [f"the provider's own {kind} items" for kind in sorted(kinds)]
+
+
+def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: bool) -> Request:
+    """With `joins`, neighbouring messages from the model are one response."""
+    pieces: list[Piece] = []
+    unread: list[Entry] = []
+    for index, message in enumerate(messages):
+        for entry in reader(message):
+            type, data = entry
+            if type == "compaction" and "summary" in data:
+                # The client goes on sending what came before, and the server ignores it.
+                pieces = [piece for piece in pieces if piece.key.owner == "system"]
+                type, data, unread = "message", {"role": "user", "content": data["summary"]}, []
+            elif type == "compaction":
+                data = data["context"][0]
+            if type == "other" or only_reasons(key := key_of(type, data), data):
+                unread.append(entry)
+                continue
+            piece = Piece(key, data, index=index, summary=entry.type == "compaction", unread=tuple(unread))
+            if piece.from_model:
+                piece.response = pieces[-1].response if joins and pieces and pieces[-1].from_model else index
+            pieces.append(piece)
+            unread = []
+    return Request(pieces, missing=provider_items(entry for piece in pieces for entry in piece.unread))
+
+
+def _lift_system(pieces: list[Piece]) -> Any:
+    return pieces.pop(0).data["content"] if pieces and pieces[0].key[:2] == ("message", "system") else None
+
+
+def _tool(tool: Json) -> Json:
+    return {name: value for name, value in tool_schema(tool).items() if name not in TOOL_SECRETS}
+
+
+def _is_given(value: Any) -> bool:
+    return value is not None and type(value).__name__ not in ("Omit", "NotGiven")

@@ -1,0 +1,75 @@
+"""Read back what a session held before this recorder began, so that an agent can resume it."""
+
+import http.client
+import threading
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import count
+from urllib.parse import quote, urlsplit
+
+from ledger.codec import loads
+from ledger.delivery.destination import NATS_SCHEMES, Destination
+from ledger.errors import NotFound, Unavailable
+from ledger.events import Event
+
+PATIENCE_SECONDS = 3
+
+
+def stored_events(destination: Destination, session: str) -> list[Event] | None:
+    """None where they cannot be read: through NATS, without the read scope, or from a ledger that stalls."""
+    if destination.scheme in NATS_SCHEMES:
+        return None
+    read = _over_http if destination.scheme in ("http", "https") else _from_database
+    source = read(destination, session)
+    events: list[Event] = []
+    whole = threading.Event()
+
+    def collect() -> None:
+        with suppress(Exception):  # Delivery meets the same trouble, and reports it.
+            with suppress(NotFound):
+                events.extend(source)
+            whole.set()
+
+    reader = threading.Thread(target=collect, name="turnledger-read", daemon=True)
+    reader.start()
+    seen = -1
+    while reader.is_alive() and len(events) > seen:
+        seen = len(events)
+        reader.join(PATIENCE_SECONDS)
+    return events if whole.is_set() else None
+
+
+def _from_database(destination: Destination, session: str) -> Iterator[Event]:
+    from ledger.store import Store  # Here, so that loading it is no part of the time that a read may take.
+
+    def read() -> Iterator[Event]:
+        with Store(destination.url) as store:
+            yield from store.events(session)
+
+    return read()
+
+
+def _over_http(destination: Destination, session: str) -> Iterator[Event]:
+    address = urlsplit(destination.url)
+    host, root = address.hostname or "", address.path.rstrip("/").removesuffix("/v1/events")
+    headers = {"Authorization": f"Bearer {destination.token}"} if destination.token else {}
+    connection = (
+        http.client.HTTPSConnection(host, address.port, timeout=PATIENCE_SECONDS, context=destination.tls())
+        if address.scheme == "https"
+        else http.client.HTTPConnection(host, address.port, timeout=PATIENCE_SECONDS)
+    )
+    after, seqs = 0, count(1)
+    with closing(connection):
+        while after is not None:
+            path = f"{root}/v1/sessions/{quote(session, safe='')}/events?after={after}&limit=1000"
+            connection.request("GET", path, headers=headers)
+            response = connection.getresponse()
+            if response.status != 200:
+                raise (NotFound if response.status == 404 else Unavailable)(f"answered {response.status}")
+            page = loads(response.read())
+            for item in page["items"]:
+                data = item["data"] if isinstance(item.get("data"), dict) else {}
+                yield Event(
+                    session, next(seqs), item["id"], item["type"], data, erased=bool(item.get("erased"))
+                )
+            after = page["next"]
