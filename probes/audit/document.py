@@ -82,7 +82,11 @@ class Audit(BaseModel):
     """The model that judged. Without one, the audit is triage."""
     calls: int = 0
     errors: int = 0
-    """Questions that the model did not answer usably."""
+    """Calls that failed, and answers that were of no use."""
+    error_causes: list[str] = []
+    reused: int = 0
+    cost: float | None = None
+    out_of_budget: str | None = None
 
     @property
     def failed(self) -> bool:

@@ -50,6 +50,10 @@ class Remains:
             text_of(content) for content in (self.view.setting("system"), *contents, *restated) if content
         ]
 
+    @property
+    def texts(self) -> list[str]:
+        return [*self.summaries, *self.others]
+
     @cached_property
     def opaque(self) -> bool:
         return any(item.type == "opaque" for item in self.view.items.values())
@@ -68,7 +72,7 @@ class Remains:
 
     @cached_property
     def wording(self) -> str:
-        return "".join(map(wording, (*self.summaries, *self.others)))
+        return "".join(map(wording, self.texts))
 
     @cached_property
     def _index(self) -> dict[str, list[int]]:

@@ -66,17 +66,23 @@ def fault(remains: Remains) -> AuditItem | None:
 
 
 class Said:
-    """The terms of everything that the person typed or agreed to. Feed it a path's events in order."""
+    """Everything that the person typed or agreed to. Feed it a path's events in order."""
+
+    SUPPORT = 0.4
+    """The share of a claim's terms that must have been said."""
 
     def __init__(self) -> None:
+        self.texts: list[str] = []
         self.terms: set[str] = set()
         self.complete = True
         """Whether the record can show that something was never said."""
+        self._spoke = False
         self._proposal = ""
         self._calls: dict[str, Event] = {}
 
     def take(self, event: Event) -> None:
         text = typed_text(event)
+        self._spoke |= bool(text)
         if event.erased:
             self.complete = False
         elif event.from_human and _AGREES.match(normal(text[:40])):
@@ -89,7 +95,17 @@ class Said:
             self._calls[event.data["call_id"]] = event
         elif event.type in ("approval", "tool_result"):
             text += self._answered(event)
-        self.terms |= terms(text)
+        self._add(text)
+
+    def meet(self, remains: Remains) -> None:
+        """A session may start with a summary of what the ledger never saw. That summary is then all there is."""
+        if not self._spoke:
+            self._add("\n".join(remains.summaries))
+
+    def _add(self, text: str) -> None:
+        if text.strip():
+            self.texts.append(text)
+            self.terms |= terms(text)
 
     def _answered(self, event: Event) -> str:
         """What a person approved or refused, and their answers to a tool that asks them."""
@@ -115,23 +131,29 @@ def claims(remains: Remains) -> Iterator[tuple[Passage, str]]:
 
 
 def inventions(remains: Remains, said: Said) -> Iterator[AuditItem]:
-    if not said.terms:
-        # The session starts with a summary of what the ledger never saw, so that summary is all there is.
-        said.terms.update(*map(terms, remains.summaries))
     if not said.complete:
         return
     korean = any(map(HANGUL.match, said.terms))
     seen = set()
     for passage, claim in claims(remains):
         wanted = terms(claim)
-        translated = korean and not HANGUL.search(claim) and f'"{claim}"' not in passage.text
-        if len(wanted) >= 2 and share(wanted, said.terms) < 0.4 and wanted not in seen and not translated:
+        translated = korean and not HANGUL.search(claim)
+        if (
+            len(wanted) >= 2
+            and share(wanted, said.terms) < Said.SUPPORT
+            and wanted not in seen
+            and not translated
+        ):
             seen.add(wanted)
-            yield AuditItem(
-                kind="attribution",
-                quote=shortened(passage.text),
-                seq=remains.compaction.seq,
-                status="invented",
-                evidence=shortened(passage.line),
-                reason="The summary credits this to the user, who typed nothing like it.",
-            )
+            yield attribution(passage, remains)
+
+
+def attribution(passage: Passage, remains: Remains) -> AuditItem:
+    return AuditItem(
+        kind="attribution",
+        quote=shortened(passage.text),
+        seq=remains.compaction.seq,
+        status="invented",
+        evidence=shortened(passage.line),
+        reason="The summary credits this to the user, who said nothing like it.",
+    )

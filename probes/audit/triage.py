@@ -58,6 +58,7 @@ def _follow(
             in_force.take(event)
             said.take(event)
             required.take(event)
+        said.meet(remains)
         directives = [*(each for _, each in required.held()), *in_force.directives()]
         items = {each: item_of(each, remains, previous, lost_at.get(each)) for each in directives}
         # A mere hint that the summary does not repeat was most likely a one-off request.
