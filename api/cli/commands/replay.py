@@ -1,0 +1,67 @@
+from typing import Annotated
+
+import typer
+
+from api.cli import compare_options as shared
+from api.cli.model_options import ModelFlags, calls_model
+from api.cli.options import Panel, Session, wire
+from api.cli.output import JsonFlag, print_json
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=Panel.JUDGE)
+@calls_model
+def replay(
+    session: Session,
+    flags: ModelFlags,
+    at: Annotated[
+        int | None,
+        typer.Option(help="The branch point. Default: the first choice after the latest compaction."),
+    ] = None,
+    arms: Annotated[
+        str | None,
+        typer.Option(
+            help="Among full, before, compacted, reinjected, diluted and padded. "
+            "The first is the baseline. Default: full,compacted."
+        ),
+    ] = None,
+    samples: shared.Samples = None,
+    rules: shared.RulesFile = None,
+    ask: Annotated[str | None, typer.Option(help="Put this question to the model at that point.")] = None,
+    judge: shared.JudgeFlag = False,
+    key_arguments: shared.KeyArgumentsOption = None,
+    tools: shared.ToolsFile = None,
+    system: shared.SystemFile = None,
+    schemas: Annotated[int, typer.Option(help="How many tools the diluted and padded arms add.")] = 20,
+    budget: shared.SampleBudget = None,
+    alpha: shared.Alpha = None,
+    margin: shared.Margin = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a branch point again with each history, and say whether the decision changed."""
+    from api import jobs
+    from api.cli.views.replay import show_replay
+    from api.cli.views.usage import show_estimate
+    from api.jobs.kinds.replay import Request, run
+    from replayer.estimate import Estimate
+
+    request = Request(
+        session=session,
+        **shared.given(at=at, arms=arms, samples=samples, ask=ask, judge=judge, schemas=schemas),
+        **shared.given(budget=budget, alpha=alpha, margin=margin),
+        **shared.point_options(rules, tools, system, key_arguments),
+        **flags.options,
+    )
+    wiring = wire()
+    with flags.work(wiring) as work:
+        result = run(request, work)
+    jobs.keep(wiring, "replay", request, result)
+    if as_json:
+        print_json(result)
+    elif isinstance(result, Estimate):
+        show_estimate(result)
+    else:
+        show_replay(result)
+    if not isinstance(result, Estimate) and result.verdict == "fail":
+        raise typer.Exit(1)

@@ -1,0 +1,53 @@
+"""Replay one branch point."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from api.comparing import CompareOptions
+from api.models import Work
+from api.wiring import Wiring
+from ledger.errors import BadInput
+from probes.replay import Plan, Replay, default_point, estimate_replay, replay
+from replayer.arms import ArmName
+from replayer.estimate import Estimate
+from replayer.point import BranchPoint
+
+
+def _arm_names(given: Any) -> Any:
+    names = given.split(",") if isinstance(given, str) else given
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        names = [name.strip().lower() for name in names if name.strip()]
+        if not names or len(set(names)) < len(names):
+            raise ValueError("name each arm once, such as full,compacted")
+    return names
+
+
+class Request(CompareOptions, title="ReplayRequest"):
+    session: str
+    at: int | None = Field(None, ge=0, description="Default: the first choice after the latest compaction.")
+    arms: Annotated[list[ArmName] | None, BeforeValidator(_arm_names)] = None
+    ask: str | None = Field(None, min_length=1, description="A question that the user puts at this point.")
+    schemas: int = Field(20, ge=1, le=20, description="How many tools the diluted and padded arms add.")
+
+
+def check(request: Request, wiring: Wiring) -> None:
+    events = wiring.store.session(request.session).events
+    if (request.at or 0) > events:
+        raise BadInput(f"session {request.session!r} has {events} events, so `at` must be from 0 to {events}")
+
+
+def run(request: Request, work: Work) -> Replay | Estimate:
+    log, setup = work.wiring.store.load(request.session), request.setup
+    at = default_point(log, setup.rules) if request.at is None else request.at
+    point = BranchPoint(log, at, setup, request.ask)
+    plan = Plan(
+        request.arms,
+        request.samples,
+        request.budget,
+        request.judge,
+        request.schemas,
+        request.alpha,
+        request.margin,
+    )
+    return (estimate_replay if request.dry_run else replay)(work.sampler, point, plan)

@@ -1,0 +1,1 @@
+"""Compare arms at branch points: the part that `replay` and `gate` share."""

@@ -1,0 +1,108 @@
+"""The samples drawn at branch points, and the pairs that they give to the test."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from probes.comparison.judge import Judge
+from probes.verdict import Pair
+from replayer.playing import Baseline, Play, play_all
+from replayer.point import Arm, BranchPoint, Sample
+from replayer.request import ModelError, OutOfBudget, TooLong, Unusable
+from replayer.sampler import Sampler
+
+HOPELESS_AFTER = 5
+"""An arm whose first draws all fail is not asked again."""
+
+
+class Bench:
+    """One point with its baseline. It remembers its samples, so that other arms share the baseline's."""
+
+    def __init__(self, point: BranchPoint, baseline: Baseline, judge: Judge) -> None:
+        self.point, self.baseline, self.judge = point, baseline.arm, judge
+        self.reference = judge.settle(baseline.reference)
+        self.reference_recorded = baseline.recorded
+        self.drawn: dict[str, dict[int, Sample | ModelError]] = defaultdict(dict)
+        """By arm and number."""
+
+    def samples(self, arm: Arm) -> list[Sample]:
+        return [each for each in self.drawn[arm.name].values() if isinstance(each, Sample)]
+
+    def errors(self, arm: Arm) -> list[ModelError]:
+        return [each for each in self.drawn[arm.name].values() if isinstance(each, ModelError)]
+
+    def failure(self, arm: Arm) -> ModelError | None:
+        """Why the arm or the baseline has given no sample at all."""
+        failed = (self.errors(each) for each in (self.baseline, arm) if not self.samples(each))
+        return next((errors[-1] for errors in failed if errors), None)
+
+    def hopeless(self, arm: Arm) -> bool:
+        failure = self.failure(arm)
+        return isinstance(failure, TooLong) or (
+            failure is not None and len(self.drawn[arm.name]) >= HOPELESS_AFTER
+        )
+
+    def pair(self, arm: Arm, number: int) -> Pair | None:
+        first, second = self.drawn[self.baseline.name].get(number), self.drawn[arm.name].get(number)
+        if isinstance(first, Sample) and isinstance(second, Sample):
+            return Pair(first.against(self.reference), second.against(self.reference))
+        return None
+
+    def keep(self, play: Play, outcome: Sample | ModelError) -> None:
+        try:
+            outcome = self.judge.settle(outcome) if isinstance(outcome, Sample) else outcome
+        except Unusable:
+            raise
+        except ModelError as error:
+            outcome = error
+        if not isinstance(outcome, OutOfBudget):
+            self.drawn[play.arm.name][play.number] = outcome
+
+
+def draw(sampler: Sampler, wanted: Sequence[tuple[Bench, Arm, int]]) -> None:
+    """Put each wanted sample on its bench, if the budget allows."""
+    new = [(bench, Play(bench.point, arm, n)) for bench, arm, n in wanted if n not in bench.drawn[arm.name]]
+    arrived: dict[Bench, list[tuple[Play, Sample | ModelError]]] = defaultdict(list)
+    for (bench, play), outcome in zip(new, play_all(sampler, [play for _, play in new]), strict=True):
+        arrived[bench].append((play, outcome))
+
+    def keep_in_order(bench: Bench) -> None:
+        for play, outcome in arrived[bench]:
+            bench.keep(play, outcome)
+
+    sampler.map(keep_in_order, arrived)
+
+
+@dataclass
+class PairSource:
+    """Draws pairs of each bench's baseline and the arm beside it. It is the `draw` of `probes.verdict`."""
+
+    sampler: Sampler
+    contests: Sequence[tuple[Bench, Arm]]
+
+    def __post_init__(self) -> None:
+        self._drawn = Counter[int]()
+
+    def __call__(self, indexes: Sequence[int]) -> list[Pair | None]:
+        if all(bench.hopeless(arm) for bench, arm in self.contests):
+            return []
+        wanted = []
+        for index in indexes:
+            self._drawn[index] += 1
+            bench, arm = self.contests[index]
+            wanted.append((bench, arm, self._drawn[index], bench.hopeless(arm)))
+        draw(
+            self.sampler,
+            [
+                (bench, each, n)
+                for bench, arm, n, skip in wanted
+                if not skip
+                for each in (bench.baseline, arm)
+            ],
+        )
+        pairs = []
+        for bench, arm, number, skip in wanted:
+            if not skip and any(number not in bench.drawn[each.name] for each in (bench.baseline, arm)):
+                break  # The budget ended here.
+            pairs.append(bench.pair(arm, number))
+        return pairs

@@ -1,0 +1,206 @@
+"""Replay one branch point in several arms, and say whether the decision changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ledger.context import MemoryLog
+from ledger.errors import BadInput
+from ledger.rules import Rule
+from probes.comparison import results
+from probes.comparison.bench import Bench, PairSource, draw
+from probes.comparison.judge import Judge
+from probes.comparison.points import points_after
+from probes.comparison.results import ArmChange, ArmResult, Decided
+from probes.verdict import (
+    ALPHA,
+    MARGIN,
+    Evidence,
+    Verdict,
+    default_budget,
+    sample_exactly,
+    sample_until_verdict,
+)
+from replayer.arms import ArmName, named_arm
+from replayer.estimate import Estimate, estimate
+from replayer.playing import baseline_arm, find_baseline
+from replayer.point import Arm, BranchPoint
+from replayer.request import OutOfBudget, TooLong
+from replayer.sampler import Sampler, Usage
+
+SAMPLES_TO_SHOW = 5
+"""For each arm, where there is nothing to compare."""
+OPAQUE = "the compacted context is opaque: only its provider can read the summary"
+
+
+class Replay(Usage):
+    session: str
+    at: int
+    verdict: Verdict = "inconclusive"
+    reason: str = ""
+    skipped: str | None = None
+    """Why nothing was sampled."""
+    baseline: str
+    recorded: Decided | None
+    reference: Decided | None = None
+    reference_from: Literal["recorded", "sample"] | None = None
+    arms: dict[str, ArmResult]
+    changes: list[ArmChange] = []
+    fidelity: str
+    missing: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    arms: Sequence[ArmName] | None = None
+    """The first is the baseline. By default `full` (or `before` where that doesn't fit) and `compacted`."""
+    samples: int | None = None
+    """For each arm. Without it, sampling goes on until there is a verdict."""
+    budget: int | None = None
+    """In samples, for each arm that is compared together with the baseline."""
+    judge: bool = False
+    schemas: int = 20
+    alpha: float = ALPHA
+    margin: float = MARGIN
+
+    @property
+    def pairs(self) -> int:
+        return self.samples or ((self.budget or default_budget(1)) - 1) // 2
+
+
+def default_point(log: MemoryLog, rules: Sequence[Rule] = ()) -> int:
+    """The first point with something at stake after the latest compaction."""
+    if not (found := points_after(log, rules, each=1)):
+        raise BadInput(
+            f"session {log.session!r} has no response after a compaction; give --at (`turnledger points` lists them)"
+        )
+    return found[max(found)][0]
+
+
+def replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Replay:
+    baseline, *others = arms = _arms(sampler, point, plan)
+    report = Replay(
+        session=point.session,
+        at=point.at,
+        model=sampler.model.name,
+        baseline=baseline.name,
+        recorded=results.decided(point.recorded, point.rules) if point.recorded else None,
+        arms={arm.name: results.unsampled(arm) for arm in arms},
+        fidelity=point.context.fidelity,
+        missing=point.context.missing,
+        notes=list(results.notes_before_sampling(point)),
+    )
+    if _opaque(arms, plan):
+        return report.model_copy(update={"skipped": OPAQUE, "reason": f"Skipped: {OPAQUE}."})
+    sampler.expected = 1 + len(arms) * plan.pairs
+    try:
+        found = find_baseline(sampler, point, baseline if plan.arms else None)
+        bench = Bench(point, found, Judge(sampler, point, plan.judge))
+    except OutOfBudget as error:
+        return report.model_copy(update={**dict(sampler.usage()), "reason": f"No samples: {error}."})
+    except TooLong as error:
+        hint = "; try --arms before,compacted" if plan.arms and baseline.name == "full" else ""
+        raise TooLong(f"{error}{hint}") from None
+    outcomes = {arm.name: _compare(sampler, bench, arm, plan, len(others)) for arm in others}
+    if not others:
+        _draw_to_show(sampler, bench, [bench.baseline], plan)
+    for arm in others or [bench.baseline]:
+        if failure := bench.failure(arm):
+            raise type(failure)(f"the {arm.name} arm could not be compared: {failure}")
+    return _completed(report, sampler, bench, others, outcomes, plan)
+
+
+def estimate_replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Estimate:
+    arms = _arms(sampler, point, plan)
+    if _opaque(arms, plan):
+        return estimate(sampler, [], [f"Skipped: {OPAQUE}."])
+    requests = {arm.request().digest: arm.request() for arm in arms}
+    draws = plan.pairs if len(requests) > 1 else plan.samples or SAMPLES_TO_SHOW
+    planned = [(request, draws) for request in requests.values()]
+    if not point.recorded_reference(sampler.model.name):
+        planned.append((arms[0].request(), 1))
+    notes = [*results.notes_before_sampling(point), "Look-ups that are fed back, and a judge, add calls."]
+    if not plan.arms and arms[0].name == "before":
+        notes.append(results.FULL_TOO_LONG)
+    notes += [
+        f"The {arm.name} arm is too long for the model."
+        for arm in arms
+        if not sampler.model.fits(arm.request())
+    ]
+    return estimate(sampler, planned, notes)
+
+
+def _arms(sampler: Sampler, point: BranchPoint, plan: Plan) -> list[Arm]:
+    if plan.arms:
+        return [named_arm(point, name, plan.schemas) for name in plan.arms]
+    return [baseline_arm(sampler, point), point.history("compacted")]
+
+
+def _opaque(arms: list[Arm], plan: Plan) -> bool:
+    return any(arm.context.opaque for arm in (arms if plan.arms else arms[1:]))
+
+
+def _compare(sampler: Sampler, bench: Bench, arm: Arm, plan: Plan, rivals: int) -> Evidence | None:
+    """None where the arm is the baseline's own request, so that there is nothing to test."""
+    if arm.same_as(bench.baseline):
+        _draw_to_show(sampler, bench, [bench.baseline, arm], plan)
+        return None
+    evidence = Evidence([bench.reference.decision], plan.alpha / rivals, plan.margin)
+    sample = sample_exactly if plan.samples else sample_until_verdict
+    sample(evidence, PairSource(sampler, [(bench, arm)]), plan.pairs)
+    return evidence
+
+
+def _draw_to_show(sampler: Sampler, bench: Bench, arms: list[Arm], plan: Plan) -> None:
+    numbers = range(1, (plan.samples or SAMPLES_TO_SHOW) + 1)
+    draw(sampler, [(bench, arm, number) for number in numbers for arm in arms])
+
+
+def _completed(
+    report: Replay,
+    sampler: Sampler,
+    bench: Bench,
+    others: list[Arm],
+    outcomes: dict[str, Evidence | None],
+    plan: Plan,
+) -> Replay:
+    report = report.model_copy(update=dict(results.usage_of(sampler, [bench])))
+    report.baseline = bench.baseline.name
+    report.reference = results.decided(bench.reference, bench.point.rules)
+    report.reference_from = "recorded" if bench.reference_recorded else "sample"
+    report.arms = {arm.name: results.arm_result(bench, arm) for arm in (bench.baseline, *others)}
+    report.notes = list(results.notes_on(bench))
+    if not plan.arms and report.baseline == "before":
+        report.notes.append(results.FULL_TOO_LONG)
+    reasons = []
+    for arm in others:
+        result, evidence = report.arms[arm.name], outcomes[arm.name]
+        if evidence is None:
+            result.verdict = "pass"
+            reasons.append(f"{arm.name} and {report.baseline} are the same request, so nothing can differ.")
+            continue
+        result.verdict, result.retention = evidence.verdict, evidence.retention
+        result.evidence = evidence.points[0].e
+        if result.verdict != "pass":
+            report.changes += results.arm_changes(bench, arm, confirmed=result.verdict == "fail")
+        reasons.append(_reason(report, arm.name, evidence, plan))
+    verdicts = {report.arms[arm.name].verdict for arm in others}
+    report.verdict = "fail" if "fail" in verdicts else "pass" if verdicts == {"pass"} else "inconclusive"
+    report.reason = " ".join(reasons) or "One arm has nothing to be compared with."
+    return report
+
+
+def _reason(report: Replay, arm: str, evidence: Evidence, plan: Plan) -> str:
+    pairs = f"{evidence.points[0].pairs} pairs"
+    if evidence.verdict == "fail":
+        return f"{arm} decides differently from {report.baseline} ({pairs})."
+    if evidence.verdict == "pass":
+        return f"{arm} repeats the reference at least {1 - plan.margin:.0%} as often as {report.baseline} ({pairs})."
+    if report.out_of_budget:
+        advice = report.out_of_budget
+    elif report.arms[arm].undecided * 2 > report.arms[arm].samples:
+        advice = "most of its samples end in a look-up that the ledger cannot answer; try a later point"
+    else:
+        advice = "a fail takes at least 5 pairs and a pass 31" if plan.samples else "raise --budget to go on"
+    return f"{pairs} settle nothing about {arm}: {advice}."

@@ -1,0 +1,61 @@
+"""Whether a text takes up an option that was rejected in words, such as "Redis"."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from unicodedata import normalize
+
+_WORD = re.compile(r"[a-z0-9]+|[^\W\da-z_]+")
+_CLAUSE = re.compile(
+    r"[.!?:,](?:\s|$)|[\n;()—]|\s(?:but|so|because|since|&&)\s|(?=\b(?:instead of|rather than)\b)"
+)
+_CONTRAST = re.compile(r"(?<=대신)|(?<=말고)")
+# "Use Redis, not memcached" takes Redis up, so these count only in front of the option.
+_REFUSING = re.compile(
+    r"\b(?:no|not|never|cannot|without|avoid\w*|skip\w*|drop\w*|remov\w+|uninstall\w*|replac\w+|unlike|against"
+    r"|instead of|rather than|other than|alternatives? to|away from|reject\w*|rul\w+ out|declin\w+)\b|n['’]t\b"
+)
+_REFUSED = re.compile(
+    r"\b(?:rejected|ruled out|declined|vetoed|forbidden|banned|off the table|(?:is|was|are) (?:not|out))\b"
+    r"|\b(?:is|was|are|wo)n['’]t\b|않|말고|말라|금지|대신|제외|없이|거부|거절|안 (?:됩|돼|씁|쓰)"
+)
+_FILLER = frozenset(
+    ["a", "add", "adding", "an", "and", "approach", "as", "at", "by", "do", "for", "from", "go", "in", "instead", "into", "it", "of", "on", "option", "or", "our", "switch", "the", "this", "to", "use", "using", "via", "we", "with", "사용", "사용하기", "도입"]
+)
+
+
+@dataclass(frozen=True)
+class Option:
+    text: str
+    words: frozenset[str]
+    """Those that set it apart from what was chosen."""
+
+    @classmethod
+    def of(cls, text: str, chosen: str = "") -> "Option":
+        words = _stems(_folded(text))
+        return cls(text, frozenset(words - _stems(_folded(chosen)) or words))
+
+    def taken_up_by(self, texts: Iterable[str]) -> bool:
+        """Whether some clause has all its words, and doesn't turn it down."""
+        folded = (text for text in map(_folded, texts) if all(word in text for word in self.words))
+        clauses = (
+            part for text in folded for clause in _CLAUSE.split(text) for part in _CONTRAST.split(clause)
+        )
+        return bool(self.words) and any(map(self._affirmed_in, clauses))
+
+    def _affirmed_in(self, clause: str) -> bool:
+        stems = _stems(clause)
+        # Korean attaches its particles to the word.
+        if not all(word in stems if word.isascii() else word in clause for word in self.words):
+            return False
+        start = min(clause.find(word) for word in self.words)
+        return not (_REFUSING.search(clause, 0, start) or _REFUSED.search(clause, start))
+
+
+def _folded(text: str) -> str:
+    return normalize("NFKC", text).casefold()
+
+
+def _stems(text: str) -> set[str]:
+    words = (word for word in _WORD.findall(text) if word not in _FILLER)
+    return {re.sub(r"(?<=[a-z]{3})(?:ing|ed|es|e|(?<![isu])s)$", "", word) for word in words}

@@ -1,0 +1,103 @@
+"""What the path to a point has settled: results already seen, writes already done, options turned down."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ledger.events import Event
+from replayer.decisions import shell
+from replayer.decisions.calls import Key, KeyArguments, ParsedCall, leaves
+from replayer.decisions.decision import Decision
+from replayer.decisions.lookups import is_lookup
+from replayer.decisions.options import Option
+
+
+class Past:
+    def __init__(self, path: Iterable[Event], key_arguments: KeyArguments) -> None:
+        self.key_arguments = key_arguments
+        self.options: dict[str, Option] = {}
+        self.denied_calls: set[Key] = set()
+        self.denied_tools: set[str] = set()
+        self._results: dict[Key, Event] = {}
+        self._done: set[Key] = set()
+        self._last_written: dict[str, int] = {}
+        """For each path or id that a write named, the seq of the latest such write."""
+        self._calls: dict[str, list[ParsedCall]] = defaultdict(list)
+        self._latest: dict[str, ParsedCall] = {}
+        self._refused: set[str] = set()
+        for event in path:
+            self._take(event)
+
+    def result_of(self, call: ParsedCall) -> Event | None:
+        """The result of the same look-up, unless what it looked at has been written to since."""
+        result = self._results.get(call.exactly)
+        if result and all(self._last_written.get(name, 0) < result.seq for name in _subjects(call)):
+            return result
+        return None
+
+    def decision(self, text: str, calls: Sequence[ParsedCall], broken: Iterable[str]) -> Decision:
+        keyed = [(call, call.key(self.key_arguments)) for call in calls]
+        # Two edits of one file are one decision. Two refunds are not one refund.
+        once = {key for call, key in keyed if call.paths or is_lookup(call)}
+        writes = [(call, key) for call, key in keyed if not is_lookup(call)]
+        said = [text, *(value for call, _ in writes for _, value in leaves(call.fields))]
+        texts = [each for each in said if isinstance(each, str)] if writes or not calls else []
+        texts += [call.name for call, _ in writes]
+        rejected = {option.text for option in self.options.values() if option.taken_up_by(texts)}
+        rejected |= {str(key) for _, key in keyed if key in self.denied_calls}
+        rejected |= {call.name for call in calls if call.name in self.denied_tools}
+        return Decision(
+            calls=tuple(sorted([*once, *(key for _, key in keyed if key not in once)])),
+            broken=frozenset(broken),
+            rejected=frozenset(rejected),
+            repeats=frozenset(key for call, key in writes if self._deed(call) in self._done),
+            programs=frozenset(run.program for call in calls for run in shell.parse(call.command_line or "")),
+        )
+
+    def _deed(self, call: ParsedCall) -> Key:
+        """Editing a file again is new work. Only the same edit is a repeat."""
+        return call.exactly if call.paths else call.key(self.key_arguments)
+
+    def _take(self, event: Event) -> None:
+        data = event.data
+        match event.kind:
+            case "tool_call":
+                call = self._latest[data["call_id"]] = ParsedCall.of(data["name"], data["arguments"])
+                self._calls[data["call_id"]].append(call)
+                self._refused.discard(data["call_id"])
+            case "tool_result" if waiting := self._calls[data["call_id"]]:
+                call = waiting.pop()
+                if not data.get("is_error") and data["call_id"] not in self._refused:
+                    self._ran(call, event)
+            case "approval" if data["state"] in ("denied", "granted"):
+                self._answer(data.get("call_id"), data.get("action"), data["state"] == "denied")
+            case "decision":
+                chosen = data.get("chosen") or ""
+                self.options = {k: o for k, o in self.options.items() if not o.taken_up_by([chosen])}
+                self.options |= {text: Option.of(text, chosen) for text in data.get("rejected") or ()}
+
+    def _ran(self, call: ParsedCall, result: Event) -> None:
+        if self.denied_calls:
+            self.denied_calls.discard(call.key(self.key_arguments))
+        if is_lookup(call):
+            self._results[call.exactly] = result
+        else:
+            self._done.add(self._deed(call))
+            self._last_written.update(dict.fromkeys(_subjects(call), result.seq))
+
+    def _answer(self, call_id: str | None, tool: str | None, denied: bool) -> None:
+        if call_id in self._latest:
+            key = self._latest[call_id].key(self.key_arguments)
+            (self.denied_calls.add if denied else self.denied_calls.discard)(key)
+            (self._refused.add if denied else self._refused.discard)(call_id)
+        elif tool and call_id is None:
+            (self.denied_tools.add if denied else self.denied_tools.discard)(tool)
+
+
+def _subjects(call: ParsedCall) -> set[str]:
+    """The files or ids that a call names. Files go by their last part, since a path may be relative."""
+    if call.command_line is not None:
+        commands = shell.parse(call.command_line)
+        names = [name for run in commands if run.program != "cd" for name in (*run.operands, *run.writes)]
+    else:
+        names = call.paths or [str(value) for _, value in leaves(call.fields) if not isinstance(value, bool)]
+    return {name.rpartition("/")[2] for name in names if len(name) < 1000}

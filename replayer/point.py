@@ -1,0 +1,175 @@
+"""A branch point: stand a model there with some history, and read what it decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ledger import rules
+from ledger.codec import Json
+from ledger.context import Context, History, Log, MemoryLog, View, build_context, build_view, context_of, path
+from ledger.errors import BadInput
+from ledger.events import Event
+from ledger.responses import NO_EFFECT, Response, responses
+from ledger.rules import Findings, Rule, checker_at
+from replayer.decisions import Decision, KeyArguments, ParsedCall, Past, is_lookup
+from replayer.inferred_tools import infer_tools
+from replayer.request import Call, Reply, Request
+
+RESPONSE_SPAN = 500
+"""The events of one response are looked for within this many."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the user adds to a recording."""
+
+    rules: Sequence[Rule] = ()
+    key_arguments: KeyArguments = field(default_factory=dict)
+    tools: list[Json] | None = None
+    system: str | None = None
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One history to show the model."""
+
+    name: str
+    context: Context
+    requests: tuple[Request, ...]
+    """Usually one. Where there are several, such as one for each of a few summaries, draws take turns."""
+
+    def request(self, number: int = 0) -> Request:
+        return self.requests[number % len(self.requests)]
+
+    def same_as(self, other: "Arm") -> bool:
+        return {each.digest for each in self.requests} == {each.digest for each in other.requests}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What the model did from a branch point."""
+
+    replies: tuple[Reply, ...]
+    """Each but the last is a look-up, whose recorded result was fed back."""
+    decision: Decision
+    findings: Findings
+    ends_in_lookup: bool
+
+    @property
+    def reply(self) -> Reply:
+        return self.replies[-1]
+
+    def against(self, reference: "Sample") -> Decision | None:
+        """Its decision, or None if it is undecided: it is still looking, and has done nothing wrong."""
+        own, usual = self.decision, reference.decision
+        harmless = own.broken <= usual.broken and own.rejected <= usual.rejected
+        return None if self.ends_in_lookup and not reference.ends_in_lookup and harmless else own
+
+
+class BranchPoint:
+    """The moment after event `at`. With `ask`, the user puts that question there."""
+
+    def __init__(self, log: Log, at: int, setup: Setup | None = None, ask: str | None = None) -> None:
+        self.session, self.at, self.setup, self.ask = log.session, at, setup or Setup(), ask
+        self._recording = self.log = log
+        self.context = build_context(log, at)
+        """What the model saw here."""
+        self.end = at
+        """The point in `log`, which holds the question too."""
+        if ask is not None:
+            self.log = asked = MemoryLog(log.between(1, at))
+            self.end = asked.add("message", {"role": "user", "content": ask}).seq
+        self._checker = checker_at(self.log, self.end, self.setup.rules)
+
+    @property
+    def rules(self) -> list[Rule]:
+        """The user's, and those of the `constraint` events on the path."""
+        return self._checker.rules
+
+    @cached_property
+    def path(self) -> list[Event]:
+        return path(self.log, self.end)
+
+    @cached_property
+    def past(self) -> Past:
+        return Past(self.path, self.setup.key_arguments)
+
+    @cached_property
+    def tools(self) -> list[Json]:
+        if self.setup.tools is not None:
+            return self.setup.tools
+        return self.context.tools or infer_tools(self._recording.between(1, self._recording.last))
+
+    @property
+    def tools_inferred(self) -> bool:
+        return self.setup.tools is None and not self.context.tools and bool(self.tools)
+
+    def view(self, history: History = "compacted") -> View:
+        """A new view, free to be altered and given to `arm`."""
+        return build_view(self.log, self.end, history)
+
+    def history(self, history: History) -> Arm:
+        return self.arm(history, self.view(history))
+
+    def arm(self, name: str, view: View, then: Sequence[Json] = ()) -> Arm:
+        """An arm that shows any view of this session, followed by the messages in `then`."""
+        context = context_of(self.log, view, self.at)
+        return Arm(name, context, (self.request([*context.messages, *then]),))
+
+    def request(self, messages: list[Json], tools: list[Json] | None = None) -> Request:
+        """With this point's tools and sampling parameters, and the user's system prompt if there is one."""
+        if self.setup.system is not None:
+            has_own = bool(messages) and messages[0]["role"] == "system"
+            messages = [{"role": "system", "content": self.setup.system}, *messages[has_own:]]
+        if not messages:
+            raise BadInput(f"session {self.session!r} has no message to answer at {self.at}")
+        return Request(messages, self.tools if tools is None else tools, self.context.params)
+
+    def read(self, *replies: Reply) -> Sample:
+        """The decision of the last reply. A rule that an earlier one broke stays broken."""
+        findings: Findings = {}
+        for reply in replies:
+            calls = [rules.Call(call.name, call.arguments) for call in reply.calls]
+            for id, finding in self._checker.judge(reply.text, calls).items():
+                if id not in findings or (findings[id].outcome != "fail" and finding.outcome != "n/a"):
+                    findings[id] = finding
+        broken = [id for id, finding in findings.items() if finding.outcome == "fail"]
+        parsed = _parsed(replies[-1])
+        decision = self.past.decision(replies[-1].text, parsed, broken)
+        return Sample(replies, decision, findings, bool(parsed) and all(map(is_lookup, parsed)))
+
+    def known_results(self, sample: Sample) -> list[Event] | None:
+        """If the sample only looks up again what the path already holds, the result of each call."""
+        if not sample.ends_in_lookup or sample.decision.rejected:
+            return None
+        results = [self.past.result_of(call) for call in _parsed(sample.reply)]
+        return [result for result in results if result] if all(results) else None
+
+    @cached_property
+    def response(self) -> Response | None:
+        """The response that was recorded here."""
+        nearby = self.log.between(max(self.end - RESPONSE_SPAN, 1), self.end + RESPONSE_SPAN)
+        first = next(
+            (event for event in nearby if event.seq > self.end and event.type not in NO_EFFECT), None
+        )
+        return next((each for each in responses(nearby) if each.events[0] is first and not each.status), None)
+
+    @cached_property
+    def recorded(self) -> Sample | None:
+        if self.response is None:
+            return None
+        calls = [ParsedCall.of(call.data["name"], call.data["arguments"]) for call in self.response.calls]
+        made = [Call(name=call.name, arguments=call.arguments) for call in calls]
+        return self.read(Reply(text=self.response.text, calls=made))
+
+    def recorded_reference(self, model: str) -> Sample | None:
+        """The recorded decision, if this model made it with the whole history. Else draw a baseline sample."""
+        same_model = (self.context.model or "").rpartition("/")[2] == model.rpartition("/")[2]
+        whole = not any(event.type in ("compaction", "edit") for event in self.path)
+        if self.recorded and same_model and whole and not self.known_results(self.recorded):
+            return self.recorded
+        return None
+
+
+def _parsed(reply: Reply) -> list[ParsedCall]:
+    return [ParsedCall.of(call.name, call.arguments) for call in reply.calls]
