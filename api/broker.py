@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -49,16 +49,18 @@ class BrokerStatus(BaseModel):
 
 @contextmanager
 def broker(wiring: Wiring) -> Iterator[str]:
-    """Keep the local nats-server running, if that is the one to use. Yields a line to tell the user."""
-    if _is_off(wiring):
-        yield "NATS is off, so events come by HTTP only"
-    elif destination := _configured(wiring):
-        yield f"taking events from NATS at {destination.name}"
-    elif program := find_program():
-        with _LocalBroker(program, _folder(wiring)).running() as news:
-            yield news
-    else:
-        yield NOT_INSTALLED
+    """Keep the local nats-server running, if that is the one to use. It logs and yields which NATS that is."""
+    with ExitStack() as stack:
+        if _is_off(wiring):
+            news = "NATS is off, so events come by HTTP only"
+        elif destination := _configured(wiring):
+            news = f"taking events from NATS at {destination.name}"
+        elif program := find_program():
+            news = stack.enter_context(_LocalBroker(program, _folder(wiring)).running())
+        else:
+            news = NOT_INSTALLED
+        logger.info("%s", news)
+        yield news
 
 
 def broker_destination(wiring: Wiring) -> Destination | None:

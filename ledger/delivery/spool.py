@@ -32,14 +32,7 @@ class Spool:
         self.folder = destination.spool / sha256(self._name.encode()).hexdigest()[:16]
 
     def files(self) -> list[Path]:
-        """Oldest first."""
-        try:
-            names = os.listdir(self.folder)  # noqa: PTH208 (every delivery asks, and this is quicker)
-        except OSError:
-            return []
-        return [
-            self.folder / name for name in sorted(names) if name.endswith(".jsonl") and name[:-6].isdigit()
-        ]
+        return files_in(self.folder)
 
     def add(self, events: Sequence[bytes], *, bounded: bool = True) -> Iterator[int]:
         """Write as many of the events as fit, from the first. It yields how many each synced file took."""
@@ -84,7 +77,7 @@ class Spool:
             (self.folder / NAME_FILE).write_text(self._name, encoding="utf-8")
 
     def _last_if_small(self, files: list[Path]) -> tuple[int, bytearray]:
-        """The file to write next and what it starts with. A long outage must not leave a file for each event."""
+        """The next file and what it starts with. A long outage must not leave a file for each event."""
         if files and files[-1].stat().st_size < SMALL_BYTES:
             return int(files[-1].stem), bytearray(files[-1].read_bytes())
         return (int(files[-1].stem) + 1 if files else 0), bytearray()
@@ -106,7 +99,7 @@ class Spool:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """Taking turns only saves sending a file twice, so a process that is stuck does not stop the others."""
+        """Taking turns only saves sending a file twice, so a stuck process does not stop the others."""
         lock = self._lock("send")
         with suppress(Timeout):
             lock.acquire()
@@ -114,6 +107,11 @@ class Spool:
             yield
         finally:
             lock.release()
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted(folder.glob("[0-9]" * 12 + ".jsonl")) if os.access(folder, os.R_OK) else []
 
 
 def _lines(file: Path, content: bytes) -> Iterator[Line]:

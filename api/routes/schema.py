@@ -1,0 +1,16 @@
+"""The events' JSON Schema, for publishers in other languages."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from api.http.access import READ
+from ledger.json_schema import event_json_schema
+
+router = APIRouter(tags=["Events"])
+
+
+@router.get("/v1/schema", dependencies=[READ])
+def get_schema() -> dict[str, Any]:
+    """The JSON Schema of an event."""
+    return event_json_schema()
