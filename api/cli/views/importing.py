@@ -1,0 +1,40 @@
+"""What an import did."""
+
+from typing import TYPE_CHECKING
+
+from api.cli.output import say, warn
+
+if TYPE_CHECKING:
+    from ledger.importers import ImportReceipt
+
+SESSIONS_SHOWN = 10
+REJECTED_SHOWN = 50
+
+
+def print_receipt(receipt: "ImportReceipt") -> None:
+    say(
+        f"Stored {receipt.stored:,} event(s) in {len(receipt.sessions):,} session(s); "
+        f"{receipt.duplicates:,} were already there."
+    )
+    for session in receipt.sessions[:SESSIONS_SHOWN]:
+        say(f"  {session}")
+    if more := receipt.sessions[SESSIONS_SHOWN:]:
+        say(f"  and {len(more):,} more; `turnledger sessions` lists them")
+    if receipt.skipped:
+        say(f"Skipped {len(receipt.skipped):,} file(s) in no known format, such as {receipt.skipped[0]}")
+    _print_rejected(receipt)
+
+
+def print_news(receipt: "ImportReceipt") -> None:
+    if receipt.stored:
+        say(f"Stored {receipt.stored:,} new event(s): {', '.join(receipt.sessions[:SESSIONS_SHOWN])}")
+    _print_rejected(receipt)
+
+
+def _print_rejected(receipt: "ImportReceipt") -> None:
+    for refused in receipt.rejected[:REJECTED_SHOWN]:
+        line = "" if refused.line is None else f", line {refused.line}"
+        index = "" if refused.index is None else f", index {refused.index}"
+        warn(f"{refused.file}{line}{index}: {refused.reason}")
+    if more := receipt.rejected[REJECTED_SHOWN:]:
+        warn(f"and {len(more):,} more; --json lists them")

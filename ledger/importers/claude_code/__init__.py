@@ -1,0 +1,5 @@
+"""Claude Code transcripts."""
+
+from ledger.importers.claude_code.sessions import ClaudeCode
+
+__all__ = ["ClaudeCode"]

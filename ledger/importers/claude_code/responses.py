@@ -1,0 +1,82 @@
+"""What is known of each model call: its config, its usage, and whether the context is exactly its request."""
+
+from dataclasses import dataclass, field
+
+from ledger.codec import Json
+from ledger.importers.claude_code.requests import Requests, settings_of
+from ledger.importers.index import Index, fingerprint
+from ledger.importers.reader import count, text
+from ledger.importers.source import Record
+
+NO_PROMPT = "the system prompt, the tools and CLAUDE.md, which this version of Claude Code does not record"
+SILENT_CLEARING = "which results the runtime cleared: the prompt shrank, and no record says why"
+PROMPT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+SHRINKAGE = 10_000
+"""In tokens. Less may only be earlier reasoning, which the provider drops at each turn."""
+
+
+@dataclass
+class Responses:
+    requests: Requests = field(default_factory=Requests)
+    begun: Index = field(default_factory=Index)
+    latest: str | None = None
+    usage: int | None = None
+    """The fingerprint of the latest usage that was written."""
+    shape: str | None = None
+    """The hash of the system prompt and tools in force."""
+    prompt_tokens: int = 0
+    shrank: bool = False
+
+    @property
+    def missing(self) -> list[str]:
+        return [*([] if self.shape else [NO_PROMPT]), *([SILENT_CLEARING] if self.shrank else [])]
+
+    def begins(self, id: str) -> bool:
+        """Whether this is a response's first line. Its other lines need not follow at once."""
+        if id == self.latest or id in self.begun:
+            return False
+        self.begun[id], self.latest, self.usage = 1, id, None
+        return True
+
+    def request(self, record: Record, shown: list[int]) -> tuple[Json, bool]:
+        """The config behind a response, and whether its request held exactly the records `shown`."""
+        message = record.value["message"]
+        if message.get("model") == "<synthetic>":
+            return {}, False
+        settings: Json = {"model": text(message.get("model"))}
+        request = self.requests.find(record, record.value.get("requestRef")) or {}
+        hash = text(request.get("shapeHash"))
+        if (
+            hash != self.shape
+            and (shape := self.requests.find(record, hash))
+            and isinstance(shape.get("shape"), dict)
+        ):
+            settings |= settings_of(shape["shape"])
+            self.shape = hash
+        if isinstance(params := request.get("params"), dict):
+            settings["params"] = {
+                name: value for name, value in params.items() if name not in ("model", "betas")
+            }
+        exact = bool(request) and self.requests.matches(record, request, shown) and hash == self.shape
+        usage = _counts(message)
+        if tokens := sum(usage.get(name, 0) for name in PROMPT_TOKENS):
+            self.shrank = not exact and (self.shrank or tokens < self.prompt_tokens - SHRINKAGE)
+            self.prompt_tokens = tokens
+        return settings | {"missing": self.missing}, exact
+
+    def new_usage(self, message: Json) -> Json | None:
+        """Each line of a response repeats its usage, so only a change is written. The last one holds."""
+        usage = _counts(message)
+        earlier, self.usage = self.usage, fingerprint(usage)
+        return None if earlier == self.usage else usage
+
+    def reset(self, *, config: bool = False) -> None:
+        """The context was cut, on record. With `config`, the system prompt may have gone with it."""
+        self.requests.checked, self.prompt_tokens, self.shrank = None, 0, False
+        if config:
+            self.shape = None
+
+
+def _counts(message: Json) -> dict[str, int]:
+    usage = message.get("usage")
+    return {name: n for name, n in usage.items() if count(n) is not None} if isinstance(usage, dict) else {}

@@ -1,0 +1,96 @@
+"""What one item of the history says to the model."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ledger.chat import Entry, tool_call, tool_result, tool_schema
+from ledger.codec import Json
+from ledger.importers.reader import text
+
+RUNTIME_TEXT = (
+    "<environment_context>",
+    "<user_instructions>",
+    "# AGENTS.md instructions",
+    "<turn_aborted>",
+    "<skill>",
+    "<user_shell_command>",
+    "<subagent_notification>",
+)
+FREE_TEXT = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+
+
+def entry_of(item: Json) -> Entry | None:
+    """The item as an event, or None for one that has no form in a chat."""
+    match item.get("type"):
+        case "message":
+            data = {"role": item["role"], "content": _content(item["content"])}
+            if item["role"] == "user":
+                data["origin"] = "human" if _is_typed(item) else "runtime"
+            return Entry("message", data)
+        case "reasoning":
+            said = "\n\n".join(part["text"] for part in item.get("content") or item.get("summary") or ())
+            return Entry("message", {"role": "assistant", "content": [{"type": "reasoning", "text": said}]})
+        case "function_call":
+            return tool_call(item["call_id"], item["name"], item.get("arguments"))
+        case "custom_tool_call":
+            return Entry(
+                "tool_call",
+                tool_call(item["call_id"], item["name"], None).data | {"arguments": item["input"]},
+            )
+        case "local_shell_call":
+            return tool_call(item.get("call_id") or item.get("id"), "local_shell", item.get("action"))
+        case "tool_search_call" if item.get("call_id"):
+            return tool_call(item["call_id"], "tool_search", item.get("arguments"))
+        case "function_call_output" | "custom_tool_call_output":
+            return tool_result(item["call_id"], _content(item.get("output")))
+        case "tool_search_output" if item.get("call_id"):
+            return tool_result(item["call_id"], {"tools": item.get("tools")})
+    return None
+
+
+def is_summary(value: Json) -> bool:
+    """Whether this record is the summariser's reply, which is no turn of the conversation."""
+    metadata = value.get("metadata")
+    return isinstance(metadata, dict) and bool(metadata.get("compaction_output"))
+
+
+def tools_of(holder: Json) -> list[Json]:
+    return list(_tools(holder["tools"]))
+
+
+def _tools(tools: list[Json]) -> Iterator[Json]:
+    for tool in tools:
+        if tool.get("type") == "namespace":
+            yield from _tools(tool["tools"])
+        elif tool.get("type") == "custom":  # Chat has no tool that takes free text.
+            yield tool_schema(tool | {"type": "function", "parameters": FREE_TEXT})
+        else:
+            yield tool_schema(tool)
+
+
+def _content(content: Any) -> Any:
+    if not isinstance(content, list):
+        return content
+    parts = [_part(part) for part in content]
+    return parts[0]["text"] if len(parts) == 1 and parts[0]["type"] == "text" else parts
+
+
+def _part(part: Json) -> Json:
+    match part:
+        case {"type": "input_text" | "output_text", "text": said}:
+            return {"type": "text", "text": said}
+        case {"type": "input_image", "image_url": url}:
+            return {"type": "image_url", "image_url": {"url": url}}
+    return part
+
+
+def _is_typed(item: Json) -> bool:
+    kinds = (item.get("internal_chat_message_metadata_passthrough") or {}).get("content_item_kinds")
+    if kinds and "unknown" not in kinds:
+        return any(kind.startswith("user.") for kind in kinds) and _has_own_words(item)
+    return _has_own_words(item)
+
+
+def _has_own_words(item: Json) -> bool:
+    parts = item["content"] if isinstance(item["content"], list) else [{"text": item["content"]}]
+    return any(not (text(part.get("text")) or "").lstrip().startswith(RUNTIME_TEXT) for part in parts)

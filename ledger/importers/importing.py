@@ -1,0 +1,178 @@
+"""Store the events of files and folders."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ledger.codec import Json
+from ledger.errors import BadInput
+from ledger.importers import bookmarks
+from ledger.importers.bookmarks import Bookmark
+from ledger.importers.discovery import files_in
+from ledger.importers.formats import reader_for
+from ledger.importers.native import Native
+from ledger.importers.reader import Reader
+from ledger.importers.reading import read_events, rejection, unreadable
+from ledger.importers.source import Source, Unfinished, UnknownFormat, open_source
+from ledger.progress import Progress, silent
+from ledger.store import Receipt, Rejection, Store
+from ledger.validation import validate_exported
+
+BATCH_EVENTS = 1000
+BATCH_BYTES = 4 * 1024 * 1024
+MAX_REJECTED = 10_000
+
+Redact = Callable[[Json], Json]
+"""Gives an event without its secrets, as `Redactor.event` does."""
+
+
+class ImportReceipt(Receipt):
+    skipped: list[str] = []  # noqa: RUF012 (pydantic copies a default)
+    """Files that were found in a folder and are in no known format."""
+
+
+def import_paths(
+    store: Store,
+    paths: Iterable[Path],
+    *,
+    found: Iterable[Path] = (),
+    name: str | None = None,
+    redact: Redact | None = None,
+    growing: bool = False,
+    progress: Progress = silent,
+) -> ImportReceipt:
+    """Import files, and the files in folders. Only what is new in each file is read.
+
+    `found` are files that the user did not name: like those in a folder, they need not be sessions.
+    `name` replaces the id of a single file's session.
+    `growing` says that the files are being written, so that a torn last line is no fault.
+    """
+    paths = list(paths)
+    if absent := next((path for path in paths if not path.exists()), None):
+        raise BadInput(f"cannot read {absent}: there is no such file or folder")
+    files = list(dict.fromkeys([*(file for path in paths for file in files_in(path)), *found]))
+    if name is not None:
+        _check_name(name, files)
+    total, named, sessions = ImportReceipt(), set(paths), list[str]()
+    for file in files:
+        try:
+            receipt = _import_file(store, file, name, redact, growing, progress)
+        except (BadInput, OSError) as error:
+            if file in named and len(files) == 1:
+                raise unreadable(file, error) from None
+            shown = str(file).encode(errors="replace").decode()
+            if file not in named and isinstance(error, UnknownFormat):
+                total.skipped.append(shown)
+            else:
+                total.rejected.append(Rejection(file=shown, reason=str(getattr(error, "strerror", error))))
+            continue
+        total.stored += receipt.stored
+        total.duplicates += receipt.duplicates
+        total.rejected += receipt.rejected
+        sessions += receipt.sessions
+    total.sessions = list(dict.fromkeys(sessions))
+    return total
+
+
+def _check_name(name: str, files: list[Path]) -> None:
+    if len(files) != 1:
+        raise BadInput(f"a new session id fits one file, and there are {len(files)}")
+    validate_exported({"session": name, "type": "other", "data": {}})
+
+
+def _import_file(
+    store: Store, path: Path, name: str | None, redact: Redact | None, growing: bool, progress: Progress
+) -> Receipt:
+    key, stamp = bookmarks.key_of(path, name), bookmarks.stamp_of(path)
+    bookmark = bookmarks.load_bookmark(store.database, key) if path.is_file() else None
+    if bookmark and bookmark.stamp == stamp:
+        return _receipt(bookmark, stored=0)
+    with open_source(path) as source:
+        resumed = bookmarks.load_reader(store.database, key) if bookmark else None
+        bookmark, reader = (
+            resumed if resumed and resumed[0].fits(source) else (Bookmark(), reader_for(source))
+        )
+        start = bookmark.position.offset
+        run = _Run(store, path, source, reader, bookmark, name, redact)
+        run.read(progress)
+        receipt = _receipt(bookmark, run.stored, None if growing else run.unfinished)
+        if reader and path.is_file():
+            bookmark.importer, bookmark.stamp = reader.importer(), [] if run.unfinished else stamp
+            bookmark.checksum = source.checksum(start, bookmark.position.offset, bookmark.checksum)
+            bookmarks.save(store.database, key, bookmark, reader)
+    return receipt
+
+
+def _receipt(bookmark: Bookmark, stored: int, unfinished: Rejection | None = None) -> Receipt:
+    """The receipt for the whole file, as if it had been read from the start."""
+    return Receipt(
+        stored=stored,
+        duplicates=bookmark.events - stored,
+        rejected=[*bookmark.rejected, *([unfinished] if unfinished else [])],
+        sessions=list(bookmark.sessions.values()),
+    )
+
+
+@dataclass
+class _Run:
+    """One pass over the new part of a file. It moves `bookmark` along."""
+
+    store: Store
+    path: Path
+    source: Source
+    reader: Reader | None
+    bookmark: Bookmark
+    name: str | None
+    redact: Redact | None
+    stored: int = 0
+    unfinished: Rejection | None = None
+    """A torn last line. The next import reads it again."""
+    names: dict[str, str] = field(default_factory=dict)
+
+    def read(self, progress: Progress) -> None:
+        position = self.bookmark.position
+        batch: list[tuple[int, Json | BadInput]] = []
+        batch_start = replace(position)
+        for line, event in read_events(self.source, self.reader, position):
+            if isinstance(event, Unfinished):
+                self.unfinished = rejection(self.source, self.path, line, event)
+                continue
+            batch.append((line, event))
+            if len(batch) >= BATCH_EVENTS or position.offset - batch_start.offset > BATCH_BYTES:
+                self._store(batch)
+                batch, batch_start = [], replace(position)
+                progress(
+                    f"Importing {self.path.name} (kB)", position.offset // 1000, self.source.size // 1000
+                )
+        self._store(batch)
+
+    def _store(self, batch: list[tuple[int, Json | BadInput]]) -> None:
+        if not batch:
+            return
+        importer = None if self.reader is None or isinstance(self.reader, Native) else self.reader.importer()
+        events = (event if isinstance(event, BadInput) else self._prepared(event) for _, event in batch)
+        receipt = self.store.append(events, importer=importer, check=validate_exported)
+        self.stored += receipt.stored
+        self.bookmark.events += receipt.stored + receipt.duplicates
+        self.bookmark.sessions |= {self.names.get(session, session): session for session in receipt.sessions}
+        for refused in receipt.rejected:
+            self._reject(batch[refused.index or 0][0], refused.reason)
+
+    def _prepared(self, event: Json) -> Json:
+        if self.redact:
+            event = self.redact(event)
+        if self.name and isinstance(own := event.get("session"), str):
+            first = next(iter(self.bookmark.sessions or self.names.values()), own)
+            event = event | {"session": self.name if own == first else f"{self.name}.{own}"}
+            self.names[event["session"]] = own
+        return event
+
+    def _reject(self, line: int, reason: str) -> None:
+        if reason.startswith("conflict"):
+            reason += "; to keep both, import the file with --as and a new id"
+        rejected = self.bookmark.rejected
+        if len(rejected) == MAX_REJECTED:
+            reason = f"more than {MAX_REJECTED:,} lines were refused; those from here on are not listed"
+        refused = rejection(self.source, self.path, line, reason)
+        if len(rejected) <= MAX_REJECTED and refused not in rejected[-1:]:
+            rejected.append(refused)

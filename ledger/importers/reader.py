@@ -1,0 +1,109 @@
+"""What every format's reader is, and what they share."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import ConfigDict
+
+from ledger.chat import Entry
+from ledger.codec import Json
+from ledger.importers.index import fingerprint
+from ledger.importers.source import Record
+
+Events = Iterator[Json]
+
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:[0-5]\d)?", re.ASCII)
+
+
+class Reader(ABC):
+    """Turns one file's records into events, so that a prefix of the file gives a prefix of its events.
+
+    A reader is a dataclass, and a bookmark saves its fields. They hold ids, digests and offsets, but never a
+    session's text, which redaction and erasure would miss: `Record.at` reads an earlier record again.
+    """
+
+    __pydantic_config__ = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    format: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it when the same file would give other events, or when the fields change."""
+
+    @staticmethod
+    @abstractmethod
+    def recognises(value: Json) -> bool:
+        """Whether this record shows that a file is in this format."""
+
+    @staticmethod
+    def folders() -> list[Path]:
+        """Where the runtime keeps its sessions."""
+        return []
+
+    @abstractmethod
+    def read(self, record: Record) -> Events:
+        """The events that are settled once this record is known."""
+
+    @classmethod
+    def importer(cls) -> str:
+        return f"{cls.format}/{cls.version}"
+
+
+@dataclass
+class SessionReader:
+    """The part of a reader that follows one session."""
+
+    session: str
+    last: str | None = None
+    """The id of the latest event."""
+    settings: dict[str, int] = field(default_factory=dict)
+    """The fingerprint of each config field in force."""
+
+    def event(self, record: Record, id: str, type: str, data: Json) -> Json:
+        self.last = id
+        time = _moment(record.value.get("timestamp"))
+        return {"session": self.session, "id": id, "type": type, "time": time, "data": data}
+
+    def events(self, record: Record, id: str, entries: Sequence[Entry]) -> Events:
+        for entry_id, entry in zip(ids_for(id, entries), entries, strict=True):
+            yield self.event(record, entry_id, *entry)
+
+    def config(self, record: Record, id: str, **fields: Any) -> Events:
+        """A config event for those of the fields that are known and have changed."""
+        prints = {name: fingerprint(value) for name, value in fields.items() if value is not None}
+        if changed := {name: fields[name] for name in prints if prints[name] != self.settings.get(name)}:
+            self.settings |= prints
+            yield self.event(record, f"{id}:config", "config", changed)
+
+    def rewind(self, record: Record, id: str, to: str | None) -> Json:
+        self.settings = {}  # A rewind undoes config too, so every field is written again.
+        return self.event(record, id, "rewind", {"to": to})
+
+
+def ids_for(id: str, entries: Sequence[Entry]) -> list[str]:
+    """Ids for one record's events. The last takes the record's own, so a rewind to it keeps them all."""
+    return [*(f"{id}:{place}" for place in range(len(entries) - 1)), id] if entries else []
+
+
+def present(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def text(value: Any) -> str | None:
+    """A field that should be text, or None where it is empty or anything else."""
+    return value if isinstance(value, str) and value else None
+
+
+def count(value: Any) -> int | None:
+    return value if type(value) is int and 0 <= value < 2**63 else None
+
+
+def _moment(value: Any) -> str | None:
+    """A time that cannot be read is left out: it orders nothing, and is no reason to refuse an event."""
+    try:
+        return value if _MOMENT.fullmatch(value) and datetime.fromisoformat(value) else None
+    except (TypeError, ValueError):
+        return None

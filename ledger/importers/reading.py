@@ -1,0 +1,66 @@
+"""A file's events, with no database."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ledger.codec import Json
+from ledger.context import MemoryLog
+from ledger.errors import BadInput
+from ledger.events import Event
+from ledger.importers.formats import reader_for
+from ledger.importers.reader import Reader
+from ledger.importers.source import Position, Source, open_source
+from ledger.store import Rejection
+from ledger.validation import validate_exported
+
+
+def read_events(
+    source: Source, reader: Reader | None, position: Position
+) -> Iterator[tuple[int, Json | BadInput]]:
+    """Each event or fault from `position` on, with the number of the line that settled it."""
+    for line, record in source.records(position, reader.recognises if reader else lambda _: False):
+        if isinstance(record, BadInput):
+            yield line, record
+        elif reader:
+            try:
+                for event in reader.read(record):
+                    yield line, event
+            except BadInput as error:
+                yield line, error
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
+                # Runtimes publish no schema, so a record's shape is checked by using it.
+                cause = f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong type"
+                yield line, BadInput(f"not a {reader.format} record: {cause[:100]}")
+
+
+def rejection(source: Source, path: Path, line: int, reason: object) -> Rejection:
+    file = str(path).encode(errors="replace").decode()
+    if source.is_array:
+        return Rejection(file=file, index=line - 1, reason=str(reason))
+    return Rejection(file=file, line=line, reason=str(reason))
+
+
+def read_sessions(path: Path, on_rejected: Callable[[Rejection], None] = lambda _: None) -> list[MemoryLog]:
+    """The sessions of one file in memory, numbered as an import into an empty ledger would number them."""
+    sessions: dict[str, dict[str, Event]] = {}
+    try:
+        with open_source(path) as source:
+            for line, event in read_events(source, reader_for(source), Position()):
+                try:
+                    draft = validate_exported(event)
+                except BadInput as error:
+                    on_rejected(rejection(source, path, line, error))
+                    continue
+                events, id = sessions.setdefault(draft.session, {}), str(draft.id)
+                kept = Event(draft.session, len(events) + 1, id, draft.type, draft.data, draft.time)
+                events.setdefault(id, kept._replace(erased=draft.payload is None))
+    except (BadInput, OSError) as error:
+        raise unreadable(path, error) from None
+    return [MemoryLog(events.values()) for events in sessions.values()]
+
+
+def unreadable(path: Path, error: BadInput | OSError) -> BadInput:
+    """The error again, with the file's name."""
+    if isinstance(error, OSError):
+        return BadInput(f"cannot read {path}: {error.strerror}")
+    return type(error)(f"cannot read {path}: {error}")
