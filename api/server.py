@@ -34,10 +34,11 @@ def serve(wiring: Wiring, host: str, port: int) -> None:
     server = _Server(app)
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, server.handle_exit)
-    with wiring.store, _listen(host, port) as listener, broker(wiring), running_workers(wiring):
+    with wiring.store, _listen(host, port) as listener, broker(wiring) as news, running_workers(wiring):
         gc.freeze()  # What is loaded by now stays, so collections during ingest need not visit it.
         address = f"[{host}]" if ":" in host else host
         url = f"http://{address}:{listener.getsockname()[1]}"
+        logger.info("%s", news)
         logger.info("listening on %s", url, extra={"database": wiring.store.database.name})
         server.run([listener])
     logger.info("stopped")

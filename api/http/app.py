@@ -10,6 +10,7 @@ from api.discovery import modules_in
 from api.http.guard import Guard
 from api.http.observer import Observer
 from api.http.problems import EXPECTED, MEDIA_TYPE, Problem, answer_error
+from api.http.scrape import count_receipt
 from api.http.streams import Streams
 from api.wiring import Wiring
 
@@ -28,6 +29,7 @@ def create_app(wiring: Wiring) -> FastAPI:
     app.state.wiring = wiring
     app.state.callers = Callers(wiring)
     app.state.streams = Streams(wiring.store)
+    wiring.store.on_append.append(count_receipt)
     app.add_middleware(Guard)
     app.add_middleware(Observer)
     for module in modules_in(routes):

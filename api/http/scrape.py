@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from prometheus_client import REGISTRY, Metric
+from prometheus_client import REGISTRY, Counter, Metric
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -12,8 +12,17 @@ from api import metrics
 from api.discovery import modules_in
 from api.wiring import Wiring
 from ledger.errors import LedgerError
+from ledger.store import Receipt
 
 logger = logging.getLogger("turnledger")
+
+RECEIVED = Counter("turnledger_received_events", "Events that this replica handled.", ["outcome"])
+
+
+def count_receipt(receipt: Receipt) -> None:
+    RECEIVED.labels("stored").inc(receipt.stored)
+    RECEIVED.labels("duplicate").inc(receipt.duplicates)
+    RECEIVED.labels("rejected").inc(len(receipt.rejected))
 
 
 @dataclass

@@ -1,11 +1,42 @@
-"""What an orchestrator asks."""
+"""What an orchestrator and a monitor ask."""
 
-from fastapi import APIRouter
+import logging
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import generate_latest
+from sqlalchemy import select
+
+from api.http.access import READ
+from api.http.deps import Wired
+from api.http.scrape import Scrape
+from ledger.errors import Unavailable
+from ledger.store.tables import sessions
 
 router = APIRouter(tags=["Operations"])
+
+logger = logging.getLogger("turnledger")
 
 
 @router.get("/healthz")
 async def health() -> dict[str, str]:
     """Whether the process answers. It needs no token and asks nothing of the database."""
     return {"status": "ok"}
+
+
+@router.get("/readyz")
+def readiness(wiring: Wired) -> dict[str, str]:
+    """Whether the database answers too. NATS is left out, because requests are served without it."""
+    try:
+        with wiring.store.database.read() as connection:
+            connection.execute(select(sessions.c.id).limit(1))
+    except Unavailable as error:
+        logger.warning("not ready: %s", error)  # The cause names the database, and anyone may ask this.
+        raise Unavailable("the database does not answer; the server's log has the cause") from None
+    return {"status": "ready"}
+
+
+@router.get("/metrics", dependencies=[READ], response_class=PlainTextResponse)
+def metrics(wiring: Wired) -> Response:
+    """Metrics in Prometheus's text format."""
+    return Response(generate_latest(Scrape(wiring)), media_type="text/plain; version=0.0.4")

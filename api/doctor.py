@@ -1,0 +1,122 @@
+"""Try each part that turnledger depends on, and say what to do about those that fail."""
+
+import shutil
+import stat
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+from sqlalchemy import false, func, select, text, update
+
+from api.broker import broker_status
+from api.models import Work
+from api.tokens import list_tokens
+from ledger.errors import LedgerError
+from ledger.store.rejects import count_rejects
+from ledger.store.tables import sessions
+from replayer.request import Request
+from replayer.samples import Draw
+
+LOW_DISK_BYTES = 10**9
+LATE_SECONDS = 60
+GREETING = Request([{"role": "user", "content": "Reply with the word OK."}], params={"max_tokens": 500})
+
+State = Literal["ok", "warning", "failed", "skipped"]
+Outcome = tuple[State, str]
+
+
+class Finding(BaseModel):
+    part: str
+    state: State
+    detail: str
+
+
+class Diagnosis(BaseModel):
+    ok: bool
+    findings: list[Finding]
+
+
+def diagnose(work: Work) -> Diagnosis:
+    checks: dict[str, Callable[[Work], Outcome]] = {
+        "database": _database,
+        "access": _access,
+        "nats": _nats,
+        "model": _model,
+    }
+    findings: list[Finding] = []
+    for part, check in checks.items():
+        work.progress(f"Checking the {part}", len(findings), len(checks))
+        outcome: Outcome = ("skipped", "this needs the database")
+        try:
+            if not findings or findings[0].state != "failed":
+                outcome = check(work)
+        except LedgerError as error:
+            outcome = ("failed", str(error))
+        findings.append(Finding(part=part, state=outcome[0], detail=outcome[1]))
+    return Diagnosis(ok=all(finding.state != "failed" for finding in findings), findings=findings)
+
+
+def _database(work: Work) -> Outcome:
+    database = work.wiring.store.database
+    with database.write() as connection:
+        connection.execute(update(sessions).where(false()).values(events=0))  # Fails if it is read-only.
+    with database.read() as connection:
+        count, events = connection.execute(select(func.count(), func.sum(sessions.c.events))).one()
+        if database.file and (damage := connection.scalar(text("PRAGMA quick_check(1)"))) != "ok":
+            return "failed", f"{database.name} is damaged ({damage}); restore a backup"
+        unsynced = [
+            name
+            for name in (() if database.file else ("fsync", "synchronous_commit"))
+            if connection.scalar(select(func.current_setting(name))) == "off"
+        ]
+    warnings = [f"{name} is off, so a crash can lose stored events" for name in unsynced]
+    warnings += _file_warnings(database.file) if database.file else []
+    summary = f"{database.name} holds {events or 0:,} event(s) in {count:,} session(s)"
+    return "warning" if warnings else "ok", "; ".join([summary, *warnings])
+
+
+def _file_warnings(file: Path) -> list[str]:
+    warnings = []
+    if file.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+        warnings.append("other users can open the file: `chmod 600` it")
+    if (free := shutil.disk_usage(file).free) < LOW_DISK_BYTES:
+        warnings.append(f"only {free // 10**6} MB are free on its disk")
+    return warnings
+
+
+def _access(work: Work) -> Outcome:
+    tokens = list_tokens(work.wiring.store.database)
+    active = sum(token.state == "active" for token in tokens)
+    if work.wiring.settings.token:
+        return "ok", f"TURNLEDGER_TOKEN is set, and {active} other token(s) are active"
+    if not tokens:
+        return "ok", "there is no token, so `serve` answers this machine only"
+    if not active:
+        return "warning", "every token is revoked or expired; run `turnledger tokens create`"
+    return "ok", f"{active} token(s) are active"
+
+
+def _nats(work: Work) -> Outcome:
+    status = broker_status(work.wiring)
+    if status.state != "up":
+        return "failed" if status.state == "down" else "skipped", status.detail
+    warnings = [status.warning] if status.warning else []
+    if status.oldest_seconds > LATE_SECONDS:
+        warnings.append(f"the oldest has waited {status.oldest_seconds:,.0f} s: is `serve` running?")
+    if rejects := count_rejects(work.wiring.store.database):
+        warnings.append(f"{rejects:,} event(s) were refused: see `turnledger rejects`")
+    return "warning" if warnings else "ok", "; ".join([status.detail, *warnings])
+
+
+def _model(work: Work) -> Outcome:
+    if not (work.options.model or work.wiring.settings.model):
+        return "skipped", "no model is set; give --model or TURNLEDGER_MODEL to replay"
+    if work.options.dry_run:
+        return "skipped", f"a real run sends one short request to {work.model_name}"
+    sampler = work.sampler
+    pricing = "" if sampler.model.priced else "; its price is unknown, so cap runs with --max-calls"
+    began = time.perf_counter()
+    sampler.sample(Draw(GREETING))
+    return "ok", f"{work.model_name} answered in {time.perf_counter() - began:.1f} s{pricing}"
