@@ -51,14 +51,12 @@ def validate(event: Any) -> Draft:
     except ValidationError as error:
         raise BadInput(_reason(error)) from None
     session, data, time = event["session"], event["data"], event.get("time")
-    if "/" in session or session in (".", ".."):
+    if "/" in session or session in {".", ".."}:
         raise BadInput("session: must not contain '/', or be '.' or '..'")
     payload = dumps(data)
     if len(payload) > MAX_EVENT_BYTES:
         raise TooLarge("data: larger than 64 MiB; split it, or record a reference to it")
-    # The walk is skipped where the bytes rule out both deep nesting and a number that was written as null.
-    if b"null" in payload or payload.count(b"{") + payload.count(b"[") > MAX_DEPTH:
-        _check_values([data], 0)
+    _check_values((data,), 0)
     return Draft(
         session,
         event.get("id"),
@@ -105,9 +103,11 @@ def _check_values(values: Any, depth: int) -> None:
     if depth > MAX_DEPTH:
         raise TooLarge(f"data: nested more than {MAX_DEPTH} deep")
     for value in values:
+        if isinstance(value, str):
+            continue  # Most values are, so they are let through first.
         if isinstance(value, dict):
             _check_values(value.values(), depth + 1)
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, (list, tuple)):
             _check_values(value, depth + 1)
         elif isinstance(value, float) and not math.isfinite(value):
             raise BadInput("data: holds a number that is not finite; send it as text")

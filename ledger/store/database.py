@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from ledger.store import migrations
 
 BUSY_SECONDS = 60
 MIGRATION_LOCK = 0x746C_0000
+ROWS_PER_INSERT = (512, 64, 8, 1)
+"""Few sizes, because each connection keeps a prepared statement for each."""
 
 
 class Database:
@@ -72,8 +75,14 @@ class Database:
         """Insert whole rows, in the table's column order, by the driver's fastest way."""
         columns = ", ".join(f'"{column.name}"' for column in table.columns)
         if self.file:
-            marks = ", ".join("?" * len(table.columns))
-            connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(rows))
+            # Many rows to a statement: with a trigger, each statement saves a copy of the pages it changes.
+            marks = f"({', '.join('?' * len(table.columns))})"
+            start = 0
+            for size in ROWS_PER_INSERT:
+                statement = f"INSERT INTO {table.name} ({columns}) VALUES {', '.join([marks] * size)}"
+                while start + size <= len(rows):
+                    connection.exec_driver_sql(statement, tuple(chain.from_iterable(rows[start : start + size])))
+                    start += size
             return
         import psycopg
 
@@ -147,7 +156,7 @@ def _sqlite_engine(url: URL) -> Engine:
             # Switching modes ignores the busy timeout, so processes that start together take turns.
             with FileLock(f"{file}-setup", mode=0o600):
                 connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
-        connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
 
     return engine
 
