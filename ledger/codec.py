@@ -36,13 +36,18 @@ def loads(raw: bytes) -> Any:
 
 def dumps(value: Any) -> bytes:
     try:
-        return orjson.dumps(value)
+        return trimmed(orjson.dumps(value))
     except TypeError:
         pass  # orjson refuses large integers, lone surrogates and keys that are not text.
     try:
         return to_json(loads(json.dumps(value).encode()))
     except (TypeError, ValueError, RecursionError, PydanticSerializationError) as error:
         raise BadInput(f"cannot be written as JSON: {error}") from None
+
+
+def trimmed(raw: bytes) -> bytes:
+    """A copy to keep. What orjson returns holds on to a buffer of about eight times its length."""
+    return memoryview(raw).tobytes()
 
 
 def canonical(value: Any) -> str:

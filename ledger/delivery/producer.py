@@ -9,7 +9,7 @@ from typing import Any, Unpack
 
 import orjson
 
-from ledger.codec import dumps
+from ledger.codec import dumps, trimmed
 from ledger.delivery.destination import DeliveryOptions, Destination
 from ledger.delivery.encoding import as_json, encode
 from ledger.delivery.outbox import outbox_for
@@ -44,7 +44,7 @@ class Producer:
         self._lock = threading.RLock()  # Reentrant, because a signal handler may record too.
 
     def send(self, type: str, data: Any, id: str | None = None, time: str | None = None) -> str:
-        """Queue an event and return its id. It is encoded here, so the caller may change `data` afterwards."""
+        """Queue an event and return its id. It is encoded here, so the caller may then change `data`."""
         payload, problem = b"", None
         try:
             payload = self._encode(type, data)
@@ -63,7 +63,7 @@ class Producer:
                 "data": orjson.Fragment(payload),
             }
             try:
-                line = orjson.dumps(event, option=orjson.OPT_UTC_Z)
+                line = trimmed(orjson.dumps(event, option=orjson.OPT_UTC_Z))
             except TypeError as error:
                 problem = f"id, type or time: {error}"
             if problem is None:
@@ -87,10 +87,7 @@ class Producer:
         self._outbox.detach(self, self._name, self._n)
 
     def _encode(self, type: str, data: Any) -> bytes:
-        if self._redactor is None:
-            payload = encode(data)
-        else:
-            payload = dumps(self._redactor.data(as_json(data), type))
+        payload = dumps(self._redactor.data(as_json(data), type)) if self._redactor else encode(data)
         if len(payload) > MAX_EVENT_BYTES:
             raise TooLarge("data: larger than 64 MiB; split it, or record a reference to it")
         return payload

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -17,6 +18,8 @@ from ledger.errors import BadInput, Unavailable
 from ledger.store import migrations
 
 BUSY_SECONDS = 60
+TURN_SECONDS = 0.05
+"""How long a process may skip the turnstile, which costs as much as a small transaction."""
 MIGRATION_LOCK = 0x746C_0000
 ROWS_PER_INSERT = (512, 64, 8, 1)
 """Few sizes, because each connection keeps a prepared statement for each."""
@@ -30,6 +33,7 @@ class Database:
         self.engine = _sqlite_engine(self.url) if self.file else _postgresql_engine(self.url)
         self._writing = threading.Lock()
         self._turnstile = FileLock(f"{self.file}-lock", mode=0o600, thread_local=False) if self.file else None
+        self._turn_ends = 0.0
         self._migrate()
 
     @property
@@ -56,9 +60,11 @@ class Database:
                 yield connection
             return
         with self._writing, self.read() as connection, connection.begin():
-            # A waiting process holds the turnstile, so a busy one cannot start its next transaction first.
-            with self._turnstile.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            # A waiting process holds the turnstile, so a busy one cannot start its next turn first.
+            if time.monotonic() > self._turn_ends or not _begin_if_free(connection):
+                with self._turnstile.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                self._turn_ends = time.monotonic() + TURN_SECONDS
             yield connection
 
     def insert(self, table: Table) -> Any:
@@ -81,7 +87,9 @@ class Database:
             for size in ROWS_PER_INSERT:
                 statement = f"INSERT INTO {table.name} ({columns}) VALUES {', '.join([marks] * size)}"
                 while start + size <= len(rows):
-                    connection.exec_driver_sql(statement, tuple(chain.from_iterable(rows[start : start + size])))
+                    connection.exec_driver_sql(
+                        statement, tuple(chain.from_iterable(rows[start : start + size]))
+                    )
                     start += size
             return
         import psycopg
@@ -111,6 +119,18 @@ class Database:
             if not self.file:
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
             migrations.upgrade(connection)
+
+
+def _begin_if_free(connection: Connection) -> bool:
+    driver: Any = connection.connection.driver_connection
+    driver.execute("PRAGMA busy_timeout = 0")
+    try:
+        driver.execute("BEGIN IMMEDIATE")
+    except sqlite3.Error:
+        return False
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+    return True
 
 
 def _is_outage(error: Exception) -> bool:
@@ -156,7 +176,9 @@ def _sqlite_engine(url: URL) -> Engine:
             # Switching modes ignores the busy timeout, so processes that start together take turns.
             with FileLock(f"{file}-setup", mode=0o600):
                 connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
-        connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
+        connection.executescript(
+            "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
+        )
 
     return engine
 

@@ -24,6 +24,8 @@ from ledger.stream.objects import read_object, remove_object, remove_orphans
 from ledger.stream.setup import ensure_stream
 
 COMMIT_BYTES = 4 * 1024 * 1024
+COMMITTERS = 2
+"""One checks its events while the other waits for the database. A shard is with one at a time."""
 ELECTION_SECONDS = 0.25
 RETRY_SECONDS = 0.25
 SWEEP_SECONDS = 30
@@ -52,7 +54,8 @@ class _Writer:
 
     async def run(self, election: Election, stop: threading.Event) -> None:
         await ensure_stream(self._connection.jetstream)
-        chores = [asyncio.create_task(self._commit()), asyncio.create_task(self._sweep())]
+        chores = [asyncio.create_task(self._commit()) for _ in range(COMMITTERS)]
+        chores.append(asyncio.create_task(self._sweep()))
         shards: dict[int, asyncio.Task[None]] = {}
         try:
             while not stop.is_set():
@@ -73,7 +76,7 @@ class _Writer:
             await asyncio.gather(*chores, *shards.values(), return_exceptions=True)
 
     async def _follow(self, shard: int) -> None:
-        """Store a shard's messages, with a new consumer after each doubt. Failing twice running is an outage."""
+        """Store a shard's messages, with a new consumer after each doubt. Two in a row are an outage."""
         failed = False
         while True:
             try:
