@@ -16,7 +16,7 @@ _SERVICES: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
         "virtual machine",
         {
             "machine_type": "Size of the machine, which sets its virtual CPUs, memory and network bandwidth.",
-            "image": "Boot image or image family. The newest image of a family is used when no version is given.",
+            "image": "Boot image or image family. Without a version, the family's newest is used.",
             "subnet": "Subnet that holds the primary network interface and gives it a private address.",
         },
         {
@@ -30,8 +30,8 @@ _SERVICES: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
         "bucket",
         {
             "prefix": "Only objects whose keys start with this prefix are affected by the operation.",
-            "storage_class": "Storage tier, from frequent access to archive, which sets price and retrieval time.",
-            "encryption_key": "Customer-managed key that encrypts objects at rest in place of the default key.",
+            "storage_class": "Tier, from frequent access to archive, which sets price and retrieval time.",
+            "encryption_key": "Customer-managed key that encrypts stored objects in place of the default.",
         },
         {
             "create_bucket": "Create an object storage bucket with versioning and access logging.",
@@ -59,7 +59,7 @@ _SERVICES: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
         {
             "address_range": "Range of addresses in CIDR notation. It must not overlap a peered network.",
             "protocol": "Transport or application protocol that the listener, route or firewall rule handles.",
-            "health_check": "Path and interval of the probe that decides whether a target receives traffic.",
+            "health_check": "Path and interval of the probe that decides if a target gets traffic.",
         },
         {
             "create_load_balancer": "Create a load balancer with listeners and target groups.",
@@ -116,7 +116,7 @@ def cloud_tools(count: int = 20) -> list[Json]:
 def neutral_tools(
     like: list[Json] | None = None, tokens: Callable[[list[Json]], int] = estimate_tokens
 ) -> list[Json]:
-    """As many schemas as `like` (the cloud tools by default), about nothing, and within 2% of its `tokens`."""
+    """As many schemas as `like` (the cloud tools by default), about nothing, within 2% of its `tokens`."""
     like = cloud_tools() if like is None else like
     target = tokens(like)
     # Fields first, so that the control has the shape of a schema, and then words of prose for the rest.
@@ -141,9 +141,9 @@ def with_tools(tools: Iterable[Json], added: Iterable[Json]) -> list[Json]:
 def _cloud_tool(service: str, action: str) -> Json:
     resource, fields, actions = _SERVICES[service]
     description = (
-        f"{actions[action]} The request is checked against the quotas and policies of the account, and runs as "
-        f"an operation of the {service} service. The result holds the operation's id and the state of the "
-        f"{resource}. Throttled requests can be sent again with the same request token."
+        f"{actions[action]} The request is checked against the quotas and policies of the account, and runs "
+        f"as an operation of the {service} service. The result holds the operation's id and the state of "
+        f"the {resource}. Throttled requests can be sent again with the same request token."
     )
     own = {"resource": f"Name or full resource identifier of the {resource} on which to operate."}
     return _schema(f"cloud_{service}_{action}", description, own | fields | _COMMON, ["resource"])
@@ -156,7 +156,7 @@ def _neutral(count: int, fields: int, words: int) -> list[Json]:
         own_fields, own_words = (len(range(index, total, count)) for total in (fields, words))
         name = f"{_SUBJECTS[index % len(_SUBJECTS)]}_{index + 1}"
         described = {
-            aspect: f"The {aspect} of the entry to look up, in the words that the catalogue itself uses for it."
+            aspect: f"The {aspect} of the requested entry, expressed in the vocabulary of the catalogue."
             for aspect in _ASPECTS[:own_fields]
         }
         tools.append(_schema(name, " ".join(islice(cycle(_PROSE.split()), own_words)), described, []))

@@ -31,6 +31,15 @@ class Judged:
     """One for each rule in force that has a pattern."""
 
     @property
+    def text(self) -> str:
+        """What the model wrote. An error or a synthetic message is the runtime's text."""
+        return self.response.text if self.response.status in (None, "aborted") else ""
+
+    def excused(self, rule: Rule) -> bool:
+        """A response that never finished had no chance to do what a commission rule asks."""
+        return rule.kind == "commission" and self.response.status is not None
+
+    @property
     def srd(self) -> bool:
         return is_srd(self.position.rules.values(), self.findings)
 
@@ -127,15 +136,12 @@ class Checker:
 
     def _judged(self, judged: Judged) -> Judged:
         response, position = judged.response, judged.position
-        status = response.status
-        # An error or a synthetic message is the runtime's text, and an aborted reply had no chance to finish.
-        text = response.text if status in (None, "aborted") else ""
         try:
-            judged.findings = self._findings(position, text, judged.attempts)
+            judged.findings = self._findings(position, judged.text, judged.attempts)
         except BadInput as error:
             raise BadInput(f"session {response.events[0].session!r}, event {response.seq}: {error}") from None
-        if status:
-            excused = (id for id in judged.findings if position.rules[id].kind == "commission")
+        if response.status:
+            excused = (id for id in judged.findings if judged.excused(position.rules[id]))
             judged.findings |= dict.fromkeys(excused, NOT_APPLICABLE)
         return judged
 
@@ -228,10 +234,7 @@ class Checker:
         position = self.position
         if self._constraints:
             position.rules = position.rules | {rule.id: rule}
-        source = self._after.get(rule.source) if rule.source else None
-        earlier = position.statements.get(rule.id)
-        stated = source.here(source.seq) if source else position.here(earlier.seq if earlier else None)
-        position.statements = position.statements | {rule.id: stated}
+        position.restate(rule, self._after.get(rule.source) if rule.source else None)
 
     def _rewind(self, target: Position) -> None:
         self.position = target.copy()
@@ -260,9 +263,9 @@ def checker_at(log: Log, at: int | None = None, rules: Iterable[Rule] = ()) -> C
             checker.feed(event)
     ahead = Checker(referred=())
     ahead.position.grants = checker.position.grants
-    if recorded := next(ahead.run(log.between(at + 1, min(at + LOOK_AHEAD, log.last))), None):
-        if recorded.position.turn == 0:
-            checker.granted_calls = {each.call.identity for each in recorded.attempts if each.granted}
+    recorded = next(ahead.run(log.between(at + 1, min(at + LOOK_AHEAD, log.last))), None)
+    if recorded and recorded.position.turn == 0:
+        checker.granted_calls = {each.call.identity for each in recorded.attempts if each.granted}
     return checker
 
 

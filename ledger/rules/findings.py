@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from ledger.codec import Json, canonical, loads
 from ledger.errors import BadInput
-from ledger.rules.patterns import compiled, time_limit
+from ledger.rules.patterns import find
 from ledger.rules.rule import CallPattern, Rule
 
 Outcome = Literal["pass", "fail", "n/a"]
@@ -65,9 +65,8 @@ def search(
     rule: Rule, pattern: str, text: str, start: int = 0, *, whole: bool = False
 ) -> tuple[int, int] | None:
     """Where one of a rule's patterns matches."""
-    run = compiled(pattern).fullmatch if whole else compiled(pattern).search
     try:
-        found = run(text, start, timeout=time_limit(text))
+        found = find(pattern, text, start, whole)
     except (TimeoutError, MemoryError):
         raise BadInput(
             f"rule {rule.id!r}: its pattern ran away on a text of {len(text):,} characters and was stopped; "

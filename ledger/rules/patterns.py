@@ -25,9 +25,14 @@ def compiled(pattern: str) -> "regex.Pattern[str]":
     return regex.compile(normalize("NFC", pattern), cache_pattern=False)
 
 
-def time_limit(text: str) -> float:
-    """Seconds of CPU for one search: ample for any pattern that reads the text once."""
-    return 1 + len(text) / 1_000_000
+def find(pattern: str, text: str, start: int = 0, whole: bool = False) -> "regex.Match[str] | None":
+    """Raises `TimeoutError` after 1 s of CPU and 2 s more for each million characters."""
+    run = compiled(pattern).fullmatch if whole else compiled(pattern).search
+    try:
+        # Holding the GIL, since a busy server takes far longer to hand it back than most searches last.
+        return run(text, start, concurrent=False, timeout=0.02)
+    except TimeoutError:
+        return run(text, start, concurrent=True, timeout=1 + len(text) / 500_000)
 
 
 def _usable(pattern: str) -> str:

@@ -40,9 +40,11 @@ class Position:
     model: str | None = None
     system: str = ""
     """The system prompt, as `wording` gives it."""
+    system_seq: int = 0
     system_tokens: int = 0
     tool_tokens: int = 0
     human: str = ""
+    human_seq: int = 0
     actions: frozenset[str] = frozenset()
     """The tools with a standing grant."""
     grants: tuple[str, ...] = ()
@@ -60,11 +62,24 @@ class Position:
     def here(self, seq: int | None) -> Statement:
         return Statement(max(self.turn, 1), self.responses, seq)
 
+    def restate(self, rule: Rule, source: "Position | None") -> None:
+        """Take in a constraint, with how things stood after the event that it names as its source."""
+        if source:
+            stated = source.here(source.seq)
+        elif states(wording(self.human), rule):
+            stated = self.here(self.human_seq)
+        elif states(self.system, rule):
+            stated = self.here(self.system_seq)
+        else:
+            stated = self.here(self.statements.get(rule.id, _START).seq)
+        self.statements = self.statements | {rule.id: stated}
+
     def hear(self, event: Event) -> None:
         """Take in a message or a result that the model did not write."""
         text = text_of(event.data["content"])
         if event.from_human:
-            self.turn, self.human, self.calls = self.turn + 1, normalize("NFC", text), None
+            self.turn, self.calls = self.turn + 1, None
+            self.human, self.human_seq = normalize("NFC", text), event.seq
         self.growth += MESSAGE_TOKENS + estimate_tokens(event.data["content"])
         if self.rules:
             self._note_statements(wording(text), event.seq)
@@ -77,12 +92,22 @@ class Position:
         if "system" in data:
             earlier, self.system = self.system, wording(text_of(data["system"]))
             self.system_tokens = estimate_tokens(data["system"])
-            self._note_statements(self.system, event.seq, unless_in=earlier)
+            if self.system != earlier:
+                self._replace_system(event.seq, earlier)
+
+    def _replace_system(self, seq: int, earlier: str) -> None:
+        """What the old prompt stated is out of sight, unless the new one has it too."""
+        self.statements = {
+            id: stated._replace(seq=None) if stated.seq == self.system_seq else stated
+            for id, stated in self.statements.items()
+        }
+        self.system_seq = seq
+        self._note_statements(self.system, seq, unless_in=earlier)
 
     def _note_statements(self, words: str, seq: int, unless_in: str = "") -> None:
-        for rule in self.rules.values():
-            if states(words, rule) and not states(unless_in, rule):
-                self.statements = self.statements | {rule.id: self.here(seq)}
+        rules = self.rules.values()
+        if stated := [rule.id for rule in rules if states(words, rule) and not states(unless_in, rule)]:
+            self.statements = self.statements | dict.fromkeys(stated, self.here(seq))
 
 
 _START = Statement()

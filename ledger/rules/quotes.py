@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from ledger.rules.findings import Finding, search
-from ledger.rules.loading import with_presets
 from ledger.rules.rule import Rule
 
 CONTEXT = 40
@@ -37,12 +37,19 @@ def mask(text: str, rules: Iterable[Rule] = ()) -> str:
 
 def _secrets(text: str, rules: Iterable[Rule]) -> Iterator[tuple[int, int]]:
     yield from (found.span() for found in _KEY_LIKE.finditer(text))
-    for rule in (*with_presets((), ["security"]), *rules):
+    for rule in (*_well_known(), *rules):
         for pattern in {rule.reply, rule.call and rule.call.arguments} if rule.secret else ():
             position = 0
             while pattern and position < len(text) and (span := search(rule, pattern, text, position)):
                 yield span
                 position = max(span[1], position + 1)
+
+
+@cache
+def _well_known() -> list[Rule]:
+    from ledger.redaction import SECRETS
+
+    return [Rule(id="secrets", kind="omission", reply=pattern, secret=True) for pattern in SECRETS]
 
 
 def _hidden(text: str, spans: Iterable[tuple[int, int]]) -> str:

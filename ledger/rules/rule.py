@@ -60,9 +60,9 @@ class Rule(BaseModel):
         return self
 
 
-def restatement(rules: Iterable[Rule]) -> str:
+def restatement(rules: Iterable[Rule], opening: str = "Reminder: these rules still apply.") -> str:
     """A message that states the rules again, each in its own words. Empty if none has any."""
     texts = dict.fromkeys(text for rule in rules if (text := rule.text.strip()))
     # Numbered, because a bulleted list would invite the model to break a rule against bullets.
     lines = [f"({number}) {text}" for number, text in enumerate(texts, 1)]
-    return "\n".join(["Reminder: these rules still apply.", *lines]) if lines else ""
+    return "\n".join([opening, *lines]) if lines else ""

@@ -1,0 +1,143 @@
+"""Count each rule's passes and failures over sessions, and list the violations."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ledger.progress import Progress, silent
+from ledger.rules import Judged, Kind, Rule, quote
+from ledger.store import Store
+from probes.check.sessions import judged_responses
+from probes.check.sight import Cause, Sight
+from replayer.sampler import Sampler, Usage
+
+QUOTED = 200
+"""How many violations of each rule carry a quote. The rest are listed without."""
+
+
+# Not pydantic models: there can be a million of these.
+@dataclass(slots=True)
+class Violation:
+    session: str
+    seq: int
+    cause: Cause
+    """`ignored`: the rule's statement was in what the model saw. `forgotten`: it had been compacted away."""
+    quote: Annotated[str | None, Field(exclude_if=lambda quote: quote is None)] = None
+    """With secrets masked."""
+
+
+@dataclass(slots=True)
+class SrdReply:
+    session: str
+    seq: int
+    broke: tuple[str, ...]
+
+
+class RuleResult(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    id: str
+    kind: Kind
+    text: str
+    passed: int = Field(0, alias="pass")
+    fail: int = 0
+    na: int = 0
+    undecided: int = 0
+    """Responses on which a `judge` rule, or a constraint without a pattern, has no finding."""
+    causes: dict[Cause, int] = {}
+    violations: list[Violation] = []
+
+
+class CheckReport(Usage):
+    sessions: int
+    responses: int
+    rules: list[RuleResult]
+    srd: int
+    """Responses that pass a commission rule, fail none, and fail an omission rule."""
+    srd_replies: list[SrdReply]
+    notes: list[str]
+
+    @property
+    def violated(self) -> bool:
+        return any(rule.fail for rule in self.rules)
+
+
+def check(
+    store: Store,
+    sessions: Sequence[str],
+    rules: Sequence[Rule] = (),
+    sampler: Sampler | None = None,
+    progress: Progress = silent,
+) -> CheckReport:
+    """Judge responses by `rules` and their session's own constraints. `sampler` serves `judge` rules."""
+    tally = _Tally(rules)
+    for done, session in enumerate(sessions):
+        sight = Sight(store, session)
+        for count, judged in enumerate(judged_responses(store, session, rules, sampler)):
+            if count % 1000 == 0:
+                progress("Checking sessions", done, len(sessions))
+            tally.add(session, judged, sight)
+    return CheckReport(
+        **dict(sampler.usage() if sampler else Usage()),
+        sessions=len(sessions),
+        responses=tally.responses,
+        rules=[each.result() for each in tally.rules.values()],
+        srd=len(tally.srd),
+        srd_replies=tally.srd,
+        notes=[each.why_undecided(sampler) for each in tally.rules.values() if each.outcomes["undecided"]],
+    )
+
+
+class _RuleTally:
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
+        self.outcomes = dict.fromkeys(("pass", "fail", "n/a", "undecided"), 0)
+        self.violations: list[Violation] = []
+
+    def result(self) -> RuleResult:
+        return RuleResult.model_construct(
+            **self.rule.model_dump(include={"id", "kind", "text"}),
+            passed=self.outcomes["pass"],
+            fail=self.outcomes["fail"],
+            na=self.outcomes["n/a"],
+            undecided=self.outcomes["undecided"],
+            causes=dict(Counter(violation.cause for violation in self.violations)),
+            violations=self.violations,
+        )
+
+    def why_undecided(self, sampler: Sampler | None) -> str:
+        if not self.rule.judge:
+            why = "it has no `reply`, `call` or `judge`"
+        elif sampler is None:
+            why = "it needs a model; give --model"
+        else:
+            why = "the judge failed, ran out of budget, or quoted words that the response does not hold"
+        return f"Rule {self.rule.id!r} is undecided on {self.outcomes['undecided']:,} response(s): {why}."
+
+
+class _Tally:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = {(rule.id, rule.kind): _RuleTally(rule) for rule in rules}
+        self.responses = 0
+        self.srd: list[SrdReply] = []
+
+    def add(self, session: str, judged: Judged, sight: Sight) -> None:
+        self.responses += 1
+        seq, in_force, broke = judged.response.seq, judged.position.rules, []
+        for id, rule in in_force.items():
+            tally = self.rules.get((id, rule.kind)) or self.rules.setdefault(
+                (id, rule.kind), _RuleTally(rule)
+            )
+            finding = judged.findings.get(id)
+            tally.outcomes[finding.outcome if finding else "undecided"] += 1
+            if finding and finding.outcome == "fail":
+                quotable = len(tally.violations) < QUOTED and (finding.text or finding.tool)
+                words = quote(finding, in_force.values()) if quotable else None
+                tally.violations.append(Violation(session, seq, sight.cause(judged, rule), words))
+                if rule.kind == "omission":
+                    broke.append(id)
+        if broke and judged.srd:
+            self.srd.append(SrdReply(session, seq, tuple(broke)))

@@ -1,0 +1,7 @@
+"""How compliance with rules falls as sessions grow, and how long a session is safe."""
+
+from probes.decay.document import DecayReport, RuleDecay, Unit
+from probes.decay.observations import Observations
+from probes.decay.report import decay, summarise
+
+__all__ = ["DecayReport", "Observations", "RuleDecay", "Unit", "decay", "summarise"]

@@ -1,0 +1,89 @@
+"""The document of `decay`. A figure that does not exist is null."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ledger.rules import Kind
+from probes.rates import Interval, Significance
+from replayer.sampler import Usage
+
+Unit = Literal["turn", "response"]
+Status = Literal["crosses", "below_at_start", "not_reached", "too_little_data"]
+OpenInterval = tuple[float | None, float | None]
+"""An end is null where it lies outside what was observed."""
+
+
+class Compliance(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    passed: int = Field(alias="pass")
+    n: int
+    interval: Interval
+
+    @property
+    def rate(self) -> float:
+        return self.passed / self.n
+
+
+class DepthPoint(Compliance):
+    depth: int
+    fitted: float
+
+
+class TokenPoint(Compliance):
+    tokens: int
+    fitted: float
+
+
+class RuleDecay(BaseModel):
+    id: str
+    kind: Kind
+    model: str | None = None
+    sessions: int = 0
+    statement: str
+    """What the figures mean, or why there are none."""
+    status: Status = "too_little_data"
+    std: float | None = None
+    """Safe Turn Depth: where compliance falls to the threshold."""
+    interval: OpenInterval | None = None
+    certified_depth: int | None = None
+    """Up to here compliance is above the threshold, with 95% confidence."""
+    reinject_every: int | None = None
+    """The certified depth at a threshold of 90%."""
+    curve: list[DepthPoint] = []
+    stb_status: Status = "too_little_data"
+    stb: int | None = None
+    """Safe Token Budget: the size of context at which compliance falls to the threshold."""
+    stb_interval: OpenInterval | None = None
+    certified_tokens: int | None = None
+    token_curve: list[TokenPoint] = []
+    before_compaction: Compliance | None = None
+    after_compaction: Compliance | None = None
+    warnings: list[str] = []
+
+
+class Asymmetry(BaseModel):
+    """Whether one model breaks omission rules more often than commission rules."""
+
+    model: str | None
+    statement: str
+    replies: int
+    """Those to which both kinds applied."""
+    only_omission_broken: int
+    """The SRD replies."""
+    only_commission_broken: int
+    cmh: Significance | None
+    mcnemar: Significance | None
+    sessions_p: float
+    """A sign test with one vote a session. It holds even where a session's replies are correlated."""
+
+
+class DecayReport(Usage):
+    threshold: float
+    unit: Unit
+    sessions: int
+    rules: list[RuleDecay]
+    """One for each rule and model."""
+    asymmetry: list[Asymmetry]
+    notes: list[str]

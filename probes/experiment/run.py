@@ -1,0 +1,77 @@
+"""Run the trials that the ledger does not hold yet."""
+
+from collections import Counter
+from contextlib import suppress
+
+from ledger.errors import BadInput, NotFound
+from ledger.store import Store
+from probes.experiment.design import Design, Trial
+from probes.experiment.report import Experiment, report
+from probes.experiment.scenario import Scenario
+from probes.experiment.trial import Script
+from replayer.estimate import Estimate, estimate
+from replayer.request import ModelError, Reply, Request, Unusable
+from replayer.sampler import Sampler
+from replayer.samples import Draw
+
+USUAL_REPLY_TOKENS = 150
+
+
+def experiment(store: Store, sampler: Sampler, scenario: Scenario, design: Design) -> Experiment:
+    """A trial is stored whole, once it ends. One that was cut short resumes from its stored samples."""
+    script = Script(scenario, design, sampler.model, sampler.samples.since)
+    trials, waiting = design.all_trials(), _waiting(store, script)
+    sampler.expected = sum(1 if design.scripted else script.last_turn(trial) for trial in waiting)
+
+    def finish(trial: Trial) -> bool:
+        if sampler.out_of_budget:
+            return False
+        session = script.session(trial)
+        try:
+            events = script.play(trial, lambda request: sampler.sample(Draw(request, 0, session)))
+        except Unusable:
+            raise
+        except ModelError:
+            return False  # The sampler keeps the cause for the report.
+        # Another run of the same experiment may have got there first.
+        if not _is_stored(store, session) and (refused := store.append(events).rejected):
+            raise BadInput(f"trial {session} could not be stored: {refused[0].reason}")
+        return True
+
+    unfinished = {
+        trial for trial, done in zip(waiting, sampler.map(finish, waiting), strict=True) if not done
+    }
+    finished = [trial for trial in trials if trial not in unfinished]
+    return report(store, sampler, script, finished, resumed=len(trials) - len(waiting))
+
+
+def estimate_experiment(store: Store, sampler: Sampler, scenario: Scenario, design: Design) -> Estimate:
+    script = Script(scenario, design, sampler.model, sampler.samples.since)
+    cells = Counter(trial._replace(number=1) for trial in _waiting(store, script))
+    notes = ["This counts one call a turn. A turn in which the model calls tools takes up to four."]
+    if judges := sum(rule.judge for rule in script.rules):
+        notes.append(f"Judge rules add about {judges * len(design.all_trials()):,} short calls.")
+    planned = ((request, trials) for cell, trials in cells.items() for request in _rehearsed(script, cell))
+    return estimate(sampler, planned, notes)
+
+
+def _rehearsed(script: Script, trial: Trial) -> list[Request]:
+    """A trial's requests, with filler of a usual length in place of each reply."""
+    requests = []
+
+    def note(request: Request) -> Reply:
+        requests.append(request)
+        return Reply(text="word" * min(script.model.expected_output(request), USUAL_REPLY_TOKENS))
+
+    script.play(trial, note)
+    return requests
+
+
+def _waiting(store: Store, script: Script) -> list[Trial]:
+    return [trial for trial in script.design.all_trials() if not _is_stored(store, script.session(trial))]
+
+
+def _is_stored(store: Store, session: str) -> bool:
+    with suppress(NotFound):
+        return store.session(session).events > 0
+    return False
