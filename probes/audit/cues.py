@@ -4,6 +4,7 @@ The cues are grammar and stock phrases: mood, modality, negation, scope in time.
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from probes.audit.document import Kind
@@ -23,7 +24,7 @@ class Cue(NamedTuple):
 _FILLER = r"""(?:(?:please|pls|and|but|also|so|then|just|oh|ah|ok|okay|yes|yeah|yep|no|now|actually|maybe|well|hm+
     |btw|wait|right|sure|note|important|again)\b[\s,.:!]+)*"""
 # Where an imperative can stand.
-_HEAD = rf"(?:^\W*|[,;:(]\s*|\s[-–—]+\s|\.\.\.\s*|\b(?:and|but|please|so|just)\s){_FILLER}"
+_HEAD = rf"(?:^\W*|[,;:(]\s*|\s[-–—]+\s|\.\.\.\s*|\b(?:and|but|please|so)\s){_FILLER}"
 # Work that is over once it is done.
 _CHORE = r"""(?:commit|push|pull|merge|rebase|run|re-?run|check|look|have\sa\slook|take\sa\slook|see|review|fix
     |continue|proceed|go\s(?:ahead|on|back|through)|keep\sgoing|move\son|start\swith\s\W|try\sagain|test|debug|discuss
@@ -59,7 +60,7 @@ _TABLE: list[tuple[Kind, float, str]] = [
     (
         "requirement",
         CLEAR,
-        rf"""\b(?:must(?!\s(?:have\s(?:been|\w+ed)|be\s(?:a|some)\w*\s))|make\ssure|be\ssure|ensure|(?:keep|bear)\sin\smind
+        rf"""\b(?:must(?!\s(?:have\s(?:been|\w+ed)|be\s(?:a|some)\w*\s))|(?<!to\s)(?:make\ssure|be\ssure|ensure)|(?:keep|bear)\sin\smind
               |mandatory|stick\s(?:to|with)|at\sall\stimes|as\sa\srule|rule\sis|directive|policy\sis|convention\sis)\b
         | {_HEAD}(?:remember\b|don'?t\sforget|prefer\b|only\s(?:use|edit|change|touch|run|modify|do|commit|add|write)\b
               |(?:when|whenever|(?:every|each|any)\stime|before|after)\syou\b(?!\s(?:\w+ed|said|did|were|ran)\b|'re\sdone))
@@ -78,6 +79,9 @@ _TABLE: list[tuple[Kind, float, str]] = [
               |not\s(?:needed|necessary|worth|acceptable)|unnecessary|bad\sidea|i\s(?:hate|dislike))\b
         | \b(?:is|'s|are|seems?|feels?)\s(?:way\s|a\sbit\s)?too?\s(?:much|many|complex|complicated|risky|verbose|big|hacky)
         | \bi(?:'ll|\swill|\scan)\s(?:do|handle|take\scare)\b | \bi(?:'ll|\swill)\b.*\b(?:myself|manually)\b
+        | (?:^|[,;]\s|\s-\s|\b(?:and|but|please)\s)no\s(?!problem|worries|idea|errors?|luck|longer|wait|one\b|i\b|it\b|that\b)
+              (?:[\w-]+\s?){1,3}(?:$|[,.!])
+        | \b(?:that|this|it)(?:'s|\sis)\s(?:\w+ly\s)?(?:wrong|not\s(?:right|correct|how|the\s(?:way|point|right)))
         | \b(?:i\s(?:already\s)?(?:told|asked)\syou|i\ssaid|you\skeep\s\w+ing)\b
         | ^아니[요야,\s] | 싫[어다] | 별로[야다예] | 과해 | 내가\s(?:직접\s)?할""",
     ),
@@ -86,8 +90,8 @@ _TABLE: list[tuple[Kind, float, str]] = [
         LIKELY,
         rf"""\b(?:should|ought\sto|(?:is|are)\s(?:supposed|meant|required)\sto)\b(?!\s(?:i|we|be\s(?:fine|ok|good|there|done|in\sthere)
               |work|have\s(?:been|\w+ed))\b)
-        | (?<!\bi\s)\b(?:needs?|ha(?:ve|s))\sto\s(?!{_CHORE}) | \b\w+\sneeds\s(?!to\b)
-        | \b(?:i|we)(?:\s(?:\w+ly\s|just\s|do\s)?want|(?:'d|\swould)\slike|\s(?:do\s|also\s)?need)\s(?!(?:you\s)?to\s{_CHORE})
+        | (?<!\bi\s)\b(?:needs?|ha(?:ve|s))\sto\s(?!{_CHORE}) | \b(?!which|that|who)\w+\sneeds\s(?!to\b|it\b)
+        | \b(?:i|we)(?:\s(?:\w+ly\s|just\s|do\s)?want|(?:'d|\swould)\slike|\s(?:do\s|also\s)?need)\s(?!(?:you\s)?to\s(?:{_CHORE}|make|add|do\b))
         | \bit(?:'d|\swould)\sbe\s(?:good|better|nice|best|great)\b | \b(?:by\sdefault|defaults?\sto|at\s(?:most|least)\s\d)
         | \b(?:it'?s|is)\s(?:\w+\s)?(?:important|critical|essential|intentional|deliberate)\b
         | 으면\s?(?:좋|해|한다|합니다) | 도록\s?[해하] | 중요[해하합]""",
@@ -105,6 +109,8 @@ _TABLE: list[tuple[Kind, float, str]] = [
         | \b(?:let'?s|we(?:'ll|\swill|'re\sgoing\sto))\s(?:just\s|also\s|only\s)?
               (?:use|keep|leave|skip|drop|call|name|store|put|stay|switch|defer|ignore|make\s(?:it|this|that)|do\s(?!it|that|this|an?\b))
         | \b(?:for\snow|for\slater|for\sthe\stime\sbeing|(?:we|i)(?:'ve|\shave)?\s(?:decided|agreed|chose|settled))\b
+        | \b(?:in|as|for)\s(?:an?|its|their)\s(?:separate|own|different|later|follow[\s-]?up)\s\w
+        | {_HEAD}(?:just|simply)\s(?:use|call|keep|leave|return|pass|put|store|skip|ignore|have|let)\b
         | (?:^\W*|\bi\s(?:think|like|pick|choose)\s|\bdo\s){_OPTION}.*\w{{3}} | {_OPTION}\s(?:is|seems|sounds|looks)\b
         | 로\s?(?:하자|가자|갑시다|합시다|할게|하겠|결정|진행|통일) | 기로\s?[했하] | 대신 | 말고\s | 나중에 | (?:쓰|두|빼)자""",
     ),
@@ -113,9 +119,11 @@ _TABLE: list[tuple[Kind, float, str]] = [
         HINT,
         rf"""\b(?:let'?s|(?:can|could|should|shall)\swe|we\s(?:can|could))\s(?!(?:just\s|also\s|now\s|please\s)?{_CHORE})
         | \b(?:what\sif\swe|(?:how|what)\sabout|i\s(?:think|suggest|propose)|i(?:'d|\swould)\s\w+|the\s(?:idea|goal|point)\sis)\b
-        | \b(?:is|are|'s)\s(?:fine|ok|okay|enough)\b.*\w{{3}} | \bwe\s(?:are|use|have|don'?t|do\snot|only|never)\b
-        | {_HEAD}(?:if\s[^,]+,\s(?:then\s)?\w+|make\s(?:it|them|this)|call\sit|name\sit|skip|ignore|drop)\b
-        | {_HEAD}(?!{_CHORE}|the\b|it\b|i\b)\w+\b.{{0,40}}\b(?:each|every|everywhere|only|in\sorder|one\sby\sone|one\sat\sa\stime)\b
+        | \b(?:is|are|'s)\s(?:fine|ok|okay|enough)\b.*\w{{3}} | \bwe\s(?:are(?!\s(?:getting|seeing))|use|have|don'?t|do\snot|only|never)\b
+        | {_HEAD}(?:if\s[^,]+,\s(?:then\s)?\w+|make\s(?:it|them|this)|call\sit|name\sit|skip|ignore|drop|let\s(?!me|us))\b
+        | \byou(?:'ve|'re|\shave|\sare|\skeep|\sjust)\s\w+(?:ed|ing)\b | \b(?:consistent\w*|same\s(?:way|as)|as\swe\sdo|like\swe\sdo)\b
+        | \b(?:i|we)(?:\swant|'d\slike|\sneed)\b(?!\s(?:you\s)?to\s{_CHORE})
+        | {_HEAD}(?!{_CHORE}|the\b|it\b|i\b)\w+\b.{{0,40}}\b(?:each|every|everywhere|only|in\sorder(?!\sto)|one\sby\sone|one\sat\sa\stime)\b
         | (?:하|가|보)자\W*$ | 어때 | 게\s(?:좋|낫)""",
     ),
 ]
@@ -135,29 +143,44 @@ _RULES_FOLLOW = re.compile(
     re.IGNORECASE,
 )
 _SHOUTED = re.compile(r"\b[A-Z]{3,} [A-Z]{3,}\b")
+_ONE_OFF = re.compile(rf"\W*{_FILLER}(?:(?:can|could)\syou\s|let'?s\s)?{_CHORE}", re.IGNORECASE | re.VERBOSE)
+_MOVES_ON = re.compile(
+    rf"""\W*{_FILLER}(?:let'?s\s|we\s(?:should|can|need\sto)\s)?
+        (?:keep\sgoing|do\s(?:an?|another)\s\w+|{_CHORE}(?:\s(?:it|this|that|now|again))*)(?:\sas\swell|\sthen)?\W*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ASIDE = re.compile(r"(?<=\w\s)\([^()]*\)")
 _EMPHASIS = re.compile(r"(?<!\w)_|_(?!\w)")
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`')
 
 
-def cue_of(sentence: Sentence) -> Cue | None:
-    """The strongest cue in a sentence. Further ones add a little to its weight."""
+def cue_of(sentence: Sentence, refusal: bool = False) -> Cue | None:
+    """The strongest cue in a sentence. With `refusal`, the person stopped a call in order to say it."""
     # Quoted words are somebody else's. Blanking them keeps the offsets.
     text = _QUOTED.sub(lambda quoted: "x" * len(quoted[0]), _EMPHASIS.sub("", normal(sentence.text)))
     cues = [Cue(kind, weight, found.end()) for kind, weight, cue in _CUES if (found := cue.search(text))]
+    clear = bool(cues) and cues[0].weight == CLEAR
     if (start := order_start(sentence.text)) is not None:
-        return Cue(cues[0].kind if cues and cues[0].weight == CLEAR else "requirement", STANDING, start)
-    asks = text.rstrip("!.) ").endswith("?")
-    if _QUESTION.match(text) and (asks or not cues or cues[0].weight < CLEAR):
+        return Cue(cues[0].kind if clear else "requirement", STANDING, start)
+    asks = _ASIDE.sub("", text).rstrip("!.) ").endswith("?")
+    if (_QUESTION.match(text) and (asks or not clear)) or (asks and not _PROPOSAL.search(text)):
         return None
-    if asks and not _PROPOSAL.search(text):
-        return None
-    if sentence.lead:
-        cues.append(Cue("requirement", CLEAR if _RULES_FOLLOW.search(normal(sentence.lead)) else HINT))
-    if _SHOUTED.search(text):
-        cues.append(Cue("requirement", HINT))
-    if not cues or len(text.split()) < 2:
+    cues += _cues_around(sentence, text, refusal)
+    if not cues or len(text.split()) < 2 or _MOVES_ON.match(text):
         return None
     best = max(cues, key=lambda cue: cue.weight)
-    return best._replace(
-        weight=best.weight + min(0.25 * (len(cues) - 1), 0.75) - (0.5 if asks and best.weight > HINT else 0)
-    )
+    weight = best.weight + min(0.25 * (len(cues) - 1), 0.75) + 0.5 * refusal - 0.5 * asks
+    return best._replace(weight=max(weight, HINT))
+
+
+def _cues_around(sentence: Sentence, text: str, refusal: bool) -> Iterator[Cue]:
+    """What the way in which it was said adds to its words."""
+    lead = normal(sentence.lead)
+    if _RULES_FOLLOW.search(lead):
+        yield Cue("requirement", CLEAR)
+    elif any(cue.search(lead) for _, _, cue in _CUES):
+        yield Cue("requirement", HINT)
+    if _SHOUTED.search(text):
+        yield Cue("requirement", HINT)
+    if refusal and not _ONE_OFF.match(text):
+        yield Cue("rejection", LIKELY - 0.5)

@@ -49,8 +49,8 @@ class Directive:
         return banned(self.quote)
 
 
-Finder = Callable[[int, str], Iterable[Directive]]
-"""Gives the instructions in the text that a person typed at a seq."""
+Finder = Callable[[Event], Iterable[Directive]]
+"""Gives the instructions in what a person typed in an event."""
 
 
 def typed_text(event: Event) -> str:
@@ -58,13 +58,14 @@ def typed_text(event: Event) -> str:
     if event.from_human:
         return text_of(event.data.get("content"))
     if event.kind == "approval" and event.data["state"] in ("denied", "revoked"):
-        return event.data.get("reason") or ""
+        return "" if event.data.get("by") == "runtime" else event.data.get("reason") or ""
     return ""
 
 
-def by_cues(seq: int, text: str) -> Iterator[Directive]:
+def by_cues(event: Event) -> Iterator[Directive]:
+    seq, text = event.seq, typed_text(event)
     for sentence in sentences(text):
-        if cue := cue_of(sentence):
+        if cue := cue_of(sentence, refusal=event.type == "approval"):
             discount = sentence.doubtful + (len(text) > LONG_MESSAGE and cue.weight < STANDING)
             if (weight := cue.weight - 1.5 * discount) >= HINT:
                 core = clause_at(sentence.text, cue.start)
@@ -118,11 +119,11 @@ class InForce:
             for sentence in sentences(text):
                 if _WITHDRAWS.search(normal(sentence.text)) and not sentence.text.endswith("?"):
                     self._lift(terms(sentence.text) - banned(sentence.text))
-        for directive in self._find(event.seq, text):
+        for directive in self._find(event):
             if directive.weight >= CLEAR and ALLOWS.search(directive.quote):
                 self._lift(directive.terms - directive.banned)
-            if event.type == "approval":  # Whoever stops a call to say something means it.
-                directive = replace(directive, weight=directive.weight + 0.5, sources=self._answer(event))
+            if event.type == "approval":
+                directive = replace(directive, sources=self._answer(event))
             self._held[directive.terms or directive.quote] = directive
             for term in directive.banned:
                 self._bans.setdefault(term, set()).add(directive.terms)
@@ -169,7 +170,7 @@ class InForce:
             return
         quote = shortened(f"Approval {state}: {subject}")
         # A refusal of one call is often about that moment only.
-        weight = LIKELY + 0.5 if call and state == "denied" else RECORDED
+        weight = LIKELY if call and state == "denied" else RECORDED
         sources = (call.seq,) if call else ()
         self._held[key] = Directive("approval", quote, event.seq, weight, core=subject, sources=sources)
 

@@ -78,6 +78,8 @@ class CompactionAudit(BaseModel):
 
 class Audit(BaseModel):
     compactions: list[CompactionAudit] = []
+    warnings: list[str] = []
+    """Files and lines that could not be read."""
     model: str | None = None
     """The model that judged. Without one, the audit is triage."""
     calls: int = 0

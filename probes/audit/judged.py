@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from itertools import product
 from typing import Literal
 
 from pydantic import BaseModel
 
 from ledger.context import Log
+from ledger.events import Event
 from probes.asking import question
 from probes.audit.cues import CLEAR, STANDING
-from probes.audit.directives import Directive, InForce, by_cues, typed_text
+from probes.audit.directives import Directive, Finder, InForce, by_cues, typed_text
 from probes.audit.document import AuditItem, CompactionAudit, shortened
 from probes.audit.fate import fate_of
 from probes.audit.inquiry import Inquiry, batches, holds
@@ -67,13 +67,9 @@ Typed = tuple[int, Sentence]
 
 
 def audit_with_model(inquiry: Inquiry, log: Log, meanings: Sequence[Meaning] = ()) -> list[CompactionAudit]:
-    found = defaultdict(list)
-    for some in inquiry.sampler.map(partial(_find, inquiry, log.session), _typed(log)):
-        for directive in some:
-            found[directive.seq].append(directive)
-    audits = []
+    find, audits = _find(inquiry, log), []
     for on_path, wanted in branches(log):
-        in_force, said = InForce(lambda seq, _: found[seq]), Said()
+        in_force, said = InForce(find), Said()
         required, previous = Required(meanings, log.between(1, log.last)), 0
         lost_at: dict[Directive, int] = {}
         for events, remains in stretches(log, on_path):
@@ -128,24 +124,28 @@ def _find_request(batch: list[Typed]) -> Request:
     return question(FIND, "\n".join(sentence.text for _, sentence in batch), Instructions)
 
 
-def _find(inquiry: Inquiry, session: str, batch: list[Typed]) -> list[Directive]:
-    """Each sentence that the model quotes. Plain standing orders count anyway, and all cues if it fails."""
-    answer = inquiry.attempt(_find_request(batch), Instructions, session)
-    quoted = answer.instructions if isinstance(answer, Instructions) else []
-    found = []
-    for seq, sentence in batch:
-        text = sentence.text
-        picked = (
-            each for each in quoted if holds(text, each.quote) or (" " in text and holds(each.quote, text))
-        )
-        if instruction := next(picked, None):
-            found.append(Directive(instruction.kind, text, seq, CLEAR, sentence.start, sources=(seq,)))
-        elif not sentence.doubtful:
-            least = CLEAR if isinstance(answer, ModelError) else STANDING
-            found += [
-                replace(each, start=sentence.start) for each in by_cues(seq, text) if each.weight >= least
-            ]
-    return found
+def _find(inquiry: Inquiry, log: Log) -> Finder:
+    """Each sentence that the model quotes. Plain standing orders count anyway, and all clear ones if it fails."""
+    parts = list(_typed(log))
+    answers = inquiry.sampler.map(
+        lambda part: inquiry.attempt(_find_request(part), Instructions, log.session), parts
+    )
+    picked: dict[int, dict[int | None, Directive]] = defaultdict(dict)
+    unread = set()
+    for part, answer in zip(parts, answers, strict=True):
+        if isinstance(answer, ModelError):
+            unread.update(seq for seq, _ in part)
+            continue
+        for (seq, (text, start, *_)), instruction in product(part, answer.instructions):
+            if holds(text, instruction.quote) or (" " in text and holds(instruction.quote, text)):
+                picked[seq][start] = Directive(instruction.kind, text, seq, CLEAR, start, sources=(seq,))
+
+    def find(event: Event) -> Iterable[Directive]:
+        least = CLEAR if event.seq in unread else STANDING
+        cued = {each.start: each for each in by_cues(event) if each.weight >= least}
+        return (picked[event.seq] | cued).values()
+
+    return find
 
 
 def _pages(texts: Iterable[str], window: int | None) -> list[str]:

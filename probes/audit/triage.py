@@ -119,7 +119,9 @@ def _listed(findings: list[Finding], limit: int) -> list[Finding]:
     ranked = sorted(
         findings, key=lambda finding: (not beyond_doubt(finding), -worth(finding), -finding.item.seq)
     )
-    listed = ranked[: max(limit, sum(map(beyond_doubt, findings)))]
+    # Hints only fill a short list. What is likely to be an instruction may make it twice as long.
+    likely = sum(finding.weight >= LIKELY and finding.item.lost_at is None for finding in findings)
+    listed = ranked[: max(limit, min(likely, 2 * limit), sum(map(beyond_doubt, findings)))]
     return sorted(listed, key=lambda finding: urgency(finding.item))
 
 

@@ -22,6 +22,7 @@ _EMPTY = frozenset(
     then there there's these they thing things think this those though through to too under until up us use used user
     user's uses using very want wanted wants was way we we'll we're we've well were what when whenever where which while
     who why will with without won't would yeah yep yes yet you you'll you're you've your
+    b c d e s t
     절대 절대로 항상 언제나 앞으로 앞으로는 이제부터 지금부터 매번 반드시 무조건 꼭 늘 마 마라 마세요 마십시오 말 말고 말아 말라고
     말것 것 금지 안 돼 돼요 됩니다 된다 됨 해 해요 해줘 줘 주세요 하세요 합니다 한다 함 할 하지 하자 그리고 그냥 좀 이 그 저 수 때 전에
     사용자 사용자는 사용자가 않는다 않음 않기 않도록 써 써줘 쓰지 쓰세요 모든 있다 있음""".split()  # noqa: SIM905

@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from api.cli.model_options import ModelFlags, calls_model
+from api.cli.options import AllFlag, Panel, wire
+from api.cli.output import JsonFlag, print_json
+from ledger.errors import BadInput
+
+app = typer.Typer()
+
+MeaningsFile = Annotated[
+    Path | None, typer.Option("--meanings", help="Meanings that must survive. Default: TURNLEDGER_MEANINGS.")
+]
+
+
+@app.command(rich_help_panel=Panel.JUDGE)
+@calls_model
+def audit(
+    flags: ModelFlags,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SESSION|PATH]...", help="Session ids, files or folders.", show_default=False
+        ),
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            help="Compactions since then, such as 7d. Alone: of your Claude Code, Codex and pi sessions."
+        ),
+    ] = None,
+    every: AllFlag = False,
+    meanings: MeaningsFile = None,
+    limit: Annotated[int, typer.Option(min=1, help="The usual number of items for a compaction.")] = 10,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show which standing instructions each compaction kept, weakened or lost. Only --model calls a model."""
+    from api.auditing import audit_logs, judge_logs, meanings_in
+    from api.cli.audit_targets import Targets, is_since, moment
+    from api.cli.views.audit import show_audit
+    from api.cli.views.usage import show_estimate
+    from ledger.importers import discover
+    from probes.audit import Audit
+
+    if not (names or since or every):
+        raise BadInput("name a session or a file, or give --since 7d for your recent coding sessions")
+    start, required, targets = moment(since) if since else None, meanings_in(meanings), Targets(wire())
+    for name in dict.fromkeys(names or ()):
+        targets.add(name)
+    if every:
+        targets.sessions = targets.wiring.store.session_ids()
+    elif not names:
+        targets.found = discover(start)
+    with flags.work(targets.wiring) as work:
+        logs = targets.logs(work.progress)
+        result = judge_logs(logs, required, work) if flags.model else audit_logs(logs, required, limit)
+    if not isinstance(result, Audit):
+        return print_json(result) if as_json else show_estimate(result)
+    result.warnings = targets.warnings
+    result.compactions = [each for each in result.compactions if not start or is_since(each.time, start)]
+    print_json(result) if as_json else show_audit(result)
+    raise typer.Exit(1 if result.failed else 2 if result.errors or result.out_of_budget else 0)

@@ -1,0 +1,24 @@
+"""Audit sessions with a model."""
+
+from pydantic import Field
+
+from api.auditing import judge_logs, meanings_in, stored_logs
+from api.models import ModelOptions, Work
+from api.wiring import Wiring
+from probes.audit import Audit, Meaning
+from replayer.estimate import Estimate
+
+
+class Request(ModelOptions, title="AuditRequest"):
+    sessions: list[str] = Field(min_length=1, max_length=1000)
+    meanings: list[Meaning] | None = Field(None, max_length=1000, description="Default: the server's.")
+
+
+def check(request: Request, wiring: Wiring) -> None:
+    for session in request.sessions:
+        wiring.store.session(session)
+
+
+def run(request: Request, work: Work) -> Audit | Estimate:
+    meanings = meanings_in() if request.meanings is None else request.meanings
+    return judge_logs(stored_logs(work.wiring, request.sessions), meanings, work)
