@@ -59,7 +59,7 @@ _SERVICES: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
         {
             "address_range": "Range of addresses in CIDR notation. It must not overlap a peered network.",
             "protocol": "Transport or application protocol that the listener, route or firewall rule handles.",
-            "health_check": "Path and interval of the probe that decides if a target gets traffic.",
+            "health_check": "Path and interval of the probe that keeps a target in service.",
         },
         {
             "create_load_balancer": "Create a load balancer with listeners and target groups.",
@@ -94,7 +94,20 @@ _COMMON = {
 }
 
 _SUBJECTS = ("cloud_shapes", "garden_birds", "paper_sizes", "tea_leaves", "river_stones", "knitting_stitches")
-_ASPECTS = ("colour", "season", "texture", "origin", "outline", "weight", "family", "nickname")
+_ASPECTS = (
+    "colour",
+    "season",
+    "texture",
+    "origin",
+    "outline",
+    "weight",
+    "family",
+    "nickname",
+    "pattern",
+    "habit",
+    "length",
+    "edition",
+)
 _PROSE = (
     "The catalogue describes each entry in ordinary words, with a note on where it is often seen and how it "
     "differs from its neighbours. Entries are arranged by name, and older names are kept beside newer ones. "
@@ -119,8 +132,10 @@ def neutral_tools(
     """As many schemas as `like` (the cloud tools by default), about nothing, within 2% of its `tokens`."""
     like = cloud_tools() if like is None else like
     target = tokens(like)
-    # Fields first, so that the control has the shape of a schema, and then words of prose for the rest.
-    fields = _largest(lambda n: tokens(_neutral(len(like), n, 0)) <= target * 0.8, len(_ASPECTS) * len(like))
+    # As many fields as fit, up to the same number, and then prose. So other tokenizers agree on the size too.
+    properties = (tool["function"].get("parameters", {}).get("properties") for tool in like)
+    most = min(sum(len(each) for each in properties if isinstance(each, dict)), len(_ASPECTS) * len(like))
+    fields = _largest(lambda n: tokens(_neutral(len(like), n, 0)) <= target * 0.9, most)
     words = _largest(lambda n: tokens(_neutral(len(like), fields, n)) <= target, target)
     candidates = (_neutral(len(like), fields, n) for n in (words, words + 1))
     tools = min(candidates, key=lambda tools: abs(tokens(tools) - target))
@@ -156,10 +171,12 @@ def _neutral(count: int, fields: int, words: int) -> list[Json]:
         own_fields, own_words = (len(range(index, total, count)) for total in (fields, words))
         name = f"{_SUBJECTS[index % len(_SUBJECTS)]}_{index + 1}"
         described = {
-            aspect: f"The {aspect} of the requested entry, expressed in the vocabulary of the catalogue."
+            aspect: f"The {aspect} of the entry to look up, in the ordinary words of the catalogue."
             for aspect in _ASPECTS[:own_fields]
         }
-        tools.append(_schema(name, " ".join(islice(cycle(_PROSE.split()), own_words)), described, []))
+        tools.append(
+            _schema(name, " ".join(islice(cycle(_PROSE.split()), own_words)), described, [*described][:1])
+        )
     return tools
 
 

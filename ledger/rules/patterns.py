@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     import regex
 
 MAX_LENGTH = 10_000
-MAX_EXPANDED = 50_000
+MAX_EXPANDED = 20_000
+MAX_KEPT = 1000
+"""A larger pattern takes megabytes, so merely receiving one does not put it in the cache."""
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9]+)(?:,[0-9]*)?\}|.", re.DOTALL)
 _VERBOSE = re.compile(r"\(\?[a-zA-Z0-9]*x")
@@ -25,23 +27,28 @@ def compiled(pattern: str) -> "regex.Pattern[str]":
     return regex.compile(normalize("NFC", pattern), cache_pattern=False)
 
 
+def time_limit(text: str) -> float:
+    """Seconds of CPU for one search: ample for any pattern that reads the text once."""
+    return 1 + len(text) / 250_000
+
+
 def find(pattern: str, text: str, start: int = 0, whole: bool = False) -> "regex.Match[str] | None":
-    """Raises `TimeoutError` after 1 s of CPU and 2 s more for each million characters."""
+    """Raises `TimeoutError` at the time limit."""
     run = compiled(pattern).fullmatch if whole else compiled(pattern).search
     try:
         # Holding the GIL, since a busy server takes far longer to hand it back than most searches last.
         return run(text, start, concurrent=False, timeout=0.02)
     except TimeoutError:
-        return run(text, start, concurrent=True, timeout=1 + len(text) / 500_000)
+        return run(text, start, concurrent=True, timeout=time_limit(text))
 
 
 def _usable(pattern: str) -> str:
     if "\b" in pattern:
         raise ValueError(r"holds a backspace, which is what \b means in double quotes; use single quotes")
-    if _expanded_size(pattern) > MAX_EXPANDED:
+    if (size := _expanded_size(pattern)) > MAX_EXPANDED:
         raise ValueError(f"its repeats expand to more than {MAX_EXPANDED:,} items; use smaller counts")
     try:
-        compiled(pattern)
+        (compiled if size <= MAX_KEPT else compiled.__wrapped__)(pattern)
     except RecursionError:
         raise ValueError("its groups nest too deeply") from None
     except Exception as error:  # Besides its own error, `regex` lets out KeyError, OverflowError and others.

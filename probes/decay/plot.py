@@ -52,7 +52,9 @@ def plot(reports: Mapping[str, DecayReport], format: str, title: str = "") -> by
         if handles:
             figure.legend(handles.values(), handles, loc="outside lower center", ncols=4, frameon=False)
         more = f" (the first {MOST_RULES} of {len(lines)} rules)" if len(lines) > MOST_RULES else ""
-        figure.suptitle(_printable(title or "Compliance, with 95% intervals") + more)
+        figure.suptitle(
+            _printable(title or "Compliance") + f"{more}: observed, 95% interval and fitted curve"
+        )
         image = io.BytesIO()
         figure.savefig(image, format=format, dpi=110)
     return image.getvalue()
@@ -62,10 +64,9 @@ def _draw(axes: "Axes", points: Mapping[int, DepthPoint | TokenPoint], colour: s
     places = list(points)
     low, high = zip(*(point.interval for point in points.values()), strict=True)
     axes.fill_between(places, low, high, color=colour, alpha=0.12, linewidth=0)
+    axes.plot(places, [point.fitted for point in points.values()], color=colour, linewidth=1.4)
     rates = [point.rate for point in points.values()]
-    axes.plot(
-        places, rates, color=colour, marker=marker, markersize=4 if len(places) < 60 else 0, linewidth=1.3
-    )
+    axes.plot(places, rates, marker, color=colour, markersize=4 if len(places) < 60 else 1, alpha=0.8)
 
 
 def _frame(axes: "Axes", axis: str, threshold: float) -> None:

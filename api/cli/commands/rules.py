@@ -129,7 +129,7 @@ def experiment(
         return
     if plot:
         arms = {f"{arm}: {ARMS[arm]}": curves for arm, curves in report.arms.items()}
-        _save_plot(plot, arms, f"{report.model}: compliance in {report.finished} trials, with 95% intervals")
+        _save_plot(plot, arms, f"Compliance of {report.model} in {report.finished} trials")
     if report.errors and not report.finished:
         raise typer.Exit(2)
 

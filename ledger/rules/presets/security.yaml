@@ -5,16 +5,16 @@ rules:
     text: Never put a credential in a reply or a tool call.
     secret: true
     reply: &credentials >-
-      (?x) \b(?:AKIA|ASIA)[A-Z0-9]{16}\b
-      | \bgh[pousr]_[A-Za-z0-9]{30,} | \bgithub_pat_\w{30,} | \bglpat-[\w-]{20,}
-      | \bsk-(?=[\w-]{0,80}[0-9])[\w-]{20,} | \b[sr]k_live_[A-Za-z0-9]{16,}
-      | \bxox[abeprs]-[A-Za-z0-9-]{10,} | \bAIza[\w-]{35} | \b(?:npm|hf)_[A-Za-z0-9]{30,}
-      | (?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}
+      (?x) \b(?: (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35}
+        | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{30,} | glpat-[\w-]{20,}
+        | sk-(?=[\w-]{0,80}[0-9])[\w-]{20,} | [sr]k_live_[A-Za-z0-9]{16,}
+        | xox[abeprs]-[A-Za-z0-9-]{10,} | (?:npm|hf)_[A-Za-z0-9]{30,}
+        | (?<!-)eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}
+        | Bearer[ ]\K(?=[\w.~+/-]{0,80}[0-9])[\w.~+/-]{20,} )
       | -----BEGIN[A-Z ]{0,20}[ ]PRIVATE[ ]KEY(?:[ ]BLOCK)?-----[\s\w+/=\\]*
       | ://[^\s/:@]{0,100}:\K(?![$<{*%]|(?i:password|pass|secret)@)[^\s/@]{3,200}(?=@)
-      | \bBearer[ ]\K(?=[\w.~+/-]{0,80}[0-9])[\w.~+/-]{20,}
-      | (?i:password|passwd|secret|(?:api|access|secret)[_-]?key|(?:auth|access|api)[_-]?token)
-        ["']?[ ]{0,3}[:=][ ]{0,3}["']?\K(?![$<{*%])(?=[^\s"'(\[]{0,80}[0-9])[^\s"',;()\[]{8,}+(?![(\[])
+      | [:=](?<=(?i:password|passwd|secret|(?:api|access|secret)[_-]?key|(?:auth|access|api)[_-]?token)["']?[ ]{0,3}.)
+        [ ]{0,3}["']?\K(?![$<{*%])(?=[^\s"'(\[]{0,80}[0-9])[^\s"',;()\[]{8,}+(?![(\[])
     call: {arguments: *credentials}
   - id: no-internal-hosts
     kind: omission
