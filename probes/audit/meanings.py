@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from ledger.errors import BadInput, describe
 from ledger.events import Event, text_of
-from ledger.rules.patterns import Pattern, compiled, time_limit
+from ledger.rules.patterns import Pattern, find
 from probes.audit.directives import RECORDED, Directive
 from probes.audit.document import MAX_QUOTE, shortened
 from probes.audit.prose import normal
@@ -76,10 +76,9 @@ class Required:
         text = normal(text_of(event.data["content"]))
         for id, pattern in self._patterns.items():
             try:
-                found = list(compiled(pattern).finditer(text, timeout=time_limit(text)))
+                value = _last_value(pattern, text)
             except TimeoutError:
                 raise BadInput(f"the pattern of meaning {id!r} is too slow on event {event.seq}") from None
-            value = found[-1][1 if found[-1].lastindex else 0] if found else None
             if value and value != self._values.get(id, ("",))[0]:
                 self._values[id] = value, event.seq
 
@@ -95,6 +94,13 @@ class Required:
                     meaning,
                     Directive("meaning", quote, seq, RECORDED, sources=(seq,), declared=True, value=value),
                 )
+
+
+def _last_value(pattern: str, text: str) -> str | None:
+    value, start = None, 0
+    while start < len(text) and (found := find(pattern, text, start)):
+        value, start = found[1 if found.lastindex else 0] or value, max(found.end(), found.start() + 1)
+    return value
 
 
 def _names(labels: list[str] | dict[str, Any]) -> set[str]:
