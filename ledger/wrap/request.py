@@ -18,6 +18,7 @@ PARAMS = frozenset(
     | {"tool_choice", "parallel_tool_calls", "response_format", "text", "output_config", "verbosity"}
     | {"reasoning", "reasoning_effort", "thinking", "context_management", "truncation"}
 )
+CHAT_NAMES = {"stop_sequences": "stop", "max_output_tokens": "max_tokens"}
 # A tool that the provider runs, such as an MCP server, can carry its own credentials.
 TOOL_SECRETS = frozenset({"authorization", "authorization_token", "headers", "server_url", "container"})
 
@@ -60,7 +61,7 @@ def read_config(arguments: Json) -> Json:
     return {
         "model": str(model) if model else None,
         "tools": [_tool(tool) for tool in plain(arguments.get("tools") or functions)],
-        "params": plain(params),
+        "params": _chat_params(plain(params)),
     }
 
 
@@ -125,6 +126,17 @@ def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: b
 
 def _lift_system(pieces: list[Piece]) -> Any:
     return pieces.pop(0).data["content"] if pieces and pieces[0].key[:2] == ("message", "system") else None
+
+
+def _chat_params(params: Json) -> Json:
+    """In OpenAI's chat form, which is what a replay sends."""
+    named = {CHAT_NAMES.get(name, name): value for name, value in params.items()}
+    match named.get("tool_choice"):
+        case {"type": "auto" | "none" | "any" as kind}:
+            named["tool_choice"] = "required" if kind == "any" else kind
+        case {"type": "tool" | "function", "name": name}:
+            named["tool_choice"] = {"type": "function", "function": {"name": name}}
+    return named
 
 
 def _tool(tool: Json) -> Json:
