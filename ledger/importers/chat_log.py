@@ -83,8 +83,7 @@ class ChatLog(Reader):
         self.conversations += 1
         roles = [isinstance(message, dict) and message.get("role") for message in messages]
         opening = messages[: roles.index("user") + 1] if "user" in roles else messages[:1]
-        stem = "".join(filter(str.isprintable, record.source.name))[:150]
-        return f"{stem}-{fingerprint([self.conversations, opening]) % 16**8:08x}"
+        return f"{record.source.name}-{fingerprint([self.conversations, opening]) % 16**8:08x}"
 
     def _check_continues(self, session: str, messages: list[Any]) -> None:
         """A log of requests repeats a conversation as it grows. Two different ones must not be mixed."""

@@ -23,18 +23,18 @@ LINES_TO_TELL = 1000
 
 def reader_for(source: Source) -> Reader | None:
     """A reader for the first record that shows its format. None while the file has no whole line."""
-    position, fault = Position(), ""
+    position, fault = Position(), None
     for line, record in islice(source.records(position, _recognised), LINES_TO_TELL):
         if isinstance(record, BadInput):
-            fault = fault or f" (line {line}: {record})"
+            fault = fault or f"line {line}: {record}"
         elif reader := next((reader for reader in READERS if reader.recognises(record.value)), None):
             return reader()
         else:
-            fault = fault or " "
-    if not fault or (position.offset == 0 and source.starts_with(b'{"')):
+            fault = fault or f"line {line} is JSON, but no record of theirs"
+    if fault is None or (position.offset == 0 and source.starts_with(b'{"')):
         return None
     names = ", ".join(reader.format for reader in READERS)
-    raise UnknownFormat(f"it is in none of the known formats: {names}{fault.rstrip()}")
+    raise UnknownFormat(f"it is in none of the known formats ({names}); {fault}")
 
 
 def _recognised(value: dict[str, object]) -> bool:

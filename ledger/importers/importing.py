@@ -54,7 +54,8 @@ def import_paths(
     if name is not None:
         _check_name(name, files)
     total, named, sessions = ImportReceipt(), set(paths), list[str]()
-    for file in files:
+    for done, file in enumerate(files):
+        progress("Importing files", done, len(files))
         try:
             receipt = _import_file(store, file, name, redact, growing, progress)
         except (BadInput, OSError) as error:

@@ -71,10 +71,10 @@ class SessionReader:
         for entry_id, entry in zip(ids_for(id, entries), entries, strict=True):
             yield self.event(record, entry_id, *entry)
 
-    def config(self, record: Record, id: str, **fields: Any) -> Events:
-        """A config event for those of the fields that are known and have changed."""
-        prints = {name: fingerprint(value) for name, value in fields.items() if value is not None}
-        if changed := {name: fields[name] for name in prints if prints[name] != self.settings.get(name)}:
+    def config(self, record: Record, id: str, **settings: Any) -> Events:
+        """A config event for those of the settings that are known and have changed."""
+        prints = {name: fingerprint(value) for name, value in settings.items() if value is not None}
+        if changed := {name: settings[name] for name in prints if prints[name] != self.settings.get(name)}:
             self.settings |= prints
             yield self.event(record, f"{id}:config", "config", changed)
 
@@ -88,8 +88,8 @@ def ids_for(id: str, entries: Sequence[Entry]) -> list[str]:
     return [*(f"{id}:{place}" for place in range(len(entries) - 1)), id] if entries else []
 
 
-def present(**fields: Any) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}
+def present(**values: Any) -> Json:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def text(value: Any) -> str | None:
@@ -97,8 +97,18 @@ def text(value: Any) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
+def fields(value: Any) -> Json:
+    """A field that should be an object, or an empty one where it is anything else."""
+    return value if isinstance(value, dict) else {}
+
+
 def count(value: Any) -> int | None:
     return value if type(value) is int and 0 <= value < 2**63 else None
+
+
+def counts(usage: Any) -> dict[str, int]:
+    """The token counts of a usage record, without its prices and breakdowns."""
+    return {name: n for name, n in fields(usage).items() if count(n) is not None}
 
 
 def _moment(value: Any) -> str | None:

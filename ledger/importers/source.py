@@ -7,20 +7,18 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ledger.codec import BOM, Json, dumps, load_batch, load_or_error, loads
 from ledger.errors import BadInput, TooLarge
+from ledger.importers.salvage import leading_object, salvage
 
-MAX_LINE_BYTES = 256 * 1024 * 1024
+MAX_LINE_BYTES = 128 * 1024 * 1024
 MAX_UNPACKED_BYTES = 16 * 1024**3
 CHUNK_BYTES = 1024 * 1024
-SALVAGE_ATTEMPTS = 8
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_RECORD_START = re.compile(rb'(?<![:\[,])(?<![:,] )\{"|\{"(?:parentUuid|timestamp|session)"')
 
 
 class UnknownFormat(BadInput):
@@ -75,17 +73,25 @@ class Source:
                 yield number, Record(value, offset, self)
             elif value is not None:
                 yield number, value
-                for start, whole in _salvage(raw or b"", is_record):
+                for start, whole in salvage(raw or b"", is_record):
                     yield number, Record(whole, offset + start, self)
 
     def reread(self, offset: int) -> Record:
-        value = _parse((self._line(offset)[0] or b"").partition(b"\0")[0])
-        if not isinstance(value, dict):
+        raw = self._line(offset)[0] or b""
+        value = _parse(raw)
+        if not isinstance(value, dict) and (value := leading_object(raw.removeprefix(BOM))[0]) is None:
             raise BadInput("the file was rewritten while it was being read; import it again")
         return Record(value, offset, self)
 
     def starts_with(self, prefix: bytes) -> bool:
         return _start(self._file).removeprefix(BOM).startswith(prefix)
+
+    def mentions(self, text: str) -> bool:
+        wanted, chunk = text.encode(), b""
+        self._file.seek(0)
+        while wanted not in chunk and (more := self._file.read(CHUNK_BYTES)):
+            chunk = chunk[-len(wanted) :] + more
+        return wanted in chunk
 
     def checksum(self, start: int, end: int, running: int = 0) -> int:
         """Carry the CRC-32 of the bytes before `start` on to `end`."""
@@ -108,7 +114,7 @@ class Source:
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
     """A pipe, a compressed file or a single JSON document is first written out as plain lines."""
-    name = path.name.removesuffix(".zst").rsplit(".", 1)[0]
+    name = "".join(filter(str.isprintable, path.name.removesuffix(".zst").rsplit(".", 1)[0]))[:150]
     with ExitStack() as stack:
 
         def scratch() -> IO[bytes]:
@@ -131,7 +137,7 @@ def open_source(path: Path) -> Iterator[Source]:
 def _parse(raw: bytes | None) -> Json | BadInput | None:
     """A line's object or its fault; None for an empty line."""
     if raw is None:
-        return TooLarge("the line is longer than 256 MiB")
+        return TooLarge("the line is longer than 128 MiB")
     raw = raw.removeprefix(BOM)
     if not raw or raw.isspace():
         return None
@@ -141,16 +147,6 @@ def _parse(raw: bytes | None) -> Json | BadInput | None:
     if _is_conversation(value):
         return {"messages": value}
     return value if isinstance(value, dict) else BadInput("not a JSON object")
-
-
-def _salvage(raw: bytes, is_record: Callable[[Json], bool]) -> Iterator[tuple[int, Json]]:
-    """Whole records in a damaged line: a crash leaves NULs or half a record before the next write."""
-    for piece in islice(re.finditer(rb"[^\0]+", raw), SALVAGE_ATTEMPTS):
-        for start in islice(_RECORD_START.finditer(raw, *piece.span()), SALVAGE_ATTEMPTS):
-            value = load_or_error(raw[start.start() : piece.end()])
-            if isinstance(value, dict) and is_record(value):
-                yield start.start(), value
-                break
 
 
 def _is_conversation(value: Any) -> bool:
@@ -179,19 +175,24 @@ def _unpack(packed: IO[bytes], plain: IO[bytes]) -> None:
 
 def _document(file: IO[bytes]) -> list[Any] | None:
     """The records of a file that is one JSON array or one indented object; None for JSON Lines."""
-    if not re.match(rb"\s*(\[|\{[^\n]*(?<=[{\[,])[ \t\r]*\n)", _start(file).removeprefix(BOM)):
+    start = _start(file).removeprefix(BOM)
+    if not re.match(rb"\s*(\[|\{[^\n]*(?<=[{\[,])[ \t\r]*\n)", start):
         return None
-    raw = file.read(MAX_LINE_BYTES + 1).removeprefix(BOM).strip()
-    if not isinstance(load_or_error(first := raw.partition(b"\n")[0]), BadInput) and first != raw:
+    indented = re.match(rb"\s*[\[{][ \t\r]*\n", start) is not None
+    if file.seek(0, 2) > MAX_LINE_BYTES:
+        if indented:
+            raise TooLarge("one JSON document may be 128 MiB; save it as JSON Lines")
         return None
+    file.seek(0)
+    raw = file.read().removeprefix(BOM).strip()
+    if (end := raw.find(b"\n")) > 0 and not isinstance(load_or_error(raw[:end]), BadInput):
+        return None  # An array to a line.
     try:
         values = load_batch(raw) if raw.startswith(b"[") else [loads(raw)]
     except BadInput as error:
-        if first.strip() not in (b"[", b"{"):
-            return None  # JSON Lines whose first line is torn.
-        if file.tell() > MAX_LINE_BYTES:
-            raise TooLarge("one JSON document may be 256 MiB; save it as JSON Lines") from None
-        raise UnknownFormat(str(error)) from None
+        if indented:
+            raise UnknownFormat(str(error)) from None
+        return None  # JSON Lines whose first line is torn.
     if not _is_conversation(values):
         return values
     return [{"messages": [None if isinstance(value, BadInput) else value for value in values]}]

@@ -4,20 +4,21 @@ import re
 
 from ledger.codec import Json
 from ledger.events import text_of
+from ledger.importers.reader import fields
 
 _REMINDER = re.compile(r"<system-reminder>\n(.*)\n</system-reminder>", re.DOTALL)
 
 
 def attachment_message(value: Json) -> Json | None:
     """The attachment as a message, or None where it is not sent or its wording is unknown."""
-    attachment = value["attachment"]
+    attachment = fields(value.get("attachment"))
     if rendered := value.get("rendered"):
         blocks = [block for item in rendered for block in _blocks(item["content"])]
         # Text typed mid-turn stays the user's, since it starts a turn and may hold instructions.
         if value.get("renderedRole") != "system" or attachment.get("type") == "queued_command":
             return {"role": "user", "content": blocks}
         return {"role": "system", "content": "\n\n".join(_unwrapped(text_of([block])) for block in blocks)}
-    if attachment.get("type") == "queued_command":
+    if attachment.get("type") == "queued_command" and attachment.get("prompt"):
         return {"role": "user", "content": attachment["prompt"]}
     if said := _approximation(attachment):
         return {"role": "user", "content": f"<system-reminder>\n{said}\n</system-reminder>"}
@@ -48,9 +49,9 @@ def _approximation(attachment: Json) -> str | None:
         case {"type": "skill_listing", "content": content}:
             return f"These skills are available:\n\n{content}"
         case {"type": "invoked_skills", "skills": [*skills]}:
-            return "\n\n".join(f"Skill {skill['name']}:\n\n{skill['content']}" for skill in skills)
+            return "\n\n".join(str(fields(skill).get("content", "")) for skill in skills)
         case {"type": "hook_additional_context", "hookName": name, "content": [*lines]}:
-            return f"{name} hook additional context: " + "\n".join(lines)
+            return f"{name} hook additional context: " + "\n".join(map(str, lines))
         case {
             "type": "hook_success",
             "hookEvent": "SessionStart" | "UserPromptSubmit",

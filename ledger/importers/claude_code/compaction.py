@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from ledger.codec import Json
 from ledger.importers.claude_code.content import entries_of
 from ledger.importers.index import Index
-from ledger.importers.reader import count, ids_for, present, text
+from ledger.importers.reader import count, fields, ids_for, present, text
 from ledger.importers.source import Record
 
 CLEARED = "[Old tool result content cleared]"
@@ -14,21 +14,28 @@ CLEARED = "[Old tool result content cleared]"
 class Boundary:
     def __init__(self, record: Record, offsets: Index, shown: list[int]) -> None:
         self.record = record
-        self.metadata: Json = record.value.get("compactMetadata") or {}
-        listed, segment = self.metadata.get("preservedMessages"), self.metadata.get("preservedSegment") or {}
+        self.metadata = fields(record.value.get("compactMetadata"))
+        listed, segment = (
+            fields(self.metadata.get(name)) for name in ("preservedMessages", "preservedSegment")
+        )
         self.keeps_prefix = (listed or segment).get("anchorUuid") == record.value["uuid"]
         """Whether the kept records go before the summary."""
-        uuids = [
-            str(uuid) for uuid in (listed["uuids"] if listed else (segment[end] for end in _ENDS if segment))
-        ]
+        is_listed = isinstance(listed.get("uuids"), list)
+        named = listed["uuids"] if is_listed else [segment.get("headUuid"), segment.get("tailUuid")]
+        uuids = [uuid for uuid in named if isinstance(uuid, str)]
         found = [offsets.get(uuid) for uuid in uuids]
         self.unknown = [uuid for uuid, offset in zip(uuids, found, strict=True) if offset is None]
         self.kept = [offset for offset in found if offset is not None]
-        self.tail = uuids[-1:]
-        """The next record may name this one as its parent, in place of the summary."""
-        if segment and not listed and not self.unknown:
+        self.tail = [uuid for uuid in (*uuids[-1:], segment.get("tailUuid")) if isinstance(uuid, str)]
+        """The next record may name one of these as its parent, in place of the summary."""
+        if not is_listed and len(self.kept) == 2:
             head, tail = self.kept
-            self.kept = [offset for offset in shown if head <= offset <= tail]
+            start = (
+                shown.index(head)
+                if head in shown
+                else next((i for i, at in enumerate(shown) if at > head), len(shown))
+            )
+            self.kept = [offset for offset in shown[start:] if offset <= tail]
 
     def data(self, context: list[int], inline: Collection[int]) -> Json:
         """The compaction that leaves the records at these offsets. Those in `inline` have no events."""
@@ -49,12 +56,9 @@ class Boundary:
         return {"context": items, **about}
 
 
-_ENDS = ("headUuid", "tailUuid")
-
-
 def clearing(record: Record, results: Index) -> Json:
     """The edit that a microcompaction makes. It may name calls that are not in the file."""
-    metadata = record.value["microcompactMetadata"]
+    metadata = fields(record.value.get("microcompactMetadata"))
     targets = []
     for call_id in map(str, metadata.get("compactedToolIds") or ()):
         if (offset := results.get(call_id)) is not None:

@@ -4,9 +4,9 @@ import re
 
 from ledger.chat import Entry, entries
 from ledger.codec import Json
-from ledger.events import text_of
+from ledger.events import is_parts, text_of
 from ledger.importers.claude_code.attachments import attachment_message
-from ledger.importers.reader import present, text
+from ledger.importers.reader import fields, present, text
 
 COMMANDS = ("<command-name>", "<command-message>", "<local-command-caveat>")
 RUNTIME_TEXT = (
@@ -39,7 +39,10 @@ def message_of(value: Json) -> Json | None:
         case "attachment":
             return attachment_message(value)
         case "queue-operation":
-            return {"role": "user", "content": value["content"]}
+            return {
+                "role": "user",
+                "content": value["content"] if is_parts(value["content"]) else text_of(value["content"]),
+            }
     return None
 
 
@@ -48,8 +51,7 @@ def entries_of(value: Json) -> list[Entry]:
     found = entries(message) if message else []
     for kind, data in found:
         if kind == "tool_result":
-            outcome = value.get("toolUseResult")
-            if isinstance(outcome, dict) and (agent := text(outcome.get("agentId"))):
+            if agent := text(fields(value.get("toolUseResult")).get("agentId")):
                 data["subagent"] = subagent_session(str(value.get("sessionId")), agent)
         elif value["type"] == "assistant":
             data["response_id"] = response_of(value)
@@ -66,10 +68,8 @@ def response_of(value: Json) -> str:
 
 def approval_of(value: Json, result: Json) -> Json | None:
     """What a result shows of its call's approval. That a call ran does not show that a person allowed it."""
-    decided = value.get("permissionDecision")
-    decision, source = (
-        (decided.get("decision"), text(decided.get("source"))) if isinstance(decided, dict) else (None, None)
-    )
+    decided = fields(value.get("permissionDecision"))
+    decision, source = decided.get("decision"), text(decided.get("source"))
     by_user = bool(source and source.startswith("user"))
     if decision == "accept":
         return (
@@ -97,7 +97,7 @@ def _is_typed(value: Json, content: str | list[Json]) -> bool:
     ):
         return False
     if value["type"] == "attachment":
-        attachment = value["attachment"]
+        attachment = fields(value.get("attachment"))
         if attachment.get("type") != "queued_command" or attachment.get("commandMode", "prompt") != "prompt":
             return False
         content = text_of(attachment.get("prompt"))

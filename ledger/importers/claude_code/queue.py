@@ -1,7 +1,7 @@
 """Text typed while the agent works. Some versions record it only as it enters and leaves the queue."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from ledger.events import text_of
 from ledger.importers.claude_code.content import RUNTIME_TEXT
@@ -18,12 +18,17 @@ class Queued:
     """The fingerprint of its text."""
     is_prompt: bool
     """Prompts join the turn with the next tool results. Commands and notices wait for its end."""
-    due: bool = False
+    state: Literal["waiting", "removed", "overdue"] = "waiting"
+    """`removed` for the model, on record; or `overdue`, since the moment for that has passed."""
 
 
 @dataclass
 class Queue:
     items: list[Queued] = field(default_factory=list)
+    dequeued: bool = False
+    """Whether the next prompt comes out of the queue."""
+    assumed: list[int] = field(default_factory=list)
+    """Overdue texts that were written in this turn. A record of their own may still follow."""
 
     def read(self, record: Record) -> None:
         operation, said = record.value.get("operation"), text_of(record.value.get("content"))
@@ -32,31 +37,42 @@ class Queue:
             self.items = [*self.items[-MAX_QUEUED:], Queued(record.offset, _words(said), is_prompt)]
         elif operation == "popAll":  # The user took the text back to edit it.
             self.items = []
-        elif operation == "dequeue" and self.items:
-            del self.items[0]  # It starts a turn, and so gets a record of its own.
+        elif operation == "dequeue":  # The text starts a turn, and so gets a record of its own.
+            self.items, self.dequeued = self.items[1:], True
         elif operation == "remove":
             for item in self.items:
-                if not item.due and (not said or item.words == _words(said)):
-                    item.due = True
+                if item.state != "removed" and (not said or item.words == _words(said)):
+                    item.state = "removed"
                     break
 
-    def results_came(self) -> None:
+    def moment_passed(self) -> None:
         for item in self.items:
-            if item.is_prompt and not item.due:
-                item.due = True
+            if item.is_prompt and item.state == "waiting":
+                item.state = "overdue"
 
     def take_due(self) -> list[int]:
-        """The offsets of the texts that the next response saw, and that no other record has repeated."""
-        due = [item.offset for item in self.items if item.due]
-        self.items = [item for item in self.items if not item.due]
-        return due
+        """The offsets of the texts that the model was sent, and that no other record has repeated."""
+        due = [item for item in self.items if item.state != "waiting"]
+        self.items = [item for item in self.items if item.state == "waiting"]
+        self.assumed = [*self.assumed[-MAX_QUEUED:], *(item.words for item in due if item.state == "overdue")]
+        return [item.offset for item in due]
 
-    def repeated(self, content: Any) -> None:
-        """Another record holds this text, so the queue's copy is not needed."""
-        if self.items:
-            words = _words(text_of(content))
-            if found := next((item for item in self.items if item.words == words), None):
-                self.items.remove(found)
+    def repeated(self, content: Any) -> bool:
+        """Another record holds this text, so the queue's copy goes. True if that copy is already written."""
+        if not (self.items or self.assumed):
+            return False
+        words = _words(text_of(content))
+        if found := next((item for item in self.items if item.words == words), None):
+            self.items.remove(found)
+        elif words in self.assumed:
+            self.assumed.remove(words)
+            return True
+        return False
+
+    def turn_began(self) -> None:
+        if not self.dequeued:  # A prompt goes past the queue only when that is empty.
+            self.moment_passed()
+        self.dequeued, self.assumed = False, []
 
 
 def _words(said: str) -> int:

@@ -33,7 +33,7 @@ class Requests:
     """The latest check. A request that extends that one needs only its new messages checked."""
 
     def read(self, record: Record) -> None:
-        self.offsets[str(record.value[KEYS[record.value["type"]]])] = record.offset
+        self.offsets[str(record.value.get(KEYS[record.value["type"]]))] = record.offset
 
     def find(self, record: Record, key: Any) -> Json | None:
         offset = self.offsets.get(key) if isinstance(key, str) else None
@@ -78,14 +78,14 @@ class Requests:
 
 
 def settings_of(shape: Json) -> Json:
+    system, tools = shape.get("system"), shape.get("tools")
+    blocks = system if isinstance(system, list) else [{"type": "text", "text": system}]
     return {
-        "system": _system(shape.get("system")),
-        "tools": [tool_schema(tool) for tool in shape.get("tools") or ()],
+        "system": "\n\n".join(text_of([block]) for block in blocks),
+        "tools": [tool_schema(tool) for tool in tools if isinstance(tool, dict)]
+        if isinstance(tools, list)
+        else [],
     }
-
-
-def _system(system: Any) -> str:
-    return "\n\n".join(text_of([block]) for block in system) if isinstance(system, list) else text_of(system)
 
 
 def _merged(values: Iterable[Json]) -> list[Json]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ledger.codec import Json
 from ledger.importers.claude_code.requests import Requests, settings_of
 from ledger.importers.index import Index, fingerprint
-from ledger.importers.reader import count, text
+from ledger.importers.reader import counts, text
 from ledger.importers.source import Record
 
 NO_PROMPT = "the system prompt, the tools and CLAUDE.md, which this version of Claude Code does not record"
@@ -58,7 +58,7 @@ class Responses:
                 name: value for name, value in params.items() if name not in ("model", "betas")
             }
         exact = bool(request) and self.requests.matches(record, request, shown) and hash == self.shape
-        usage = _counts(message)
+        usage = counts(message.get("usage"))
         if tokens := sum(usage.get(name, 0) for name in PROMPT_TOKENS):
             self.shrank = not exact and (self.shrank or tokens < self.prompt_tokens - SHRINKAGE)
             self.prompt_tokens = tokens
@@ -66,17 +66,17 @@ class Responses:
 
     def new_usage(self, message: Json) -> Json | None:
         """Each line of a response repeats its usage, so only a change is written. The last one holds."""
-        usage = _counts(message)
+        usage = counts(message.get("usage"))
         earlier, self.usage = self.usage, fingerprint(usage)
         return None if earlier == self.usage else usage
 
+    def edited(self) -> None:
+        """The context changed, on record, so the next request is not compared with the last."""
+        self.requests.checked, self.prompt_tokens = None, 0
+
     def reset(self, *, config: bool = False) -> None:
-        """The context was cut, on record. With `config`, the system prompt may have gone with it."""
-        self.requests.checked, self.prompt_tokens, self.shrank = None, 0, False
+        """The context was replaced. With `config`, the system prompt may have gone with it."""
+        self.edited()
+        self.shrank = False
         if config:
             self.shape = None
-
-
-def _counts(message: Json) -> dict[str, int]:
-    usage = message.get("usage")
-    return {name: n for name, n in usage.items() if count(n) is not None} if isinstance(usage, dict) else {}

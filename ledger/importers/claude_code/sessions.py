@@ -67,7 +67,9 @@ class ClaudeCode(Reader):
             return known
         # A resumed session's file is named for the new id, and opens with records that carry the old one.
         named = record.source.name
-        if _UUID.fullmatch(named) and named not in self.sessions:
+        if self.current is None and _UUID.fullmatch(named) and record.source.mentions(f'"{named}"'):
+            return named
+        if self.current == named and named not in self.sessions:
             return named
         # Where the chain goes on under a new id, the model saw one conversation.
         if self.current and known is None and self.transcripts[self.current].continued_by(record.value):

@@ -15,7 +15,7 @@ from ledger.importers.claude_code.content import COMMANDS, approval_of, entries_
 from ledger.importers.claude_code.queue import Queue
 from ledger.importers.claude_code.responses import Responses
 from ledger.importers.index import Index, fingerprint
-from ledger.importers.reader import Events, SessionReader, text
+from ledger.importers.reader import Events, SessionReader, fields, text
 from ledger.importers.source import Record
 
 TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
@@ -80,7 +80,7 @@ class Transcript(SessionReader):
             if kind == "api-request" and self.boundary is None:
                 yield from self._release(record)
         elif kind == "queue-operation":
-            if self._is_new(record):
+            if value.get("operation") != "enqueue" or self._is_new(record):
                 self.queue.read(record)
         elif title := text(value.get(TITLES.get(kind, ""))):
             yield from self._once(record, "session", {"title": title})
@@ -116,7 +116,7 @@ class Transcript(SessionReader):
         elif kind != "progress":
             yield from self._release(record) if self.boundary is None else ()
             if value.get("subtype") == "microcompact_boundary":
-                self.responses.reset()
+                self.responses.edited()
                 yield from self._show(record, [Entry("edit", clearing(record, self.results))])
             else:
                 yield from self._show(record, found)
@@ -124,16 +124,21 @@ class Transcript(SessionReader):
     def _input(self, record: Record, found: list[Entry]) -> Events:
         """A prompt, or text that the runtime adds."""
         value = record.value
-        if value["type"] == "user":
-            self.queue.repeated(value["message"]["content"])
+        is_user = value["type"] == "user"
+        if self.queue.repeated(
+            value["message"]["content"] if is_user else fields(value.get("attachment")).get("prompt")
+        ):
+            return
+        if is_user:
             typed = found[0].data["origin"] == "human"
             if self.boundary is not None and not value.get("isMeta"):
                 yield from self._compact(record)
+            if typed and not self.reorders:
+                self.queue.turn_began()
+                yield from self._queued(record)
             # After a compaction, the runtime writes the command that asked for it.
             if typed or (not self.compaction and text_of(found[0].data["content"]).startswith(COMMANDS)):
                 yield from self._follow_parent(record)
-        else:
-            self.queue.repeated(value["attachment"].get("prompt"))
         if self.reorders or self.boundary is not None:
             self.held.append(record.offset)
         else:
@@ -156,10 +161,7 @@ class Transcript(SessionReader):
 
     def _response(self, record: Record, found: list[Entry]) -> Events:
         if self.responses.begins(response_of(record.value)):
-            for offset in self.queue.take_due():
-                queued = record.at(offset)
-                self.shown.append(offset)
-                yield from self.events(queued, _content_id(queued), entries_of(queued.value))
+            yield from self._queued(record)
             self.floor, self.compaction = record.offset, None
             settings, exact = self.responses.request(record, self.shown)
             yield from self.config(record, record.value["uuid"], **settings)
@@ -168,9 +170,15 @@ class Transcript(SessionReader):
         if usage := self.responses.new_usage(record.value["message"]):
             found[0].data["usage"] = usage
 
+    def _queued(self, record: Record) -> Events:
+        for queued in map(record.at, self.queue.take_due()):
+            self.shown.append(queued.offset)
+            yield from self.events(queued, _content_id(queued), entries_of(queued.value))
+
     def _results(self, record: Record, found: list[Entry]) -> Events:
         value = record.value
-        self.queue.results_came()
+        if not self.reorders:  # Those versions give queued text a record of its own when they send it.
+            self.queue.moment_passed()
         for place, (kind, data) in enumerate(found):
             if kind != "tool_result":
                 continue
@@ -191,7 +199,7 @@ class Transcript(SessionReader):
             self.shown.append(record.offset)
             if value["type"] == "user" and found[0].type == "message":
                 self.floor = record.offset
-            if self.compaction and value["type"] == "attachment" and _from_start_hook(value["attachment"]):
+            if self.compaction and _from_start_hook(fields(value.get("attachment"))):
                 found[0].data["restores"] = self.compaction
         yield from self.events(record, value["uuid"], found or [Entry("other", value)])
 

@@ -8,7 +8,7 @@ from ledger.codec import Json, dumps
 from ledger.events import text_of
 from ledger.importers.codex.content import entry_of, is_summary, tools_of
 from ledger.importers.index import Index, fingerprint
-from ledger.importers.reader import Events, SessionReader, count, present, text
+from ledger.importers.reader import Events, SessionReader, count, fields, present, text
 from ledger.importers.source import Record
 
 ECHOES = frozenset(
@@ -61,7 +61,7 @@ class Rollout(SessionReader):
     missing: list[str] = field(default_factory=lambda: list(UNRECORDED.values()))
 
     def read(self, record: Record) -> Events:
-        kind, payload = record.value.get("type"), record.value.get("payload")
+        kind, payload = record.value.get("type"), fields(record.value.get("payload"))
         key = f"{fingerprint(record.value):x}"
         times = self.seen.get(key) or 0
         self.repeating = times > 0 and (self.repeating or kind == "session_meta")
@@ -70,26 +70,26 @@ class Rollout(SessionReader):
         self.seen[key] = times + 1
         id = f"{fingerprint([key, times]):016x}"
         match kind, payload:
-            case "session_meta", dict() if self.last is None:
+            case "session_meta", _ if self.last is None:
                 yield from self._begin(record, id, payload)
-            case "response_item", dict() if not is_summary(record.value):
+            case "response_item", _ if not is_summary(record.value):
                 yield from self._item(record, id, payload)
-            case "compacted", dict():
+            case "compacted", _:
                 yield from self._compact(record, id, payload)
-            case "turn_context", dict():
+            case "turn_context", _:
                 yield from self.config(record, id, model=text(payload.get("model")), missing=self.missing)
             case "event_msg", {"type": "thread_rolled_back", "num_turns": int(turns)}:
                 if undone := self.turns[-turns:] if turns > 0 else []:
                     self.response, self.turns = None, self.turns[:-turns]
                     yield self.rewind(record, id, undone[0].before)
             case "event_msg", {"type": "token_count"}:
-                usage = (payload.get("info") or {}).get("last_token_usage") or {}
+                usage = fields(fields(payload.get("info")).get("last_token_usage"))
                 self.tokens = count(usage.get("total_tokens")) or self.tokens
             case "event_msg", {"type": "task_started"}:
                 self.response = None
             case "event_msg", {"type": str(echo)} if echo in ECHOES:
                 pass
-            case "session_meta" | "response_item" | "token_usage_record", dict():
+            case "session_meta" | "response_item" | "token_usage_record", _:
                 pass  # A parent's header, a summary that its compaction repeats, or a running total.
             case _:
                 yield self.event(record, id, "other", record.value)
@@ -105,14 +105,14 @@ class Rollout(SessionReader):
             records_grants=False,
         )
         yield self.event(record, id, "session", about)
-        system = text((meta.get("base_instructions") or {}).get("text"))
+        system = text(fields(meta.get("base_instructions")).get("text"))
         self.system = fingerprint(system)
         yield from self._learn(record, id, system=system)
 
-    def _learn(self, record: Record, id: str, **fields: object) -> Events:
-        found = [UNRECORDED[name] for name, value in fields.items() if value is not None]
+    def _learn(self, record: Record, id: str, **settings: object) -> Events:
+        found = [UNRECORDED[name] for name, value in settings.items() if value is not None]
         self.missing = [line for line in self.missing if line not in found]
-        yield from self.config(record, id, missing=self.missing, **fields)
+        yield from self.config(record, id, missing=self.missing, **settings)
 
     def _item(self, record: Record, id: str, item: Json) -> Events:
         if item.get("type") == "additional_tools":

@@ -4,7 +4,7 @@ from typing import Any
 
 from ledger.chat import Entry, tool_call, tool_result
 from ledger.codec import Json
-from ledger.importers.reader import count, present, text
+from ledger.importers.reader import counts, present, text
 
 BRANCH = (
     "The following is a summary of a branch that this conversation came back from:\n\n<summary>\n{}</summary>"
@@ -57,7 +57,7 @@ def _response(message: Json, id: str) -> list[Entry]:
         for call in blocks
         if call["type"] == "toolCall"
     ]
-    usage = {name: n for name, n in (message.get("usage") or {}).items() if count(n) is not None}
+    usage = counts(message.get("usage"))
     said = present(
         role="assistant",
         content=content_of(message.get("content")),

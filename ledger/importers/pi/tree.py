@@ -70,7 +70,7 @@ class Tree(SessionReader):
             return
         if found and value["type"] == "message":
             yield from self.config(record, id, model=text(value["message"].get("model")))
-        yield from self.events(record, id, found or [self._effect(record)])
+        yield from self.events(record, id, found or self._effects(record))
 
     def _follow_parent(self, record: Record, id: str) -> Events:
         parent = record.value.get("parentId", "")
@@ -83,22 +83,20 @@ class Tree(SessionReader):
             if parent is None:
                 yield from self.config(record, f"{id}:start", missing=[NO_PROMPT])
 
-    def _effect(self, record: Record) -> Entry:
-        """The event for an entry that is no message."""
+    def _effects(self, record: Record) -> list[Entry]:
+        """The events for an entry that is no message."""
         match record.value:
             case {"type": "compaction", "summary": str(summary)}:
                 tokens = count(record.value.get("tokensBefore"))
-                return Entry(
-                    "compaction",
-                    present(summary=SUMMARY.format(summary), keep=self._kept(record), tokens_before=tokens),
-                )
+                data = present(summary=SUMMARY.format(summary), keep=self._kept(record), tokens_before=tokens)
+                return [Entry("compaction", data)]
             case {"type": "context_edit", "targetId": str(target), "replacement": replacement}:
-                return Entry("edit", self._edit(record, target, replacement))
+                return self._edits(record, target, replacement)
             case {"type": "session_info", "name": str(title)}:
-                return Entry("session", {"title": title})
+                return [Entry("session", {"title": title})]
             case {"type": "message", "message": {"role": "system"}}:
-                return Entry("other", {"type": "system"})  # Its text is in the config event before it.
-        return Entry("other", record.value)
+                return [Entry("other", {"type": "system"})]  # Its text is in the config event before it.
+        return [Entry("other", record.value)]
 
     def _kept(self, record: Record) -> list[str]:
         first = str(
@@ -114,15 +112,16 @@ class Tree(SessionReader):
             else []
         )
 
-    def _edit(self, record: Record, target: str, replacement: Json | None) -> Json:
+    def _edits(self, record: Record, target: str, replacement: Json | None) -> list[Entry]:
+        """New content takes the place of a response's calls too."""
         offset = self.offsets.get(target)
         sent = [(target, "message")] if offset is None else self._sent(record.at(offset))
-        if replacement is None:
-            return {"targets": [id for id, _ in sent]}
-        return {
-            "targets": [id for id, kind in sent if kind != "tool_call"],
-            "content": content_of(replacement["content"]),
-        }
+        hidden = [id for id, kind in sent if replacement is None or kind == "tool_call"]
+        edits: list[Json] = [{"targets": hidden}] if hidden or replacement is None else []
+        if replacement is not None:
+            replaced = [id for id, _ in sent if id not in hidden]
+            edits.append({"targets": replaced, "content": content_of(replacement["content"])})
+        return [Entry("edit", edit) for edit in edits]
 
     def _sent(self, record: Record) -> list[tuple[str, str]]:
         """The id and type of each event that an earlier entry put into the context."""

@@ -1,0 +1,139 @@
+"""Importing a large Claude Code transcript, beside a bare `orjson.loads` pass over the same file.
+
+Each import runs in a process of its own, so that its peak memory is its own. Times leave out the start of
+Python and the creation of the database.
+"""
+
+import argparse
+import json
+import random
+import re
+import resource
+import statistics
+import string
+import tempfile
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import orjson
+
+from ledger.importers import import_paths
+from ledger.store import Store
+from tests.support.transcripts import Claude
+
+MB = 1_000_000
+TARGET_RATIO = 20
+TARGET_PEAK_MB = 400
+_IDS = re.compile(rb"(?<=[\"_])[0-9a-f]{8}(?=(?:-[0-9a-f]{4}){3}-)|(?<=toolu_)\w{8}|(?<=msg_)\w{8}")
+
+Figures = dict[str, float]
+
+
+def stretch() -> bytes:
+    """150 steps and a compaction, with the mix of records that real transcripts have."""
+    rng = random.Random(0)
+    words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(5000)]
+
+    def prose(count: int) -> str:
+        return "\n".join(" ".join(rng.choices(words, k=10)) for _ in range(count // 10))
+
+    def id() -> str:
+        return str(uuid.UUID(int=rng.getrandbits(128)))
+
+    file = Claude("benchmark", cwd="/home/user/project", version="2.1.0", gitBranch="main", isSidechain=False)
+    for step in range(150):
+        if step % 15 == 0:
+            file.user(prose(40), uuid=id())
+        call, usage = f"toolu_{id()}", {"input_tokens": 1000 * step, "output_tokens": 200}
+        response = {"response": f"msg_{id()}", "usage": usage}
+        file.assistant(
+            {"type": "thinking", "thinking": prose(80), "signature": "s" * 600}, uuid=id(), **response
+        )
+        file.assistant(prose(30), uuid=id(), **response)
+        file.call(call, prose(20), uuid=id(), **response)
+        for _ in range(2):
+            file.linked("progress", uuid=id(), data={"type": "hook_progress", "command": prose(10)})
+        output = prose(int(rng.expovariate(1 / 500)))
+        file.result(call, output, uuid=id(), toolUseResult={"stdout": output, "stderr": ""})
+    file.boundary(id())
+    file.user(prose(1500), uuid=id(), isCompactSummary=True)
+    return b"".join(file.lines())
+
+
+def copy_of(sample: bytes, number: int) -> bytes:
+    """The sample with other ids, as one session that goes on."""
+    fresh = _IDS.sub(lambda found: b"%08x" % ((hash(found[0]) + number) % 16**8), sample)
+    return re.sub(rb'"sessionId": ?"[^"]*"', b'"sessionId":"benchmark"', fresh).replace(
+        b'"parentUuid":null', b'"parentUuid":"earlier"'
+    )
+
+
+def timed(work: Callable[[], object]) -> tuple[float, float]:
+    start, cpu = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - start, time.process_time() - cpu
+
+
+def measure(path: Path, more: bytes) -> Figures:
+    def parse() -> None:
+        with path.open("rb") as file:
+            for line in file:
+                orjson.loads(line)
+
+    size = path.stat().st_size
+    with tempfile.TemporaryDirectory() as folder, Store(f"sqlite:///{folder}/ledger.db") as store:
+        figures = {}
+        figures["parse"], figures["parse CPU"] = timed(parse)
+        figures["import"], figures["import CPU"] = timed(lambda: import_paths(store, [path]))
+        figures["unchanged"], _ = timed(lambda: import_paths(store, [path]))
+        with path.open("ab") as file:
+            file.write(more)
+            file.flush()
+            figures["grown"], _ = timed(lambda: import_paths(store, [path]))
+            file.truncate(size)
+        figures["events"] = store.session("benchmark").events
+    return figures | {"peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / MB}
+
+
+def run(sample: bytes, megabytes: int, runs: int) -> Figures:
+    with tempfile.TemporaryDirectory() as folder:
+        path, copies = Path(folder, "transcript.jsonl"), 0
+        with path.open("wb") as file:
+            while file.tell() < megabytes * MB:
+                file.write(copy_of(sample, copies := copies + 1))
+        more = b"".join(copy_of(sample, copies + 1).splitlines(keepends=True)[:20])
+        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+            results = [pool.submit(measure, path, more).result() for _ in range(runs)]
+    return {name: statistics.median(result[name] for result in results) for name in results[0]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, nargs="+", default=[100], help="for example: 100 1000")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--sample", type=Path, help="a real transcript to repeat, in place of a made-up one")
+    parser.add_argument("--json", action="store_true")
+    arguments = parser.parse_args()
+    sample = arguments.sample.read_bytes() if arguments.sample else stretch()
+    for megabytes in arguments.megabytes:
+        got = run(sample, megabytes, arguments.runs)
+        if arguments.json:
+            print(json.dumps({"megabytes": megabytes, **got}))
+            continue
+        print(
+            f"{megabytes:,} MB, {got['events']:,.0f} events\n"
+            f"  orjson.loads pass     {got['parse']:7.2f} s\n"
+            f"  import                {got['import']:7.2f} s  {got['import'] / got['parse']:.1f} times the pass"
+            f" (target: at most {TARGET_RATIO}); in CPU time {got['import CPU'] / got['parse CPU']:.1f}\n"
+            f"  again, unchanged      {got['unchanged']:7.3f} s\n"
+            f"  again, 20 lines more  {got['grown']:7.3f} s\n"
+            f"  peak memory           {got['peak']:7.0f} MB (target: under {TARGET_PEAK_MB})"
+        )
+
+
+if __name__ == "__main__":
+    main()
