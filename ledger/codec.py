@@ -2,22 +2,24 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 import orjson
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
-from ledger.errors import BadInput
+from ledger.errors import BadInput, TooLarge
 
 Json = dict[str, Any]
 
 BOM = b"\xef\xbb\xbf"
-# An escaped backslash and a whole pair are matched first, so that only lone halves reach the group.
-_SURROGATE = re.compile(
-    rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
+_HIGH, _LOW = rb"[89abAB][0-9a-fA-F]{2}", rb"[c-fC-F][0-9a-fA-F]{2}"
+_LONE_SURROGATE = re.compile(
+    rb"\\u[dD](?:%b(?!\\u[dD]%b)|(?<!\\u[dD]%b\\u[dD])%b)" % (_HIGH, _LOW, _HIGH, _LOW)
 )
-_STRUCTURE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]},]', re.DOTALL)
+# Passes over text and strings to the next brackets or comma, or to the end.
+_STRUCTURE = re.compile(rb'(?:[^"\[\]{},]++|"(?:[^"\\]++|\\.?)*+"?)*+([\[{]++|[\]},]|\Z)', re.DOTALL)
 
 
 def loads(raw: bytes) -> Any:
@@ -25,7 +27,7 @@ def loads(raw: bytes) -> Any:
     try:
         return from_json(raw, allow_inf_nan=False)
     except ValueError:
-        mended = _SURROGATE.sub(lambda found: rb"\ufffd" if found[1] else found[0], raw)
+        mended = _without_lone_surrogates(raw)
     try:
         return from_json(mended, allow_inf_nan=False)
     except ValueError as error:
@@ -55,39 +57,56 @@ def canonical(value: Any) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
-def load_batch(raw: bytes) -> list[Any]:
+def load_batch(raw: bytes, limit: int = sys.maxsize) -> list[Any]:
     """Parse one value or an array of them. An unreadable element comes back as a `BadInput`, in its place."""
     raw = raw.removeprefix(BOM)
     try:
         value = loads(raw)
     except BadInput:
-        elements = list(_elements(raw.strip()))
+        elements = list(_elements(raw.strip(), limit))
         if not elements:
             raise
         return [load_or_error(element) for element in elements]
-    return value if isinstance(value, list) else [value]
+    batch = value if isinstance(value, list) else [value]
+    check_count(len(batch), limit)
+    return batch
+
+
+def check_count(events: int, limit: int) -> None:
+    if events > limit:
+        raise TooLarge(f"a batch holds at most {limit:,} events; send fewer at once")
 
 
 def load_or_error(raw: bytes) -> Any:
     try:
         return loads(raw)
     except BadInput as error:
-        return error
+        return BadInput(str(error))  # A fresh one, which keeps no traceback and no input alive.
 
 
-def _elements(raw: bytes) -> Iterator[bytes]:
+def _without_lone_surrogates(raw: bytes) -> bytes:
+    # Escaped backslashes hide behind a byte that UTF-8 never has, so that `\\ud800` is left alone.
+    if b"\xff" in raw:
+        return raw
+    return _LONE_SURROGATE.sub(rb"\\ufffd", raw.replace(b"\\\\", b"\xff")).replace(b"\xff", b"\\\\")
+
+
+def _elements(raw: bytes, limit: int) -> Iterator[bytes]:
     """Split a JSON array at its own commas. Nothing comes from what is not a closed array."""
     if not raw.startswith(b"["):
         return
     depth, cuts = 0, [0]
     for token in _STRUCTURE.finditer(raw):
-        first = raw[token.start()]
-        if first in b"[{":
-            depth += token.end() - token.start()
-        elif first in b"]}":
+        mark = token[1]
+        if mark == b"," and depth == 1:
+            cuts.append(token.start(1))
+            check_count(len(cuts), limit)
+        elif mark in (b"]", b"}"):
             depth -= 1
-        elif first in b"," and depth == 1:
-            cuts.append(token.start())
-    if depth == 0 and raw.endswith(b"]"):
+        elif mark != b",":
+            depth += len(mark)
+        if depth == 0:
+            break
+    if depth == 0 and mark == b"]" and token.end() == len(raw):
         for start, end in zip(cuts, [*cuts[1:], len(raw) - 1], strict=True):
             yield raw[start + 1 : end]

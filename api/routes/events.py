@@ -1,16 +1,14 @@
 """Recording over HTTP."""
 
 from io import BytesIO
-from itertools import islice
-from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
 from api.http.access import WRITE
 from api.http.deps import Wired
-from api.http.limits import MAX_BATCH_EVENTS, check_values
-from ledger.codec import BOM, load_batch, load_or_error
+from api.http.limits import MAX_BATCH_EVENTS, MAX_BATCH_LINES, check_values
+from ledger.codec import BOM, check_count, load_batch, load_or_error
 from ledger.errors import BadInput, TooLarge
 from ledger.events import EVENT_TYPES
 from ledger.store import Receipt, Store
@@ -59,25 +57,22 @@ async def append_events(request: Request, wiring: Wired) -> Receipt:
 def _append_json(store: Store, body: bytes) -> Receipt:
     check_values(body)
     try:
-        batch = load_batch(body)
+        batch = load_batch(body, MAX_BATCH_EVENTS)
+    except TooLarge:
+        raise
     except BadInput as error:
         raise HTTPException(400, f"the body is {error}") from None
-    _check_count(batch)
     return store.append(batch)
 
 
 def _append_lines(store: Store, body: bytes) -> Receipt:
+    if body.count(b"\n") > MAX_BATCH_LINES:
+        raise TooLarge(f"a batch holds at most {MAX_BATCH_LINES:,} lines, empty ones included")
     numbered = enumerate(BytesIO(body.removeprefix(BOM)), 1)
-    lines = list(islice(numbered, 2 * MAX_BATCH_EVENTS + 1))
-    filled = [(number, line) for number, line in lines if not line.isspace()]
-    _check_count(filled if len(lines) <= 2 * MAX_BATCH_EVENTS else lines)
-    check_values(*(line for _, line in filled))
-    receipt = store.append(load_or_error(line) for _, line in filled)
+    lines = [(number, line) for number, line in numbered if not line.isspace()]
+    check_count(len(lines), MAX_BATCH_EVENTS)
+    check_values(*(line for _, line in lines))
+    receipt = store.append(load_or_error(line) for _, line in lines)
     for rejection in receipt.rejected:
-        rejection.line, rejection.index = filled[rejection.index or 0][0], None
+        rejection.line, rejection.index = lines[rejection.index or 0][0], None
     return receipt
-
-
-def _check_count(batch: list[Any]) -> None:
-    if len(batch) > MAX_BATCH_EVENTS:
-        raise TooLarge(f"a batch holds at most {MAX_BATCH_EVENTS:,} events; send fewer at once")

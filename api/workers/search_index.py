@@ -5,6 +5,7 @@ import time
 
 from sqlalchemy import func, select
 
+from api.settings import EnvSettings
 from api.wiring import Wiring
 from ledger.clock import now
 from ledger.search import index_steps
@@ -17,7 +18,14 @@ QUIET_SECONDS = 1
 SHARE_WHEN_BUSY, SHARE_WHEN_QUIET = 0.03, 0.5
 
 
+class SearchSettings(EnvSettings):
+    search_index: bool = True
+    """Whether this replica builds the index. Without it a search finds the same, more slowly."""
+
+
 def run(wiring: Wiring, stop: threading.Event) -> None:
+    if not SearchSettings.load().search_index:
+        return
     since = ""
     while not stop.wait(PASS_SECONDS):
         started, resumed = now(-CLOCK_SKEW_SECONDS), time.perf_counter()
