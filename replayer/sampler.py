@@ -14,7 +14,7 @@ from ledger.store.database import Database
 from replayer.budget import Budget
 from replayer.model import Model
 from replayer.request import ModelError, OutOfBudget, RateLimited, Reply, TooLong, Unusable
-from replayer.samples import Draw, Samples, charge
+from replayer.samples import Draw, Samples, SampleStore, charge
 
 RATE_LIMIT_WAITS = (1, 4)
 FAILURES_IN_A_ROW = 12
@@ -55,7 +55,8 @@ class Sampler:
         account: str = "commands",
     ) -> None:
         self.model, self.budget = model, budget or Budget()
-        self.samples = Samples(database, model, since)
+        self.database = database
+        self.samples: SampleStore = Samples(database, model, since)
         self.concurrency, self.progress, self.account = concurrency, progress, account
         self.expected: int | None = None
         """How many samples the run expects, for its progress. Set it where that is known."""
@@ -143,7 +144,7 @@ class Sampler:
             raise self._counted(error) from None
         finally:
             self.budget.settle(expected, cost)
-            charge(self.samples.database, self.account, self.model.name, cost)
+            charge(self.database, self.account, self.model.name, cost)
         self._failures_in_a_row = 0
         self.samples.keep(draw, reply)
         return reply

@@ -1,7 +1,7 @@
 """Stored samples, so that a run can resume or be judged again, and what was spent on them."""
 
 import hashlib
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from sqlalchemy import BigInteger, Column, Float, LargeBinary, Table, Text, func, select
 
@@ -46,6 +46,12 @@ class Draw(NamedTuple):
 class Spent(NamedTuple):
     calls: int
     cost: float
+
+
+class SampleStore(Protocol):
+    def find(self, draw: Draw) -> Reply | None: ...
+
+    def keep(self, draw: Draw, reply: Reply) -> None: ...
 
 
 class Samples:

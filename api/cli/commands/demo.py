@@ -1,0 +1,52 @@
+import signal
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from api.cli.model_options import ModelFlags, calls_model
+from api.cli.options import Panel
+from api.cli.output import errors, say
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=Panel.RECORD)
+@calls_model
+def demo(
+    flags: ModelFlags,
+    serve: Annotated[bool, typer.Option("--serve", help="Then open the web app on the demo's data.")] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The web app's port. Default: any free one.")
+    ] = 0,
+    record: Annotated[
+        Path | None, typer.Option(hidden=True, help="Add the model's samples to this file.")
+    ] = None,
+) -> None:
+    """See a compaction change a decision, in a temporary ledger. Without --model it needs no key."""
+    from api.demo.recorded import SHIPPED, Recording
+    from api.demo.stage import staged
+    from api.demo.tour import Tour
+    from api.settings import Settings
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the demo's server is stopped too.
+    live, recording = flags.model, None
+    if not live:
+        recording = Recording.read(SHIPPED)
+        flags = replace(flags, model=recording.model, max_calls=0)
+    elif record:
+        recording = Recording.read(record) if record.exists() else Recording(model=live)
+    with staged(port, live, flags.api_base or Settings.load().api_base) as stage:
+        try:
+            Tour(stage, flags, recording).run()
+        finally:
+            if record and recording:
+                recording.write(record)
+        if serve:
+            say(f"\nThe web app is at {stage.url}. Ctrl+C ends the demo and removes its ledger.", "bold")
+            if errors.is_terminal:
+                typer.launch(stage.url)
+            with suppress(KeyboardInterrupt):
+                stage.server.wait()

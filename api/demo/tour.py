@@ -1,0 +1,68 @@
+"""The demo's steps, each with the command that does the same on a user's own ledger."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from api import jobs
+from api.cli.model_options import ModelFlags
+from api.cli.output import say
+from api.cli.views.replay import show_replay
+from api.cli.views.sessions import show_context, show_timeline
+from api.cli.views.usage import show_estimate
+from api.demo import agent
+from api.demo.recorded import Recording
+from api.demo.stage import Stage
+from api.jobs.kinds import replay
+from api.models import Work
+from ledger.responses import points
+from replayer.estimate import Estimate
+
+
+@dataclass
+class Tour:
+    stage: Stage
+    flags: ModelFlags
+    recording: Recording | None
+
+    def run(self) -> None:
+        store = self.stage.wiring.store
+        self._publish()
+        at = list(points(store.events(agent.SESSION)))[-1].at
+
+        _step("What happened: the user rejects redis, and the agent installs it", "timeline")
+        show_timeline(store.events(agent.SESSION), whole=True)
+
+        _step("What the model saw: the summary has lost the rejection", f"context --at {at}")
+        show_context(store.context(agent.SESSION, at), whole=True)
+
+        _step("Did the compaction change the decision?", f"replay --at {at}")
+        if self.recording and self.flags.max_calls == 0:
+            say(f"These samples were recorded from a real model: {self.recording.description}", "yellow")
+            say("No model is called. To call one, give --model (or `make demo MODEL=…`).\n", "yellow")
+        request = replay.Request(session=agent.SESSION, at=at, **self.flags.options)
+        with self._work() as work:
+            replayed = replay.run(request, work)
+        jobs.keep(self.stage.wiring, "replay", request, replayed)
+        show_estimate(replayed) if isinstance(replayed, Estimate) else show_replay(replayed)
+
+    def _publish(self) -> None:
+        store, inlet = self.stage.wiring.store, self.stage.inlet
+        last = agent.publish(inlet)
+        self.stage.wait_for(store.session_ids)
+        self.stage.wait_for(lambda: any(event.id == last for event in store.events(agent.SESSION)))
+        way = "HTTP, as nats-server is not installed" if inlet == self.stage.url else "NATS"
+        say(f"An example agent published its session through {way} ({inlet}).")
+
+    @contextmanager
+    def _work(self) -> Iterator[Work]:
+        with self.flags.work(self.stage.wiring) as work:
+            if self.recording:
+                work.sampler.samples = self.recording
+            yield work
+
+
+def _step(title: str, command: str) -> None:
+    name, _, options = command.partition(" ")
+    say(f"\n{title}", "bold cyan")
+    say(f"$ turnledger {name} {agent.SESSION} {options}".rstrip() + "\n", "dim")
