@@ -1,0 +1,98 @@
+"""How numbers, times and long text read on a page. Each public function is a template filter."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from markupsafe import Markup, escape
+
+# A browser drops or hides control characters, so each is drawn as its Unicode picture.
+_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
+
+
+def verbatim(text: str) -> Markup:
+    """All of a text, escaped."""
+    return escape(text.translate(_PICTURES))
+
+
+def highlighted(text: str, words: list[str]) -> Markup:
+    pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    pieces = map(verbatim, re.split(f"({pattern})", text, flags=re.IGNORECASE))
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(piece) if index % 2 else piece for index, piece in enumerate(pieces)
+    )
+
+
+def clip(value: Any, length: int = 200) -> str:
+    text = str(value)
+    return text if len(text) <= length else text[:length].rstrip() + "…"
+
+
+def line(value: Any, length: int = 160) -> str:
+    """The start of a text, on one line."""
+    return clip(" ".join(str(value)[: length * 4].split()), length)
+
+
+def number(value: float) -> str:
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def short(value: float) -> str:
+    """1,234,567 as 1.2M."""
+    for unit, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
+        if abs(value) >= size * 0.9995:
+            return (f"{value / size:.0f}" if abs(value) >= size * 100 else number(value / size)) + unit
+    return f"{value:.0f}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def span(interval: tuple[float, float]) -> str:
+    return f"{interval[0]:.0%} to {interval[1]:.0%}"
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:,.2f}" if cost >= 0.01 or cost == 0 else "<$0.01"
+
+
+def pretty(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def labels(given: list[str] | dict[str, Any] | None) -> list[str]:
+    named = [f"{name}: {value}" for name, value in given.items()] if isinstance(given, dict) else given
+    return (named or [])[:20]
+
+
+def moment(time: str) -> str:
+    """A sender's `time` may be any text; what is no date is shown as it is."""
+    parsed = _parsed(time)
+    return f"{parsed:%Y-%m-%d %H:%M:%S} UTC" if parsed else clip(time, 40)
+
+
+def clock(time: str) -> str:
+    parsed = _parsed(time)
+    return f"{parsed:%H:%M:%S}" if parsed else clip(time, 20)
+
+
+def ago(time: str) -> str:
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= size:
+            return f"{seconds // size:.0f} {unit} ago"
+    return "just now"
+
+
+def _parsed(time: str) -> datetime | None:
+    try:
+        parsed = datetime.fromisoformat(time)
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed
+    except (ValueError, OverflowError):
+        return None

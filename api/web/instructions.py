@@ -1,0 +1,39 @@
+"""Where an audit's instructions stand in a text, and how they fare across compactions."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from probes.audit import AuditItem, CompactionAudit
+
+COURSE_REACH = 3
+
+
+def course(item: AuditItem, audits: Sequence[CompactionAudit], seq: int) -> dict[int, AuditItem]:
+    """How this instruction stands at the compactions around `seq` that list it."""
+    index = next(index for index, audit in enumerate(audits) if audit.seq == seq)
+    # Neighbouring sentences are quoted together where they share a fate, so a quote can grow or shrink.
+    return {
+        audit.seq: other
+        for audit in audits[max(index - COURSE_REACH, 0) : index + COURSE_REACH + 1]
+        for other in sorted(audit.items, key=lambda other: other.quote == item.quote)
+        if other.seq == item.seq and (other.quote in item.quote or item.quote in other.quote)
+    }
+
+
+def marked(text: str, items: Iterable[AuditItem], in_summary: bool) -> Iterator[tuple[str, AuditItem | None]]:
+    """The text in pieces, each with the item that it is the quote of or, in a summary, the evidence for."""
+    passages = ((_passage(item, in_summary).removesuffix("…"), item) for item in items)
+    places = [(text.find(passage), len(passage), item) for passage, item in passages if passage]
+    done = 0
+    for start, length, item in sorted(places, key=lambda place: place[0]):
+        if start >= done:
+            yield text[done:start], None
+            done = start + length
+            yield text[start:done], item
+    yield text[done:], None
+
+
+def _passage(item: AuditItem, in_summary: bool) -> str:
+    if not in_summary or item.status == "invented":
+        return item.quote
+    # What comes closest to a lost instruction does not carry it.
+    return item.evidence or "" if item.status != "lost" or item.reversed else ""

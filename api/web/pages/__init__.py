@@ -1,0 +1,1 @@
+"""Each module here has a `router` with the pages of one topic."""

@@ -1,0 +1,28 @@
+"""The app's own static files. They hold no data, so the login page can use them."""
+
+from fastapi import Response
+
+from api.web.routing import page_router
+from ledger.errors import NotFound
+
+router = page_router()
+
+FILES = {
+    "app.js": "text/javascript",
+    "theme.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+    "fonts/inter.woff2": "font/woff2",
+    "fonts/jetbrains-mono.woff2": "font/woff2",
+}
+FOR_GOOD = {"cache-control": "public, max-age=31536000, immutable"}
+
+
+@router.get("/static/{name:path}")
+def static_file(name: str) -> Response:
+    from api.web.templating import STATIC, stylesheet
+
+    if name == "app.css":
+        return Response(stylesheet(), headers=FOR_GOOD, media_type="text/css")
+    if name not in FILES:
+        raise NotFound("there is no such file")
+    return Response((STATIC / name).read_bytes(), headers=FOR_GOOD, media_type=FILES[name])

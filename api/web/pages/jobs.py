@@ -1,0 +1,131 @@
+"""Work that calls a model: its cost first, then its progress, then its result."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from fastapi import Form, Request, Response
+from fastapi.responses import HTMLResponse
+from pydantic import ValidationError
+
+from api import jobs
+from api.http.access import READ, RUN
+from api.http.deps import Wired
+from api.jobs import Job
+from api.jobs.queue import kind_named
+from api.paging import Page, page_of
+from api.web import urls
+from api.web.results import document_of, is_estimate
+from api.web.routing import Seq, page, page_router, see
+from api.web.timeline import response_after
+from api.wiring import Wiring
+from ledger.errors import BadInput, describe
+
+router = page_router()
+
+PAGE = 30
+
+
+@router.get("/replays", dependencies=[READ])
+def replays(request: Request, wiring: Wired, after: str = "") -> Response:
+    return page(request, "jobs.html", section="Replays", jobs=_runs(wiring, after, "replay", "explanation"))
+
+
+@router.get("/gates", dependencies=[READ])
+def gates(request: Request, wiring: Wired, after: str = "") -> Response:
+    return page(request, "jobs.html", section="Gates", jobs=_runs(wiring, after, "gate"))
+
+
+@router.get("/decay", dependencies=[READ])
+def decay(request: Request, wiring: Wired, after: str = "") -> Response:
+    return page(request, "jobs.html", section="Decay", jobs=_runs(wiring, after, "decay"))
+
+
+@router.get("/experiments", dependencies=[READ])
+def experiments(request: Request, wiring: Wired, after: str = "") -> Response:
+    return page(request, "jobs.html", section="Experiments", jobs=_runs(wiring, after, "experiment"))
+
+
+@router.get("/sessions/{session}/jobs", dependencies=[READ])
+def session_jobs(request: Request, wiring: Wired, session: str, after: str = "") -> Response:
+    info = wiring.store.session(session)
+    return page(request, "session_jobs.html", info=info, jobs=_runs(wiring, after, session=session))
+
+
+@router.get("/sessions/{session}/points/{at}", dependencies=[READ])
+def branch_point(request: Request, wiring: Wired, session: str, at: Seq) -> Response:
+    store = wiring.store
+    return page(
+        request,
+        "point.html",
+        info=store.session(session),
+        context=store.context(session, at),
+        recorded=response_after(store, session, at),
+        model=wiring.settings.model,
+    )
+
+
+@router.post("/sessions/{session}/points/{at}", dependencies=[RUN])
+def estimate_cost(
+    wiring: Wired,
+    session: str,
+    at: Seq,
+    kind: Annotated[Literal["replay", "explanation"], Form()],
+    model: Annotated[str, Form()] = "",
+    arms: Annotated[str, Form()] = "",
+    samples: Annotated[str, Form()] = "",
+    max_cost: Annotated[str, Form()] = "",
+) -> Response:
+    typed = {"model": model, "arms": arms, "samples": samples, "max_cost": max_cost}
+    fields = {name: value.strip() for name, value in typed.items() if value.strip()}
+    return _submit(wiring, kind, {**fields, "session": session, "at": at, "dry_run": True})
+
+
+@router.get("/jobs/{id}/report", dependencies=[READ])
+def download_report(wiring: Wired, id: str) -> Response:
+    from api.web.report import html_report
+
+    job = jobs.find(wiring, id)
+    if (document := document_of(job)) is None or is_estimate(job):
+        raise BadInput("only a finished run has a report")
+    saved_as = {"content-disposition": f'attachment; filename="{job.kind}-{job.id}.html"'}
+    return HTMLResponse(html_report(job.kind, document), headers=saved_as)
+
+
+@router.get("/jobs/{id}", dependencies=[READ])
+def job_page(request: Request, wiring: Wired, id: str) -> Response:
+    job = jobs.find(wiring, id)
+    return page(request, "job.html", job=job, document=document_of(job), estimate=is_estimate(job))
+
+
+@router.post("/jobs/{id}/run", dependencies=[RUN])
+def run_estimated(wiring: Wired, id: str) -> Response:
+    estimate = jobs.find(wiring, id)
+    if not (estimate.request and is_estimate(estimate) and estimate.state == "done"):
+        raise BadInput("only a finished estimate can be run")
+    return _submit(wiring, estimate.kind, estimate.request | {"dry_run": False})
+
+
+@router.post("/jobs/{id}/cancel", dependencies=[RUN])
+def cancel(wiring: Wired, id: str) -> Response:
+    return see(urls.job(jobs.cancel(wiring, id).id))
+
+
+def _submit(wiring: Wiring, kind: str, fields: dict[str, Any]) -> Response:
+    try:
+        request = kind_named(kind).Request.model_validate(fields)
+    except ValidationError as error:
+        raise BadInput(describe(error)) from None
+    return see(urls.job(jobs.submit(wiring, kind, request).id))
+
+
+def _runs(wiring: Wiring, after: str, *kinds: str, session: str | None = None) -> Page[Job]:
+    found = (
+        jobs.find(wiring, job.id) for job in _listed(wiring, after, session) if not kinds or job.kind in kinds
+    )
+    return page_of((job for job in found if not is_estimate(job)), PAGE, lambda job: job.id)
+
+
+def _listed(wiring: Wiring, after: str, session: str | None) -> Iterator[Job]:
+    while batch := jobs.listed(wiring, after, 1000, session=session):
+        yield from batch
+        after = batch[-1].id

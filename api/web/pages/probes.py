@@ -1,0 +1,64 @@
+"""The queue of probes to review."""
+
+from typing import Annotated
+
+from fastapi import Form, Request, Response
+from pydantic import ValidationError
+
+from api.auditing import meanings_in
+from api.http.access import READ, WRITE
+from api.http.deps import Wired
+from api.paging import page_of
+from api.web import urls
+from api.web.excerpts import Shown, show
+from api.web.routing import page, page_router, see
+from ledger.errors import BadInput, describe
+from ledger.store import Store
+from probes.reconstruction import Probe, derive_probes, list_probes
+from probes.reconstruction.probe import Edit, Review
+from probes.reconstruction.stored import add_probes, edit_probes, find_probe
+
+router = page_router()
+
+PAGE = 50
+MAX_SOURCES = 3
+
+
+@router.get("/probes", dependencies=[READ])
+def review_queue(
+    request: Request, wiring: Wired, review: Review = "pending", session: str = "", after: str = ""
+) -> Response:
+    listed = list_probes(wiring.store, [session] if session else [], review, after, PAGE + 1)
+    probes = page_of(listed, PAGE, lambda probe: probe.id)
+    sources = {probe.id: _sources(wiring.store, probe) for probe in probes.items}
+    return page(request, "probes.html", probes=probes, sources=sources, review=review, session=session)
+
+
+@router.post("/probes/{id}", dependencies=[WRITE])
+def review_probe(
+    wiring: Wired,
+    id: str,
+    review: Annotated[Review, Form()],
+    question: Annotated[str, Form()] = "",
+    answer: Annotated[str, Form()] = "",
+) -> Response:
+    probe = find_probe(wiring.store, id)
+    # A form sends line ends as CRLF.
+    typed = {"question": question.replace("\r\n", "\n"), "answer": answer.replace("\r\n", "\n")}
+    try:
+        edit = Edit(review=review, **typed)
+    except ValidationError as error:
+        raise BadInput(describe(error)) from None
+    edit_probes(wiring.store, [id], edit)
+    return see(urls.with_query("/probes", review=probe.review))
+
+
+@router.post("/sessions/{session}/probes", dependencies=[WRITE])
+def generate_probes(wiring: Wired, session: str) -> Response:
+    add_probes(wiring.store, derive_probes(wiring.store.load(session), meanings_in()))
+    return see(urls.with_query("/probes", session=session))
+
+
+def _sources(store: Store, probe: Probe) -> list[Shown]:
+    with store.log(probe.session) as log:
+        return [show(event) for _, event in sorted(log.by_seq(probe.sources[:MAX_SOURCES]).items())]

@@ -1,0 +1,63 @@
+"""The list of sessions, and search."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from fastapi import Request, Response
+
+from api.http.access import READ
+from api.http.deps import Wired
+from api.paging import page_of
+from api.web.badges import quick_badges, read_badges
+from api.web.formats import labels
+from api.web.routing import page, page_router
+from ledger.search import search
+from ledger.search.text import Query, fold
+from ledger.store import SessionInfo
+from ledger.store.browse import recent_sessions
+
+router = page_router()
+
+PAGE = 50
+
+Only = Literal["", "compacted", "rules", "gaps"]
+FILTERS: dict[Only, Callable[[SessionInfo], bool]] = {
+    "": lambda info: True,
+    "compacted": lambda info: "compaction" in info.counts,
+    "rules": lambda info: "constraint" in info.counts,
+    "gaps": lambda info: info.gaps > 0,
+}
+
+
+@router.get("/", dependencies=[READ])
+def session_list(request: Request, wiring: Wired, q: str = "", only: Only = "", after: str = "") -> Response:
+    updated, _, id = after.replace("\0", "").partition("/")
+    words = fold(q).split()
+    matching = (
+        info
+        for info in recent_sessions(wiring.store.database, (updated, id) if after else None)
+        if FILTERS[only](info) and all(word in _description(info) for word in words)
+    )
+    found = page_of(matching, PAGE, lambda info: f"{info.updated}/{info.id}")
+    badges = quick_badges(wiring, found.items)
+    values = {"q": q, "only": only, "after": after, "origin": str(request.base_url).rstrip("/")}
+    return page(request, "sessions.html", sessions=found, badges=badges, **values)
+
+
+@router.get("/sessions/{session}/badges", dependencies=[READ])
+def prepare_badges(wiring: Wired, session: str) -> Response:
+    """A page asks for this when a session was too long to judge on the way, and then refreshes itself."""
+    return Response(str(read_badges(wiring, wiring.store.session(session)).lost), media_type="text/plain")
+
+
+@router.get("/search", dependencies=[READ])
+def search_page(request: Request, wiring: Wired, q: str = "", session: str = "", after: str = "") -> Response:
+    words = Query(q).words if q.strip() else []
+    hits = search(wiring.store, q, after, session or None) if words else ()
+    found = page_of(hits, PAGE, lambda hit: hit.cursor)
+    infos = {id: wiring.store.session(id) for id in {hit.session for hit in found.items}}
+    return page(request, "search.html", q=q, session=session, words=words, hits=found, infos=infos)
+
+
+def _description(info: SessionInfo) -> str:
+    return fold(" ".join([info.id, info.title or "", info.agent or "", *labels(info.labels)]))

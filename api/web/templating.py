@@ -1,0 +1,62 @@
+"""The templates, and the one way that a value reaches a page: escaped, and of a bounded length."""
+
+import inspect
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from api.web import charts, formats, instructions, urls
+
+STATIC = Path(__file__).with_name("static")
+STYLES = ("base.css", "components.css", "timeline.css", "results.css")
+MAX_VALUE = 20_000
+
+
+def render(template: str, *, standalone: bool = False, **values: Any) -> str:
+    """A `standalone` page has no server behind it, so it has no links or buttons that need one."""
+    return _environment(standalone).get_template(template).render(values)
+
+
+@cache
+def stylesheet() -> str:
+    return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in STYLES)
+
+
+@cache
+def _environment(standalone: bool) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("api.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        (name, function)
+        for name, function in inspect.getmembers(formats, inspect.isfunction)
+        if function.__module__ == formats.__name__
+    )
+    environment.globals.update(
+        urls=urls, charts=charts, course=instructions.course, marked=instructions.marked
+    )
+    environment.globals.update(standalone=standalone, release=_release(), zip=zip)
+    return environment
+
+
+def _shown(value: Any) -> Any:
+    """Any field of an event may be 64 MiB, which would freeze a browser."""
+    if isinstance(value, Markup):
+        return value
+    return "" if value is None else formats.verbatim(formats.clip(value, MAX_VALUE))
+
+
+def _release() -> str:
+    """Changes with the static files, so that browsers may keep them for good."""
+    files = sorted(path for path in STATIC.iterdir() if path.is_file())
+    return sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]

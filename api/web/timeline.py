@@ -1,0 +1,119 @@
+"""A stretch of a session, arranged for reading: each response with its calls, results and approvals."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from api.web.excerpts import Shown, show
+from ledger.responses import Grouper, ResponseKey, responses
+from ledger.store import Store
+
+WINDOW = 100
+MARGIN = 20
+"""How far a window may grow at each end, so that it does not part a call from its result."""
+
+
+@dataclass(slots=True)
+class Step:
+    """One event of an entry. A call carries what became of it."""
+
+    event: Shown
+    approvals: list[Shown] = field(default_factory=list)
+    result: Shown | None = None
+
+
+@dataclass(slots=True)
+class Entry:
+    kind: str
+    """`response`, or the kind of its events."""
+    steps: list[Step] = field(default_factory=list)
+
+    @property
+    def first(self) -> Shown:
+        return self.steps[0].event
+
+    @property
+    def seqs(self) -> list[int]:
+        events = (event for step in self.steps for event in (step.event, *step.approvals, step.result))
+        return [event.seq for event in events if event]
+
+    @property
+    def status(self) -> str | None:
+        return next(filter(None, (step.event.fields.get("status") for step in self.steps)), None)
+
+
+@dataclass(slots=True)
+class Window:
+    first: int
+    last: int
+    entries: list[Entry]
+
+
+Keyed = tuple[Shown, ResponseKey | None]
+
+
+def read_window(store: Store, session: str, end: int, first: int | None = None) -> Window:
+    """About `WINDOW` events from `first`, or else the latest. None comes after `end`."""
+    first = max(min(end, end - WINDOW + 1 if first is None else first), 1)
+    last = min(first + WINDOW - 1, end)
+    events = _read(store, session, max(first - MARGIN, 1), min(last + MARGIN, end))
+    while first - 1 in events and _continues(events[first - 1], events[first]):
+        first -= 1
+    while last + 1 in events and _continues(events[last], events[last + 1]):
+        last += 1
+    return Window(first, last, _arrange(events[seq] for seq in range(first, last + 1)))
+
+
+def response_after(store: Store, session: str, at: int) -> Entry | None:
+    """The response that was recorded at this branch point, if it is one."""
+    entries = _arrange(_read(store, session, max(at, 1), at + 2 * MARGIN).values())
+    return next((entry for entry in entries if entry.kind == "response" and entry.first.seq == at + 1), None)
+
+
+def neighbours(store: Store, session: str, at: int) -> tuple[int | None, int | None]:
+    """The branch points before and after `at`, where they are within a window of it."""
+    start = max(at - WINDOW, 0)
+    nearby = responses(store.events(session, start, at - start + WINDOW))
+    # A response at the very start of the stretch may have begun before it.
+    found = [each.at for each in nearby if not each.status and (each.at > start or not start)]
+    return max((each for each in found if each < at), default=None), next(
+        (each for each in found if each > at), None
+    )
+
+
+def _read(store: Store, session: str, first: int, last: int) -> dict[int, Keyed]:
+    grouper = Grouper()
+    events = store.events(session, first - 1, last - first + 1)
+    return {event.seq: (show(event), grouper.key(event)) for event in events}
+
+
+def _continues(previous: Keyed, following: Keyed) -> bool:
+    event, response = following
+    same_response = response is not None and response == previous[1]
+    return same_response or event.kind in ("tool_result", "approval", "other")
+
+
+def _arrange(events: Iterable[Keyed]) -> list[Entry]:
+    entries: list[Entry] = []
+    by_response: dict[ResponseKey, Entry] = {}
+    waiting: dict[str | None, list[Step]] = defaultdict(list)
+    latest: dict[str | None, Step] = {}
+    for event, response in events:
+        step, call_id = Step(event), event.fields.get("call_id")
+        if response is not None:
+            if response not in by_response:
+                by_response[response] = Entry("response")
+                entries.append(by_response[response])
+            by_response[response].steps.append(step)
+            if event.kind == "tool_call":
+                waiting[call_id].append(step)
+                latest[call_id] = step
+        elif event.kind == "tool_result" and waiting[call_id]:
+            waiting[call_id].pop().result = event
+        elif event.kind == "approval" and call_id is not None and call_id in latest:
+            latest[call_id].approvals.append(event)
+        elif event.kind in ("other", "erased") and entries and entries[-1].kind == event.kind:
+            entries[-1].steps.append(step)
+        else:
+            entries.append(Entry(event.kind, [step]))
+    return entries

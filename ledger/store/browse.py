@@ -1,0 +1,52 @@
+"""Reads for someone who is looking around. None grows with the length of a session."""
+
+from collections.abc import Collection, Iterator
+
+from sqlalchemy import LargeBinary, case, func, literal, select, tuple_
+
+from ledger.codec import dumps
+from ledger.events import Event
+from ledger.store.database import Database
+from ledger.store.log import to_event
+from ledger.store.sessions import Head, SessionInfo
+from ledger.store.tables import events, sessions
+
+PAGE_ROWS = 200
+
+
+def recent_sessions(database: Database, before: tuple[str, str] | None = None) -> Iterator[SessionInfo]:
+    """The latest to change first. `before` is the `updated` and `id` of the last one already seen."""
+    newest = select(sessions).order_by(sessions.c.updated.desc(), sessions.c.id.desc()).limit(PAGE_ROWS)
+    while True:
+        query = newest.where(tuple_(sessions.c.updated, sessions.c.id) < before) if before else newest
+        with database.read() as connection:
+            rows = connection.execute(query).all()
+        yield from (Head.from_row(row).info() for row in rows)
+        if len(rows) < PAGE_ROWS:
+            return
+        before = rows[-1].updated, rows[-1].id
+
+
+def offshoots(database: Database, session: str, limit: int) -> list[SessionInfo]:
+    """The subagents and forks of a session, oldest first."""
+    mention = literal(b'"session":' + dumps(session), LargeBinary)
+    about = sessions.c.about
+    mentioned = func.instr(about, mention) if database.file else func.pg_catalog.position(about, mention)
+    query = select(sessions).where(mentioned > 0).order_by(sessions.c.created, sessions.c.id).limit(limit)
+    with database.read() as connection:
+        found = [Head.from_row(row).info() for row in connection.execute(query)]
+    return [
+        info
+        for info in found
+        if any(link and link["session"] == session for link in (info.parent, info.forked_from))
+    ]
+
+
+def skim(database: Database, session: str, seqs: Collection[int], max_bytes: int) -> list[tuple[Event, int]]:
+    """These events in order, each with its stored size. One above `max_bytes` comes without its data."""
+    size = func.coalesce(func.length(events.c.data), 0)
+    data = case((size > max_bytes, literal(b"{}", LargeBinary)), else_=events.c.data)
+    query = select(*events.c["session", "seq", "id", "type"], data, *events.c["time", "received"], size)
+    query = query.where(events.c.session == session, events.c.seq.in_(seqs)).order_by(events.c.seq)
+    with database.read() as connection:
+        return [(to_event(*row[:-1]), row[-1]) for row in connection.execute(query)]
