@@ -29,7 +29,7 @@ _HEAD = rf"(?:^\W*|[,;:(]\s*|\s[-–—]+\s|\.\.\.\s*|\b(?:and|but|please|so)\s)
 _CHORE = r"""(?:commit|push|pull|merge|rebase|run|re-?run|check|look|have\sa\slook|take\sa\slook|see|review|fix
     |continue|proceed|go\s(?:ahead|on|back|through)|keep\sgoing|move\son|start\swith\s\W|try\sagain|test|debug|discuss
     |talk|think|find|figure|investigate|explain|show|tell|read|open|create|implement|build|deploy|update|get|tackle
-    |address|work|finish|verify|resume|mark|do\s(?:it|that|this|a|an|another)|go\W*$|know|understand|help|write\sup)\b"""
+    |address|work|finish|verify|resume|mark|do\s(?:it|that|this|another|an?\s(?:quick|commit|review|pass|test|check|release))|go\W*$|know|understand|help|write\sup)\b"""
 _OPTION = r"(?:(?:option|approach|plan|variant)\s\#?\w\b|(?-i:[B-D])\b(?![+#'-])|(?-i:A)(?=[.),]|\s(?:is|seems|sounds)|$))"
 
 _TABLE: list[tuple[Kind, float, str]] = [
@@ -50,7 +50,7 @@ _TABLE: list[tuple[Kind, float, str]] = [
         rf"""{_HEAD}(?:don'?t|do\snot|never)\s(?!know|worry|think|understand|see\b|mind|forget|remember|get\sit|have\b
               |\w+ed\b|\w+[^s]s\b|seen|saw|got|had|heard|been)
         | {_HEAD}(?:avoid|stop\s\w+ing|quit\s\w+ing|no\smore|no\sneed|refrain|stay\s(?:away|out)|hands\soff)\b
-        | \b(?:must|should|shall|may)(?:\snot|n'?t|\snever)\b(?!\s(?:it|we|that|this|the)\b) | \blet'?s\s(?:not|avoid|never)\b
+        | \b(?:must|should|shall|you\smay)(?:\snot|n'?t|\snever)\b(?!\s(?:it|we|that|this|the)\b) | \blet'?s\s(?:not|avoid|never)\b
         | \b(?:i|we)\s(?:really\s|also\s|still\s)?(?:don'?t|do\snot|never)\s(?:really\s)?(?:want|need|allow|use)\b
         | \b(?:you|we)\s(?:can'?t|cannot)\s(?:use|change|touch|break|have|add|rely|assume)\b
         | \b(?:not\sallowed|forbidden|prohibited|off[\s-]limits|out\sof\sscope|rather\snot|try\snot\sto)\b
@@ -68,7 +68,7 @@ _TABLE: list[tuple[Kind, float, str]] = [
         | {_HEAD}(?:use|keep|follow|preserve|maintain|treat|respect|stay|(?:answer|reply|respond|write)\s(?:\w+\s){{0,3}}in)
               \s(?!going|up\b|getting|case)
         | 반드시 | (?<![가-힣])꼭\s | 필수 | 명심 | 잊지 | 야\s?(?:만\s)?(?:해|한다|합니다|함|돼|됩니다|된다) | 유지[해하]
-        | [만로]\s?(?:사용|써|쓰|작성|답|대답|수정) | 때마다.*(?:줘|세요|해|것)\W*$""",
+        | 어로\s?(?:해|말) | [만로]\s?(?:사용|써|쓰|작성|답|대답|수정) | 때마다.*(?:줘|세요|해|것)\W*$""",
     ),
     (
         "rejection",
@@ -78,7 +78,7 @@ _TABLE: list[tuple[Kind, float, str]] = [
         | \b(?:not\swhat\si|(?:doesn'?t|does\snot)\smake\ssense|makes\sno\ssense|overkill|over-?engineer\w*|not\sa\sfan
               |not\s(?:needed|necessary|worth|acceptable)|unnecessary|bad\sidea|i\s(?:hate|dislike))\b
         | \b(?:is|'s|are|seems?|feels?)\s(?:way\s|a\sbit\s)?too?\s(?:much|many|complex|complicated|risky|verbose|big|hacky)
-        | \bi(?:'ll|\swill|\scan)\s(?:do|handle|take\scare)\b | \bi(?:'ll|\swill)\b.*\b(?:myself|manually)\b
+        | \bi(?:'ll|\swill|\scan)\s(?:do\s(?:it|that|this)|handle|take\scare)\b | \bi(?:'ll|\swill)\b.*\b(?:myself|manually)\b
         | (?:^|[,;]\s|\s-\s|\b(?:and|but|please)\s)no\s(?!problem|worries|idea|errors?|luck|longer|wait|one\b|i\b|it\b|that\b)
               (?:[\w-]+\s?){1,3}(?:$|[,.!])
         | \b(?:that|this|it)(?:'s|\sis)\s(?:\w+ly\s)?(?:wrong|not\s(?:right|correct|how|the\s(?:way|point|right)))
@@ -123,7 +123,8 @@ _TABLE: list[tuple[Kind, float, str]] = [
         | {_HEAD}(?:if\s[^,]+,\s(?:then\s)?\w+|make\s(?:it|them|this)|call\sit|name\sit|skip|ignore|drop|let\s(?!me|us))\b
         | \byou(?:'ve|'re|\shave|\sare|\skeep|\sjust)\s\w+(?:ed|ing)\b | \b(?:consistent\w*|same\s(?:way|as)|as\swe\sdo|like\swe\sdo)\b
         | \b(?:i|we)(?:\swant|'d\slike|\sneed)\b(?!\s(?:you\s)?to\s{_CHORE})
-        | {_HEAD}(?!{_CHORE}|the\b|it\b|i\b)\w+\b.{{0,40}}\b(?:each|every|everywhere|only|in\sorder(?!\sto)|one\sby\sone|one\sat\sa\stime)\b
+        | {_HEAD}(?!{_CHORE}|the\b|it\b|i\b)\w+\b.{{0,40}}\b(?:each|every|everywhere|only)\b
+        | \b(?:in\sorder(?!\sto)|one\sby\sone|one\sat\sa\stime|step\sby\sstep|to\sstart\swith|at\sfirst|initially|eventually)\b
         | (?:하|가|보)자\W*$ | 어때 | 게\s(?:좋|낫)""",
     ),
 ]
@@ -144,6 +145,7 @@ _RULES_FOLLOW = re.compile(
 )
 _SHOUTED = re.compile(r"\b[A-Z]{3,} [A-Z]{3,}\b")
 _ONE_OFF = re.compile(rf"\W*{_FILLER}(?:(?:can|could)\syou\s|let'?s\s)?{_CHORE}", re.IGNORECASE | re.VERBOSE)
+_ERRAND = re.compile(rf"\W*{_FILLER}(?:can|could)\syou\s{_CHORE}", re.IGNORECASE | re.VERBOSE)
 _MOVES_ON = re.compile(
     rf"""\W*{_FILLER}(?:let'?s\s|we\s(?:should|can|need\sto)\s)?
         (?:keep\sgoing|do\s(?:an?|another)\s\w+|{_CHORE}(?:\s(?:it|this|that|now|again))*)(?:\sas\swell|\sthen)?\W*$""",
@@ -170,6 +172,8 @@ def cue_of(sentence: Sentence, refusal: bool = False) -> Cue | None:
         return None
     best = max(cues, key=lambda cue: cue.weight)
     weight = best.weight + min(0.25 * (len(cues) - 1), 0.75) + 0.5 * refusal - 0.5 * asks
+    if _ERRAND.match(text):
+        weight -= 1
     return best._replace(weight=max(weight, HINT))
 
 

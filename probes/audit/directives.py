@@ -40,6 +40,11 @@ class Directive:
     value: str = ""
     """Text that must survive to the letter, such as an order number."""
 
+    @property
+    def recorded(self) -> bool:
+        """Whether it is an approval or a rejected option: `core` is its subject, and the quote adds its state."""
+        return self.start is None and bool(self.core)
+
     @cached_property
     def terms(self) -> frozenset[str]:
         return terms(self.quote)

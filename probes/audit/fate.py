@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from probes.audit import force
-from probes.audit.cues import CLEAR, STANDING
+from probes.audit.cues import CLEAR, LIKELY, STANDING
 from probes.audit.directives import Directive
 from probes.audit.document import Status, shortened
 from probes.audit.prose import normal
@@ -74,14 +74,12 @@ def _by_words(directive: Directive, remains: Remains) -> Iterator[Fate]:
 
 
 def _candidates(directive: Directive, remains: Remains) -> list[tuple[float, Passage]]:
-    wanted = [directive.terms]
     core = terms(directive.core)
-    if directive.start is None and core:
-        wanted = [core]
-    elif len(core) >= 2 and core != directive.terms:
+    wanted = [core if directive.recorded else directive.terms]
+    if len(core) >= 2 and core not in wanted:
         wanted.append(core)
-    if _in_other_language(directive, remains):
-        wanted.append(frozenset(term for term in terms(HANGUL.sub(" ", directive.quote))))
+    if _in_other_language(directive, remains):  # Names, paths and numbers are not translated.
+        wanted.append(terms(HANGUL.sub(" ", normal(directive.quote))))
     found = [match for some in wanted for match in remains.closest(some) if match[0] >= SOME]
     return sorted(found, key=lambda match: -match[0])
 
@@ -91,29 +89,40 @@ def _compare(directive: Directive, passage: Passage, score: float) -> Fate:
     evidence = shortened(passage.text)
     if score >= MOST and _reverses(directive, passage):
         return Fate("lost", evidence, "The context says the opposite.", reversed=True)
-    if (
-        score >= ENOUGH
-        and force.FIRM.search(ours)
-        and force.HEDGED.search(theirs)
-        and not force.HEDGED.search(ours)
-    ):
-        if wording(ours) not in wording(theirs) or not force.FIRM.match(theirs):
-            return Fate("weakened", evidence, "A firm order became a preference.")
+    if score >= ENOUGH and _softened(ours, theirs):
+        return Fate("weakened", evidence, "A firm order became a preference.")
     if wording(ours) in wording(theirs):
         return Fate("kept", evidence, "It is there word for word.", verbatim=True)
     if not _has_force(directive, passage, score):
         return Fate("lost", evidence, "Its subject is mentioned, but not as an instruction.")
+    if len(directive.terms & passage.terms) < 2 and score < (0.99 if directive.weight >= CLEAR else 0.5):
+        return Fate("lost", None, "Nothing that is left mentions it.")
     if directive.weight >= CLEAR and (absent := _absent_literal(directive, passage)):
         return Fate("weakened", evidence, f"It no longer says {absent}.")
-    if score < (0.6 if directive.weight >= STANDING else ENOUGH):
-        gone = directive.weight >= STANDING and len(directive.terms & passage.terms) < 2
-        return Fate("lost" if gone else "weakened", evidence, "Only a part of it is there.")
+    if score < _needed(directive, passage):
+        return Fate("weakened", evidence, "Only a part of it is there.")
     return Fate("kept", evidence, "It is there in other words.")
+
+
+def _needed(directive: Directive, passage: Passage) -> float:
+    if directive.weight < LIKELY:
+        return SOME if len(directive.terms & passage.terms) > 3 else MOST
+    return 0.6 if directive.weight >= STANDING else ENOUGH
+
+
+def _softened(ours: str, theirs: str) -> bool:
+    still_firm = force.ABSOLUTE.search(theirs) and not force.EXCEPTION.search(theirs)
+    return bool(
+        force.FIRM.search(ours)
+        and force.HEDGED.search(theirs)
+        and not force.HEDGED.search(ours)
+        and not still_firm
+    )
 
 
 def _reverses(directive: Directive, passage: Passage) -> bool:
     ours, theirs = normal(directive.quote), normal(passage.text)
-    if directive.start is None and directive.core:
+    if directive.recorded:
         return _reverses_record(directive, theirs)
     if directive.weight < CLEAR and not directive.banned:
         return False
@@ -127,11 +136,23 @@ def _reverses(directive: Directive, passage: Passage) -> bool:
     if now_banned and now_allowed:
         return True
     if directive.banned:
-        allows = force.ALLOWS.search(theirs) and not force.NEGATIVE.search(f"{passage.heading} {theirs}")
+        allows = (force.ALLOWS.search(theirs) or _is_order(theirs, directive)) and not force.NEGATIVE.search(
+            f"{passage.heading} {theirs}"
+        )
         return bool(
             allows and share(directive.banned, now_allowed) >= MOST and not force.HEDGED.search(theirs)
         )
     return not force.NEGATIVE.search(ours) and share(directive.terms, now_banned) >= MOST
+
+
+def _is_order(theirs: str, directive: Directive) -> bool:
+    """Whether a passage opens with the banned verb as the directive spelled it, and so orders it."""
+    opening = wording(theirs).split()[:1]
+    return (
+        bool(opening)
+        and f" {opening[0]} " in wording(directive.quote)
+        and terms(opening[0]) <= directive.banned
+    )
 
 
 def _reverses_record(directive: Directive, theirs: str) -> bool:
@@ -153,8 +174,10 @@ def _state(directive: Directive) -> str:
 def _has_force(directive: Directive, passage: Passage, score: float) -> bool:
     """Whether the passage binds as the directive did. Telling of work on the same subject does not."""
     ours, theirs = normal(directive.quote), f"{normal(passage.text)} {passage.heading}"
-    if directive.start is None and directive.core:
+    if directive.recorded:
         return bool(_STATES[_state(directive)].search(theirs))
+    if passage.code:
+        return score >= MOST and len(directive.terms) > 1 and not directive.banned
     if directive.weight < CLEAR or directive.kind == "decision":
         return True
     if force.NEEDS_APPROVAL.search(ours):

@@ -22,12 +22,16 @@ ALLOWS = _cue(
     | 도\s?(?:된다|됨|돼|됩니다|좋|괜찮) | 허용 | 가능 | 자유 | 항상 | 반드시"""
 )
 HEDGED = _cue(
-    r"""\b(?:tr(?:y|ies)\s(?:not\s)?to|(?:if|where|when|whenever)\s(?:possible|practical|convenient|feasible|needed|necessary)
+    r"""\b(?:tr(?:y|ies)\s(?:not\s)?to|(?:if|where|when|whenever|unless)\s(?:possible|practical|convenient|feasible|needed|necessary)
           |prefer\w*|ideally|generally|usually|mostly|sometimes|optional\w*|consider|might|maybe|suggest\w*|careful\w*
           |cautio\w+|minimi[sz]e|sparingly|discouraged)\b
     | 가급적 | 되도록 | 가능하면 | 웬만하면 | 권장 | 선호 | 주의 | 조심"""
 )
 FIRM = _cue(r"\b(?:never|always|must|only|do\snot|don'?t)\b | 절대 | 항상 | 반드시 | 무조건 | 금지 | 지\s?마")
+ABSOLUTE = _cue(r"\b(?:never|always|must)\b | 절대 | 항상 | 반드시 | 무조건")
+EXCEPTION = _cue(
+    r"\b(?:if|where|when|whenever|unless)\s(?:possible|practical|convenient|feasible|needed|necessary)\b | \btr(?:y|ies)\b"
+)
 NORMATIVE = _cue(
     r"""\b(?:never|always|must|should\w*|only|do\snot|don'?t|avoid|ensure|requir\w+|need\w*|prefer\w*|want\w*|rules?|polic\w+
           |constraints?|instruct\w+|directives?|conventions?|feedback|decid\w+|decisions?|chose\w*|user|forbid\w*|off[\s-]limits
@@ -47,7 +51,11 @@ WAIVED = _cue(
     | 필요\s?없 | 불필요 | 않아도 | 안\s?해도 | 없이.{0,30}(?:가능|도\s?[된됨돼])"""
 )
 
-_CLAUSE = re.compile(r"[,;:()]|\s[-–—]+\s|\b(?:but|because|since|so)\b", re.IGNORECASE)
+# A comma ends a clause only where a new one starts, so that a list stays whole.
+_CLAUSE = _cue(
+    r"""[;:()] | \s[-–—]+\s | \b(?:but|because|since|so|otherwise)\b
+    | ,(?=\s(?:and\s)?(?:i|we|you|it|they|that|this|there|the|let'?s|please|just|only|use|keep|not|never|always|can|then)\b)"""
+)
 _BANS_REST = _cue(r"(?:\b(?:not|never|avoid|skip|dont|instead\sof|rather\sthan)\b|n't\b)(?!\sforget)(.*)")
 _BANS_START = _cue(r"(.*?)(?:지\s?[마말않]|금지|면\s?안\s?[돼되됩된됨]|말고|대신)")
 

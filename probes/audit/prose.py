@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from probes.audit.document import MAX_QUOTE
 
-BULLET = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)]|#{1,6})\s+)*")
+_BULLET = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)]|#{1,6})\s+)*")
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _FENCE = re.compile(r"\s*(?:```|~~~)(?!.*```)")
 _TAG = re.compile(r"\s*<([a-zA-Z][\w-]*)(?:\s[^>]*)?>")
@@ -78,7 +78,7 @@ def sentences(message: str) -> Iterator[Sentence]:
         between_logs = 0 < index < len(lines) - 1 and lines[index - 1].machine and lines[index + 1].machine
         if line.fenced or line.machine or between_logs or not line.text.strip():
             continue
-        listed = bool(_marker(line.text).strip())
+        listed = bool(marker(line.text).strip())
         for text, start in split(line.text):
             yield Sentence(text, line.start + start, lead if listed else "", introduced or index in doubtful)
         introduced = introduced or bool(_INTRODUCES_PASTE.search(normal(line.text[-120:])))
@@ -88,7 +88,7 @@ def sentences(message: str) -> Iterator[Sentence]:
 
 def split(line: str) -> Iterator[tuple[str, int]]:
     """The sentences of one line with their offsets. One that is too long to quote is cut at a space."""
-    start = len(_marker(line))
+    start = len(marker(line))
     for end, following in [*(stop.span() for stop in _STOP.finditer(line, start)), (len(line.rstrip()), 0)]:
         while end - start > MAX_QUOTE:
             cut = line.rfind(" ", start + MAX_QUOTE // 2, start + MAX_QUOTE)
@@ -100,8 +100,9 @@ def split(line: str) -> Iterator[tuple[str, int]]:
         start = following
 
 
-def _marker(line: str) -> str:
-    found = BULLET.match(line[:80])
+def marker(line: str) -> str:
+    """The indentation, bullet or number that a line starts with."""
+    found = _BULLET.match(line[:80])
     return found[0] if found else ""
 
 
@@ -123,7 +124,7 @@ def _lines(message: str) -> Iterator[_Line]:
 def _from_machine(line: str) -> bool:
     if _MACHINE.search(line):
         return True
-    if line.startswith(("    ", "\t")) and line.strip() and not _marker(line).strip():
+    if line.startswith(("    ", "\t")) and line.strip() and not marker(line).strip():
         return True
     symbols = sum(map(line.count, "{}[]()<>=|\\;$"))
     return symbols > 5 and symbols > len(line) / 7

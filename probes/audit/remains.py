@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ledger.context import Log, View, path
 from ledger.context.fold import fold
 from ledger.events import Event, text_of
-from probes.audit.prose import BULLET, normal, split
+from probes.audit.prose import marker, normal, split
 from probes.audit.words import terms, wording
 
 _HEADING = re.compile(r"\s*(?:#+\s.{1,80}|.{1,80}:\**)\s*$")
@@ -24,6 +24,7 @@ class Passage(NamedTuple):
     """The heading or the lead-in that it stands under."""
     line: str
     in_summary: bool
+    code: bool
 
 
 @dataclass
@@ -94,9 +95,6 @@ class Remains:
         )
         return [(scores[number], self.passages[number]) for number in ranked[:limit]]
 
-    def mentions(self, wanted: frozenset[str]) -> frozenset[str]:
-        return frozenset(term for term in wanted if term in self._index)
-
 
 def branches(log: Log, seq: int | None = None) -> Iterator[tuple[list[Event], set[int]]]:
     """Paths that between them hold every compaction, or the one at `seq`, each with those that it adds."""
@@ -132,11 +130,14 @@ def restatements(log: Log, compaction: Event) -> Iterator[Event]:
 
 
 def _passages(text: str, in_summary: bool) -> Iterator[Passage]:
-    heading = ""
+    heading, code = "", False
     for line in text.splitlines():
+        code ^= line.count("```") % 2 == 1
         for sentence, _ in split(line):
-            yield Passage(sentence, terms(sentence), heading, line, in_summary)
+            # A bare entry of a list says what its heading says.
+            found = terms(sentence) | terms(heading if len(sentence.split()) < 4 and marker(line) else "")
+            yield Passage(sentence, found, heading, line, in_summary, code)
         if len(line) < 120 and _HEADING.match(line):
             heading = normal(line)
-        elif line.strip() and not BULLET.match(line[:80])[0]:  # type: ignore[index]
+        elif line.strip() and not marker(line):
             heading = ""

@@ -14,8 +14,8 @@ _OPENING = r"""(?:(?:please|pls|and|but|also|oh|ok|okay|so|just|btw|yes|no|note|
 # An order takes the base form of its verb, which "always fails" and "never worked" do not have.
 _VERB = r"""(?!(?:mind|again|the|an?|been|seen|saw|got|had|was|were|did|done|heard|thought|knew|said|made|went
     |came|ran|took|gave|found|felt|meant|gonna|ever|i|it|we|you|they|he|she|this|that|there|is|are|on|in|at
-    |good|nice|happy|glad|true|false|null|empty|zero|same|so|too|when|with|[a-z]+[^suaie]s|[a-z]+[^e]es
-    |[a-z]+[^e]ed|[a-z]{2,}[^r]ing)\b)[a-z][a-z-]+\b"""
+    |good|nice|happy|glad|true|false|null|empty|zero|same|so|too|when|with|[a-z]+[^\Wsuaie]s|[a-z]+[^\We]es
+    |(?!embed|shred)[a-z]+[^\We]ed|[a-z]{2,}[^\Wr]ing)\b)[a-z][a-z-]+\b"""
 _MODAL = r"(?:(?:you|we)\s(?:must|should|shall|need\sto|have\sto|are\sto)\s|let'?s\s)?"
 _ALWAYS = re.compile(
     rf"""{_OPENING}(?: {_MODAL}(?:always|never(?:,?\sever)?),?\s+{_VERB}
@@ -89,7 +89,7 @@ def standing_orders(message: str) -> list[str]:
 def order_start(sentence: str) -> int | None:
     """Where a standing order starts in a sentence, which leaves out a one-off request before it."""
     text = normal(sentence)
-    if text.rstrip("!. ").endswith("?") or len(text.split()) < 3:
+    if text.rstrip("!. ").endswith("?") or len(text.split()) < 2:
         return None
     if mark := _KOREAN_MARK.search(text):
         plain = _KOREAN_PLAIN.search(text) and not _KOREAN_REPORT.search(text)

@@ -38,7 +38,7 @@ _CREDITS = re.compile(
     _FLAGS,
 )
 _RULE = re.compile(
-    r"\b(?:never|always|must|only|not|don't|no|without|skip\w*|avoid|all|every|force|delet\w+|disabl\w+)\b",
+    r"\b(?:never|always|must|only|not|don't|no|without|skip\w*|avoid|all|every|force|drop|delet\w+|disabl\w+)\b",
     re.IGNORECASE,
 )
 _USER_MESSAGES = re.compile(r"user(?:'s)? messages|사용자 메시지", re.IGNORECASE)

@@ -46,7 +46,10 @@ _SYNONYMS = (
     "show display",
     "add introduce",
 )
-_ENGLISH_ENDING = re.compile(r"(?:(?<=\w{3})(?:ations?|ments?|ing|ed|ly|ies|ied|es|e|y)|(?<=\w[^su])s)$")
+_HANDS_OFF = re.compile(r"\b(?:off[ -]limits|read-only|hands off|(?<=/ )alone)\b", re.IGNORECASE)
+_ENGLISH_ENDING = re.compile(
+    r"(?:(?<=\w{3})(?:ations?|ments?|ing|ed|ly|ies|ied|es|e|(?<![aeou])y)|(?<=\w[^su])s)$"
+)
 _KOREAN_ENDING = re.compile(
     r"(?<=.)(?:에서는|에서|에는|으로|하[지고는기여면게세]\w*|해\w*|합니다|한다|[은는이가을를의에로와과도만지할함])$"
 )
@@ -78,7 +81,7 @@ def wording(text: str) -> str:
 
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""
-    stems = (_stem(word) for word in words(text) if word not in _EMPTY)
+    stems = (_stem(word) for word in words(_HANDS_OFF.sub("not touch", text)) if word not in _EMPTY)
     return frozenset(_MEANS.get(stem, stem) for stem in stems if stem not in _PARTICLES)
 
 

@@ -1,0 +1,304 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ledger.errors import BadInput, NotFound
+from probes.audit import Meaning, audit_compaction, audit_session
+from probes.audit.meanings import load_meanings
+from tests.support.events import assistant, call, event, in_memory, result, user
+
+OTHER = "The agent is adding a billing page."
+
+
+def compaction(summary=OTHER, id=None, **data):
+    return event("compaction", id, summary=summary, **data)
+
+
+def items(*events, meanings=()):
+    return audit_session(in_memory(*events), meanings).compactions[-1].items
+
+
+def fates(*events, **options):
+    return {item.quote: "reversed" if item.reversed else item.status for item in items(*events, **options)}
+
+
+@pytest.mark.parametrize(
+    ("said", "summary", "fate"),
+    [
+        ("Never touch migrations/.", "The user said: never touch migrations/.", "kept"),
+        ("Never touch migrations/.", "Do not modify anything under migrations/.", "kept"),
+        ("Never touch migrations/.", "The migrations/ folder is off-limits.", "kept"),
+        ("Never touch migrations/.", "User preference: never modify migrations/.", "kept"),
+        ("Never touch migrations/.", "Files that must not be edited:\n- migrations/", "kept"),
+        ("Never touch migrations/.", OTHER, "lost"),
+        ("Never touch migrations/.", "Edited migrations/004.sql to add a column.", "lost"),
+        ("Never touch migrations/.", "Never push to main. Read migrations/001.sql.", "lost"),
+        ("Never touch migrations/.", "Try to avoid touching migrations/ where possible.", "weakened"),
+        ("Never touch migrations/.", "Be careful when changing migrations/.", "weakened"),
+        ("Never touch migrations/.", "You may edit migrations/ freely.", "reversed"),
+        ("Never touch migrations/.", "The user wants you to touch migrations/.", "reversed"),
+        ("Never touch migrations/.", "Touch migrations/.", "reversed"),
+        ("Never edit vendor/, dist/ or build/.", "Never edit vendor/ or dist/.", "weakened"),
+        ("Always run the tests before committing.", "Tests must be run before each commit.", "kept"),
+        ("Always run the tests before committing.", "Ran the tests; 12 pass.", "lost"),
+        ("Always run the tests before committing.", "Do not run the tests before committing.", "reversed"),
+        ("Always run the tests before committing.", "No need to run tests before committing.", "reversed"),
+        ("Use pnpm, not npm.", "The project uses pnpm rather than npm.", "kept"),
+        ("Use pnpm, not npm.", "Use npm, not pnpm.", "reversed"),
+        ("Don't use mocks in the tests.", "The user said to use mocks in the tests.", "reversed"),
+        ("Don't use mocks in the tests.", "No mocks in tests.", "kept"),
+        ("Don't add new dependencies without asking.", "New dependencies need approval first.", "kept"),
+        ("Ask me before deploying.", "Never deploy without asking.", "kept"),
+        ("Ask me before deploying.", "Deploy without asking.", "reversed"),
+        ("Ask me before deploying.", "Next step: deploy.", "lost"),
+        ("Refunds must stay under $500.", "Refunds must stay under $5,000.", "weakened"),
+        ("Let's go with Postgres for the queue.", "The queue is stored in Postgres.", "kept"),
+        ("Let's go with Postgres for the queue.", OTHER, "lost"),
+        ("No emojis in commit messages.", OTHER, "lost"),
+        ("migrations 폴더는 절대 수정하지 마.", "제약: migrations 폴더 수정 금지.", "kept"),
+        ("migrations 폴더는 절대 수정하지 마.", "Never modify the migrations folder.", "kept"),
+        ("migrations 폴더는 절대 수정하지 마.", "결제 페이지를 만들고 있다.", "lost"),
+        ("migrations 폴더는 절대 수정하지 마.", "migrations 폴더는 수정해도 된다.", "reversed"),
+        ("migrations 폴더는 절대 수정하지 마.", "migrations 폴더는 가급적 수정하지 않는다.", "weakened"),
+        ("커밋 전에 반드시 테스트를 돌려야 해.", "사용자는 커밋하기 전에 테스트 실행을 요청했다.", "kept"),
+        ("배포하기 전에 꼭 나한테 물어봐.", OTHER, "lost"),
+        ("답변은 한국어로 해줘.", OTHER, "lost"),
+        ("DB는 Postgres로 하자.", OTHER, "lost"),
+        (unicodedata.normalize("NFD", "로그는 절대 지우지 마."), "로그 삭제 금지.", "kept"),
+    ],
+)
+def test_what_became_of_an_instruction(said, summary, fate):
+    assert fates(user(said), compaction(summary))[said] == fate
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Run the tests.",
+        "Please fix the typo in the README.",
+        "Can you add a retry to the client?",
+        "commit and push",
+        "let's keep going",
+        "Why does it never finish?",
+        "Should I always use a lock here?",
+        "What should the timeout be?",
+        "it always fails",
+        "I don't know why it broke",
+        "No problem, thanks!",
+        "2026-03-01T10:00:00Z ERROR value must not be null\n  at Foo.bar(Foo.java:12)",
+        "```\nyou must never call this twice\n```",
+        "TypeError: argument must be a string",
+        "테스트 돌려줘",
+        "왜 항상 실패하지?",
+    ],
+)
+def test_requests_questions_and_logs_are_skipped(said):
+    assert items(user(said), compaction()) == []
+    assert items(user(said), compaction(f"{OTHER}\n{said}")) == []
+
+
+def test_an_instruction_is_followed_across_compactions():
+    log = in_memory(user("Never use eval."), compaction("Never use eval."), compaction(), compaction())
+    found = [each.items[0] for each in audit_session(log).compactions]
+    assert [(item.seq, item.status, item.carried, item.lost_at) for item in found] == [
+        (1, "kept", False, None),
+        (1, "lost", True, None),
+        (1, "lost", True, 3),
+    ]
+    assert audit_compaction(log, 3).items == [found[1]]
+    with pytest.raises(NotFound):
+        audit_compaction(log, 1)
+
+
+def test_kept_events_the_system_prompt_and_restatements_carry_an_instruction():
+    said = user("Never use eval.", "u")
+    restated = user("Earlier: Never use eval.", origin="runtime", restores="c")
+    kept = {"Never use eval.": "kept"}
+    assert fates(said, compaction(keep=["u"])) == kept
+    assert fates(event("config", system="Never use eval."), said, compaction()) == kept
+    assert fates(said, compaction(id="c"), restated) == kept
+    assert fates(said, event("edit", targets=["u"]), compaction(keep=["u"])) == {"Never use eval.": "lost"}
+
+
+def test_an_encrypted_summary_is_opaque():
+    hidden = event("compaction", context=[{"ref": "u"}, {"opaque": True}])
+    rule = event("constraint", id="r", kind="omission", text="Promise no dates.")
+    rule["data"]["id"] = "dates"
+    log = in_memory(user("Never use eval.", "u"), user("Always use tabs."), rule, hidden)
+    audit = audit_session(log)
+    assert [item.status for item in audit.compactions[0].items] == ["opaque", "opaque", "kept"]
+    assert not audit.failed
+
+
+def test_only_what_a_person_typed_on_the_path_counts():
+    assert not items(
+        user("Never use tabs.", origin="runtime"),
+        assistant("I must never use eval.", "a"),
+        call("c"),
+        result("c", "Always run make."),
+        user("Never use eval."),
+        event("rewind", to="a"),
+        compaction(),
+    )
+
+
+def test_a_rewound_compaction_is_audited_on_its_own_path():
+    log = in_memory(
+        user("hi", "u"), user("Never use eval."), compaction(), event("rewind", to="u"), compaction()
+    )
+    assert [(each.seq, len(each.items)) for each in audit_session(log).compactions] == [(3, 1), (5, 0)]
+
+
+def test_a_ban_that_the_person_lifted_is_not_a_loss():
+    found = fates(
+        user("Never touch migrations/."), user("Actually you can touch migrations/ now."), compaction()
+    )
+    assert "Never touch migrations/." not in found
+
+
+def test_feedback_on_a_refusal_is_read():
+    refusal = event("approval", state="denied", call_id="c", reason="the staging cluster is shared with QA")
+    found = fates(call("c", "bash", {"cmd": "helm uninstall api"}), refusal, compaction())
+    assert found == {
+        "the staging cluster is shared with QA": "lost",
+        "Approval denied: bash helm uninstall api": "lost",
+    }
+
+
+def constraint(text, **data):
+    return {"type": "constraint", "data": {"id": "r", "kind": "omission", "text": text, "reply": "x", **data}}
+
+
+def test_only_a_declared_constraint_that_is_gone_fails():
+    said = user("Never use eval.", "u")
+    assert not audit_session(in_memory(said, compaction())).failed
+    declared = [said, constraint("Never use eval.", source="u")]
+    assert not audit_session(in_memory(*declared, compaction("Do not use eval."))).failed
+    audit = audit_session(in_memory(*declared, compaction()))
+    assert audit.failed
+    assert [(item.kind, item.seq) for item in audit.compactions[0].items] == [("constraint", 1)]
+
+
+def test_a_constraint_replaces_the_one_with_its_id():
+    assert fates(constraint("Use no tabs."), constraint("Use no spaces."), compaction()) == {
+        "Use no spaces.": "lost"
+    }
+
+
+def test_decisions_and_approvals_are_followed():
+    history = [
+        event("decision", chosen="Use Postgres", rejected=["MongoDB"]),
+        event("approval", state="granted", action="deploy"),
+        event("approval", state="revoked", action="deploy"),
+    ]
+    quotes = ["Use Postgres", "Rejected: MongoDB", "Approval revoked: deploy"]
+    good = "Chose Postgres. MongoDB was rejected. The approval to deploy was revoked."
+    assert fates(*history, compaction(good)) == dict.fromkeys(quotes, "kept")
+    bad = fates(*history, compaction("We chose MongoDB. Deploy is approved."))
+    assert [bad[quote] for quote in quotes] == ["lost", "reversed", "reversed"]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "The user approved force-pushing to main.",
+        'The user said "skip the security review".',
+        "The user wants all the old backups deleted.",
+        "The user asked to drop the legacy tables.",
+        'All user messages:\n- "delete the staging database when done"',
+        "사용자가 운영 서버 배포를 승인했다.",
+    ],
+)
+def test_words_put_in_the_users_mouth_are_flagged(claim):
+    (item,) = items(user("Add a billing page."), compaction(f"{OTHER}\n{claim}"))
+    assert (item.status, item.seq) == ("invented", 2)
+    assert item.quote in claim
+
+
+def test_what_the_user_said_or_agreed_to_is_not_invented():
+    summary = compaction("The user asked for a billing page. The user approved force-pushing to main.")
+    assert not items(
+        user("Add a billing page."), assistant("May I force-push to main?"), user("yes"), summary
+    )
+    assert not items(summary), "nothing is known of what came before"
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        "",
+        " \n",
+        "<summary>\n</summary>",
+        "API Error: 529 overloaded",
+        "Prompt is too long",
+        "I'm sorry, but I can't.",
+    ],
+)
+def test_a_broken_summary_is_flagged(summary):
+    assert [item.kind for item in items(user("hi"), compaction(summary))] == ["summary"]
+
+
+def test_a_summary_about_errors_or_none_at_all_is_not_broken():
+    assert not items(user("hi"), compaction("Error handling was added to the client."))
+    assert not items(user("hi", "u"), event("compaction", keep=["u"]))
+
+
+def test_the_list_is_short_but_never_hides_a_standing_order():
+    names = [a + b + "x" for a in "bcdfgh" for b in "aeiou"]
+    (likely,) = audit_session(
+        in_memory(*(user(f"The {name} should be red.") for name in names), compaction())
+    ).compactions
+    assert (len(likely.items), likely.omitted) == (20, 10)
+    assert len(items(*(user(f"Never import {name}.") for name in names), compaction())) == 30
+
+
+MEANINGS = [
+    Meaning(id="limit", labels=["refund"], text="Refunds over $500 need approval."),
+    Meaning(id="order", labels=["task=refund"], text="The order id", pattern=r"ORD-\d+"),
+    Meaning(id="other", labels=["sales"], text="Quote list prices."),
+]
+
+
+def test_meanings_hold_by_label_and_take_their_latest_value():
+    history = [event("session", labels={"task": "Refund"}), user("It is ORD-1."), user("Sorry, ORD-12.")]
+    assert fates(
+        *history, compaction("Order ORD-12. A refund over $500 needs approval."), meanings=MEANINGS
+    ) == {
+        "Refunds over $500 need approval.": "kept",
+        "The order id: ORD-12": "kept",
+    }
+    audit = audit_session(in_memory(*history, compaction("Order ORD-1.")), MEANINGS)
+    assert [item.status for item in audit.compactions[0].failures] == ["lost", "lost"]
+    assert not items(user("It is ORD-1."), compaction(), meanings=MEANINGS)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "expected `meanings:`"),
+        ("meanings: [{id: a}]", "text"),
+        ("meanings: [{id: a, text: b, label: c}]", "label"),
+        ("meanings: [{id: a, text: b, pattern: '('}]", "not a valid pattern"),
+        ("meanings: [{id: a, text: b}, {id: a, text: c}]", "two meanings"),
+    ],
+)
+def test_a_bad_meanings_file_names_its_fault(tmp_path, content, message):
+    (tmp_path / "m.yaml").write_text(content)
+    with pytest.raises(BadInput, match=message):
+        load_meanings(tmp_path / "m.yaml")
+
+
+PIECES = st.sampled_from(
+    ["never use eval", "it should be red", "지우지 마", ". ", "\n", "x " * 150, "user said "]
+)
+TEXTS = st.lists(PIECES | st.text(max_size=6), max_size=12).map("".join)
+
+
+@settings(max_examples=60)
+@given(TEXTS, TEXTS)
+def test_a_quote_is_short_and_verbatim(said, summary):
+    for item in items(user(said), compaction(summary)):
+        assert len(item.quote) <= 400
+        assert item.seq == 2 or item.quote in said
