@@ -117,7 +117,7 @@ class Destination:
             from ledger.delivery.database import DatabaseTransport
         except ModuleNotFoundError as error:
             advice = "install turnledger in place of turnledger-client, or record through NATS or HTTP"
-            raise BadInput(f"recording straight to a database needs {error.name}; {advice}") from error
+            raise BadInput(f"this installation cannot record straight to a database; {advice}") from error
         return DatabaseTransport(self)
 
 

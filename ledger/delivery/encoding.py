@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from ledger.codec import dumps
+from ledger.codec import dumps, trimmed
 from ledger.errors import TooLarge
 from ledger.events import MAX_DEPTH
 
@@ -19,7 +19,7 @@ def encode(value: Any) -> bytes:
     except TypeError:
         return dumps(as_json(value))
     # orjson writes NaN as null, without a word.
-    return dumps(as_json(value)) if b"null" in raw else raw
+    return dumps(as_json(value)) if b"null" in raw else trimmed(raw)
 
 
 def as_json(value: Any, depth: int = 0) -> Any:

@@ -31,7 +31,7 @@ class NatsTransport:
         self._connection: Connection | None = None
         self._batch_bytes = self._body_bytes = 0
         self._acknowledged: set[bytes] = set()
-        """What got through in sends that failed as a whole. Sending it again would fill a nearly full stream."""
+        """What got through in sends that failed as a whole. Repeating it would fill a nearly full stream."""
 
     def send(self, lines: list[Line], refuse: Refuse) -> None:
         was_open = self._connection is not None

@@ -144,7 +144,8 @@ class Outbox:
         """False when the thread can end: no recorder is open and nothing is left."""
         with self._changed:
             if self._problem is not None:
-                self._changed.wait_for(lambda: self._asked > self._failed, RETRY_SECONDS)
+                pause = RETRY_SECONDS if self._users else IDLE_SECONDS
+                self._changed.wait_for(lambda: self._asked > self._failed, pause)
                 return True
             self._idle = True  # Set before looking, so that a `put` in between wakes this thread.
             has_work = self._changed.wait_for(

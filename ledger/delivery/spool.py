@@ -6,6 +6,7 @@ It is a folder of numbered JSON Lines files. Each appears whole or not at all, a
 import logging
 import math
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import sha256
@@ -20,6 +21,7 @@ from ledger.stream.names import shard_of
 FILE_BYTES = 1024 * 1024
 SMALL_BYTES = 64 * 1024
 LOCK_SECONDS = 10
+TURN_SECONDS = 1
 NAME_FILE = "destination"
 
 logger = logging.getLogger("turnledger")
@@ -29,7 +31,8 @@ class Spool:
     def __init__(self, destination: Destination) -> None:
         self._name = destination.name
         self._limit = destination.spool_bytes
-        self.folder = destination.spool / sha256(self._name.encode()).hexdigest()[:16]
+        address = self._name.replace("://localhost:", "://127.0.0.1:")
+        self.folder = destination.spool / sha256(address.encode()).hexdigest()[:16]
 
     def files(self) -> list[Path]:
         return files_in(self.folder)
@@ -80,7 +83,8 @@ class Spool:
         """The next file and what it starts with. A long outage must not leave a file for each event."""
         if files and files[-1].stat().st_size < SMALL_BYTES:
             return int(files[-1].stem), bytearray(files[-1].read_bytes())
-        return (int(files[-1].stem) + 1 if files else 0), bytearray()
+        # Never a name that was used before: another process may still have that on its list.
+        return max(time.time_ns(), int(files[-1].stem) + 1 if files else 0), bytearray()
 
     def _write(self, number: int, content: bytearray) -> None:
         draft = self.folder / "draft"
@@ -90,7 +94,7 @@ class Spool:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(self.folder / f"{number:012}.jsonl")
+            draft.replace(self.folder / f"{number:020}.jsonl")
         finally:
             draft.unlink(missing_ok=True)
 
@@ -102,7 +106,7 @@ class Spool:
         """Taking turns only saves sending a file twice, so a stuck process does not stop the others."""
         lock = self._lock("send")
         with suppress(Timeout):
-            lock.acquire()
+            lock.acquire(timeout=TURN_SECONDS)
         try:
             yield
         finally:
@@ -111,7 +115,7 @@ class Spool:
 
 def files_in(folder: Path) -> list[Path]:
     """Oldest first."""
-    return sorted(folder.glob("[0-9]" * 12 + ".jsonl")) if os.access(folder, os.R_OK) else []
+    return sorted(folder.glob("[0-9]" * 20 + ".jsonl")) if os.access(folder, os.R_OK) else []
 
 
 def _lines(file: Path, content: bytes) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""What came through NATS and was not a valid event. Its publisher has long gone, so it is kept with the reason."""
+"""What came through NATS and was not a valid event. Its publisher has gone, so it is kept here."""
 
 import logging
 import re

@@ -1,4 +1,4 @@
-"""One connection to NATS. It never reconnects by itself: its user knows what was in flight, and starts anew."""
+"""One connection to NATS. It never reconnects by itself: only its user knows what was in flight."""
 
 import asyncio
 import random
@@ -47,11 +47,11 @@ class Connection:
 
     @property
     def max_body(self) -> int:
-        """The server's limit counts headers, nats-py checks only the body, and going over ends the connection."""
+        """The server's limit counts headers, which nats-py overlooks. Going over ends the connection."""
         return self.client.max_payload - min(HEADER_BYTES, self.client.max_payload // 4)
 
     async def run(self, work: Awaitable[T]) -> T:
-        """Await work that uses this connection. Whatever goes wrong with NATS raises `Unavailable`, at once."""
+        """Await work that uses this connection. Whatever goes wrong with NATS raises `Unavailable`."""
         task = asyncio.ensure_future(work)
         waits: list[asyncio.Future[Any]] = [task, self._closed]
         try:
