@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from api.cli.html_option import HtmlFile, write_html
 from api.cli.model_options import ModelFlags, calls_model
 from api.cli.options import AllFlag, Panel, wire
 from api.cli.output import JsonFlag, print_json
@@ -34,6 +35,7 @@ def audit(
     every: AllFlag = False,
     meanings: MeaningsFile = None,
     limit: Annotated[int, typer.Option(min=1, help="The usual number of items for a compaction.")] = 10,
+    html: HtmlFile = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Show which standing instructions each compaction kept, weakened or lost. Only --model calls a model."""
@@ -61,4 +63,5 @@ def audit(
     result.warnings = targets.warnings
     result.compactions = [each for each in result.compactions if not start or is_since(each.time, start)]
     print_json(result) if as_json else show_audit(result)
+    write_html(html, "audit", result)
     raise typer.Exit(1 if result.failed else 2 if result.errors or result.out_of_budget else 0)

@@ -6,6 +6,7 @@ import typer
 from pydantic import BaseModel
 
 from api.cli.compare_options import RulesFile, given
+from api.cli.html_option import HtmlFile, write_html
 from api.cli.model_options import ModelFlags, calls_model
 from api.cli.options import AllFlag, Panel, Sessions, wire
 from api.cli.output import JsonFlag, print_json, warn
@@ -62,6 +63,7 @@ def decay(
     threshold: Threshold = 0.5,
     unit: Annotated[str, typer.Option(help="What depth counts: turn or response.")] = "turn",
     plot: PlotFile = None,
+    html: HtmlFile = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure how compliance with each rule falls with depth, and how long a session is safe."""
@@ -74,7 +76,10 @@ def decay(
         "rules": _rules(rules, presets),
     }
     report = _run("decay", flags, sessions=sessions, all=every, **options)
-    if _print(report, as_json, lambda: show_decay(report)) and plot:
+    if not _print(report, as_json, lambda: show_decay(report)):
+        return
+    write_html(html, "decay", report)
+    if plot:
         _save_plot(plot, {"": report})
 
 
@@ -101,6 +106,7 @@ def experiment(
     words: Annotated[int | None, typer.Option(help="Ask for replies of at most this many words.")] = None,
     threshold: Threshold = 0.5,
     plot: PlotFile = None,
+    html: HtmlFile = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure on a model how rules decay, and whether added tool schemas hasten it."""
@@ -127,6 +133,7 @@ def experiment(
     )
     if not _print(report, as_json, lambda: show_experiment(report)):
         return
+    write_html(html, "experiment", report)
     if plot:
         arms = {f"{arm}: {ARMS[arm]}": curves for arm, curves in report.arms.items()}
         _save_plot(plot, arms, f"Compliance of {report.model} in {report.finished} trials")
@@ -142,7 +149,7 @@ def _rules(file: Path | None, presets: list[str] | None) -> "list[Rule]":
 
 
 def _run(kind: str, flags: ModelFlags, **fields: Any) -> Any:
-    """Run a kind of job here and now. A result that took a model is kept, so that the web app shows it."""
+    """Run a kind of job here and now. Curves, and results that took a model, are kept for the web app."""
     from api import jobs
     from api.jobs.queue import kind_named
 
@@ -150,7 +157,7 @@ def _run(kind: str, flags: ModelFlags, **fields: Any) -> Any:
     request = module.Request(**given(**fields), **flags.options)
     with flags.work(wiring) as work:
         result = module.run(request, work)
-    if result.model:
+    if result.model or kind == "decay":
         jobs.keep(wiring, kind, request, result)
     return result
 
