@@ -58,6 +58,10 @@ def span(interval: tuple[float, float]) -> str:
     return f"{interval[0]:.0%} to {interval[1]:.0%}"
 
 
+def evidence(value: float) -> str:
+    return short(value) if 10 <= value < 1e12 else f"{value:.2g}"
+
+
 def dollars(cost: float) -> str:
     return f"${cost:,.2f}" if cost >= 0.01 or cost == 0 else "<$0.01"
 
