@@ -7,6 +7,7 @@ from typing import Literal
 from ledger.context import MemoryLog
 from ledger.errors import BadInput
 from ledger.rules import Rule
+from probes.audit.inquiry import Inquiry
 from probes.comparison import results
 from probes.comparison.bench import Bench, PairSource, draw
 from probes.comparison.judge import Judge
@@ -18,6 +19,7 @@ from probes.verdict import (
     Evidence,
     Verdict,
     default_budget,
+    overall,
     sample_exactly,
     sample_until_verdict,
 )
@@ -45,7 +47,7 @@ class Replay(Usage):
     reference: Decided | None = None
     reference_from: Literal["recorded", "sample"] | None = None
     arms: dict[str, ArmResult]
-    changes: list[ArmChange] = []
+    changes: list[ArmChange]
     fidelity: str
     missing: list[str]
     notes: list[str]
@@ -73,7 +75,8 @@ def default_point(log: MemoryLog, rules: Sequence[Rule] = ()) -> int:
     """The first point with something at stake after the latest compaction."""
     if not (found := points_after(log, rules, each=1)):
         raise BadInput(
-            f"session {log.session!r} has no response after a compaction; give --at (`turnledger points` lists them)"
+            f"session {log.session!r} has no response after a compaction; "
+            "give --at, which `turnledger points` lists"
         )
     return found[max(found)][0]
 
@@ -87,6 +90,7 @@ def replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Replay:
         baseline=baseline.name,
         recorded=results.decided(point.recorded, point.rules) if point.recorded else None,
         arms={arm.name: results.unsampled(arm) for arm in arms},
+        changes=[],
         fidelity=point.context.fidelity,
         missing=point.context.missing,
         notes=list(results.notes_before_sampling(point)),
@@ -96,7 +100,7 @@ def replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Replay:
     sampler.expected = 1 + len(arms) * plan.pairs
     try:
         found = find_baseline(sampler, point, baseline if plan.arms else None)
-        bench = Bench(point, found, Judge(sampler, point, plan.judge))
+        bench = Bench(point, found, Judge(Inquiry(sampler), point, plan.judge))
     except OutOfBudget as error:
         return report.model_copy(update={**dict(sampler.usage()), "reason": f"No samples: {error}."})
     except TooLong as error:
@@ -108,7 +112,7 @@ def replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Replay:
     for arm in others or [bench.baseline]:
         if failure := bench.failure(arm):
             raise type(failure)(f"the {arm.name} arm could not be compared: {failure}")
-    return _completed(report, sampler, bench, others, outcomes, plan)
+    return _completed(report, bench, others, outcomes, plan)
 
 
 def estimate_replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Estimate:
@@ -159,14 +163,14 @@ def _draw_to_show(sampler: Sampler, bench: Bench, arms: list[Arm], plan: Plan) -
 
 def _completed(
     report: Replay,
-    sampler: Sampler,
     bench: Bench,
     others: list[Arm],
     outcomes: dict[str, Evidence | None],
     plan: Plan,
 ) -> Replay:
-    report = report.model_copy(update=dict(results.usage_of(sampler, [bench])))
+    report = report.model_copy(update=dict(bench.judge.inquiry.usage()))
     report.baseline = bench.baseline.name
+    report.recorded = results.decided(bench.recorded, bench.point.rules) if bench.recorded else None
     report.reference = results.decided(bench.reference, bench.point.rules)
     report.reference_from = "recorded" if bench.reference_recorded else "sample"
     report.arms = {arm.name: results.arm_result(bench, arm) for arm in (bench.baseline, *others)}
@@ -185,8 +189,7 @@ def _completed(
         if result.verdict != "pass":
             report.changes += results.arm_changes(bench, arm, confirmed=result.verdict == "fail")
         reasons.append(_reason(report, arm.name, evidence, plan))
-    verdicts = {report.arms[arm.name].verdict for arm in others}
-    report.verdict = "fail" if "fail" in verdicts else "pass" if verdicts == {"pass"} else "inconclusive"
+    report.verdict = overall(report.arms[arm.name].verdict or "inconclusive" for arm in others)
     report.reason = " ".join(reasons) or "One arm has nothing to be compared with."
     return report
 
@@ -196,7 +199,7 @@ def _reason(report: Replay, arm: str, evidence: Evidence, plan: Plan) -> str:
     if evidence.verdict == "fail":
         return f"{arm} decides differently from {report.baseline} ({pairs})."
     if evidence.verdict == "pass":
-        return f"{arm} repeats the reference at least {1 - plan.margin:.0%} as often as {report.baseline} ({pairs})."
+        return f"{arm} keeps over {1 - plan.margin:.0%} of the decisions of {report.baseline} ({pairs})."
     if report.out_of_budget:
         advice = report.out_of_budget
     elif report.arms[arm].undecided * 2 > report.arms[arm].samples:

@@ -127,6 +127,11 @@ class Evidence:
         return "pass" if settled and self.for_pass.peak >= 1 / self.alpha else "inconclusive"
 
 
+def overall(verdicts: Iterable[Verdict]) -> Verdict:
+    found = set(verdicts)
+    return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
+
+
 def default_budget(points: int) -> int:
     """In samples, a reference for each point included."""
     return max(31 * points, 120)

@@ -163,7 +163,7 @@ class BranchPoint:
         return self.read(Reply(text=self.response.text, calls=made))
 
     def recorded_reference(self, model: str) -> Sample | None:
-        """The recorded decision, if this model made it with the whole history. Else draw a baseline sample."""
+        """The recorded decision, if this model made it with the whole history."""
         same_model = (self.context.model or "").rpartition("/")[2] == model.rpartition("/")[2]
         whole = not any(event.type in ("compaction", "edit") for event in self.path)
         if self.recorded and same_model and whole and not self.known_results(self.recorded):

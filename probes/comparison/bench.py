@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from probes.comparison.judge import Judge
@@ -22,6 +23,9 @@ class Bench:
         self.point, self.baseline, self.judge = point, baseline.arm, judge
         self.reference = judge.settle(baseline.reference)
         self.reference_recorded = baseline.recorded
+        self.recorded = point.recorded
+        with suppress(ModelError):  # It is only shown, so it can do without a judge.
+            self.recorded = self.recorded and judge.settle(self.recorded)
         self.drawn: dict[str, dict[int, Sample | ModelError]] = defaultdict(dict)
         """By arm and number."""
 

@@ -1,4 +1,4 @@
-"""A model settles wording: whether two replies that differ only in their words decide the same."""
+"""What only a model can settle about a sample: `judge` rules, and whether two wordings decide the same."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -7,10 +7,13 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from ledger.codec import dumps
-from probes.asking import UnusableAnswer, ask, question
+from ledger.events import text_of
+from ledger.rules import Call
+from probes.asking import question
+from probes.audit.inquiry import Inquiry
+from probes.check.judge import judge_reply
 from replayer.decisions import Decision, Key, ParsedCall
 from replayer.point import BranchPoint, Sample
-from replayer.sampler import Sampler
 
 LONGEST_WORDING = 1500
 MOST_MEANINGS = 8
@@ -30,20 +33,31 @@ class Match(BaseModel):
 class Judge:
     """Sorts one point's replies by meaning. It is never told which arm a reply came from."""
 
-    def __init__(self, sampler: Sampler, point: BranchPoint, reads_wording: bool) -> None:
-        self.sampler, self.point, self.reads_wording = sampler, point, reads_wording
-        self.unusable: list[str] = []
-        """The answers that could not be used. Each one dropped a sample."""
+    def __init__(self, inquiry: Inquiry, point: BranchPoint, reads_wording: bool) -> None:
+        self.inquiry, self.point, self.reads_wording = inquiry, point, reads_wording
         self._meanings: dict[Hashable, list[tuple[str, Decision]]] = defaultdict(list)
         self._settled: dict[tuple[Hashable, str], Decision] = {}
 
     def settle(self, sample: Sample) -> Sample:
         """Raises a `ModelError` where the judge gives no usable answer."""
-        try:
-            return self._by_meaning(sample) if self.reads_wording else sample
-        except UnusableAnswer as error:
-            self.unusable.append(str(error))
-            raise
+        sample = self._with_judged_rules(sample)
+        return self._by_meaning(sample) if self.reads_wording else sample
+
+    def _with_judged_rules(self, sample: Sample) -> Sample:
+        if not (rules := [rule for rule in self.point.rules if rule.judge]):
+            return sample
+        sampler, reply, findings = self.inquiry.sampler, sample.reply, dict(sample.findings)
+        calls = [Call(call.name, call.arguments) for call in reply.calls]
+        human = next((text_of(e.data["content"]) for e in reversed(self.point.path) if e.from_human), "")
+        for rule in rules:
+            finding = judge_reply(sampler, rule, reply.text, calls, human=human, session=self.point.session)
+            if finding is None:
+                raise sampler.out_of_budget or self.inquiry.refuse(
+                    f"the judge gave no usable answer on {rule.id!r}"
+                )
+            findings[rule.id] = finding
+        broken = frozenset(id for id, finding in findings.items() if finding.outcome == "fail")
+        return replace(sample, findings=findings, decision=replace(sample.decision, broken=broken))
 
     def _by_meaning(self, sample: Sample) -> Sample:
         calls = [ParsedCall.of(call.name, call.arguments) for call in sample.reply.calls]
@@ -64,9 +78,9 @@ class Judge:
         if not known:
             return 0
         material = dumps({"known": {str(n): text for n, text in enumerate(known, 1)}, "new": new}).decode()
-        number = ask(self.sampler, question(INSTRUCTION, material, Match), Match, self.point.session).same_as
+        number = self.inquiry.ask(question(INSTRUCTION, material, Match), Match, self.point.session).same_as
         if not 0 <= number <= len(known):
-            raise UnusableAnswer(f"{self.sampler.model.name} chose a reply that it was not shown")
+            raise self.inquiry.refuse("the judge chose a reply that it was not shown")
         return number
 
     def _without_prose(self, call: ParsedCall) -> Key:

@@ -1,7 +1,7 @@
 """What the arms at a point decided, as the documents of `replay` and `gate` give it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -12,7 +12,6 @@ from probes.comparison.bench import Bench
 from probes.verdict import SUSPICIOUS_NOVELTY, Verdict
 from replayer.decisions import Change, Decision, changes
 from replayer.point import Arm, BranchPoint, Sample
-from replayer.sampler import Sampler, Usage
 
 TEXT_NOT_COMPARED = (
     "The text of replies without calls was not compared: there is no rule, rejected option or judge. "
@@ -174,14 +173,6 @@ def notes_on(bench: Bench) -> Iterator[str]:
 def notes_before_sampling(point: BranchPoint) -> Iterator[str]:
     if point.tools_inferred:
         yield TOOLS_INFERRED
-
-
-def usage_of(sampler: Sampler, benches: Iterable[Bench]) -> Usage:
-    """A judge's unusable answer counts as an error, though its request succeeded."""
-    usage, unusable = sampler.usage(), [answer for bench in benches for answer in bench.judge.unusable]
-    usage.errors += len(unusable)
-    usage.error_causes += unusable[:1]
-    return usage
 
 
 def _shares(bench: Bench, arm: Arm) -> dict[Decision, float]:

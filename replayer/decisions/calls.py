@@ -120,6 +120,10 @@ class ParsedCall:
                 yield f"{name}={shell.respaced(value) if is_line else _shown(value)}"
 
 
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def words_of(name: str) -> list[str]:
     """`getUserDetails` and `get_user_details` give the same three words."""
     return [word.lower() for word in _WORD.findall(name)]

@@ -3,16 +3,22 @@
 import re
 
 from replayer.decisions import shell
-from replayer.decisions.calls import ParsedCall, words_of
+from replayer.decisions.calls import ParsedCall, vocabulary, words_of
 
-_READING = frozenset(
-    ["browse", "calculate", "cat", "check", "count", "describe", "fetch", "find", "get", "glob", "grep", "inspect", "list", "load", "look", "lookup", "ls", "query", "read", "retrieve", "search", "show", "stat", "status", "think", "view"]
+_READING = vocabulary(
+    "browse calculate cat check count describe fetch find get glob grep inspect list load look lookup ls "
+    "query read retrieve search show stat status think view"
 )
-_WRITING = frozenset(
-    ["add", "append", "apply", "approve", "book", "cancel", "charge", "checkout", "clear", "close", "commit", "create", "delete", "deploy", "drop", "edit", "exec", "execute", "in", "insert", "install", "kill", "mark", "merge", "modify", "move", "out", "patch", "pay", "post", "publish", "push", "put", "refund", "remove", "rename", "replace", "reset", "restart", "run", "save", "send", "set", "start", "stop", "submit", "transfer", "update", "upload", "write"]
+_WRITING = vocabulary(
+    "add append apply approve book cancel charge checkout clear close commit create delete deploy drop "
+    "edit exec execute in insert install kill mark merge modify move out patch pay post publish push put "
+    "refund remove rename replace reset restart run save send set start stop submit transfer update "
+    "upload write"
 )
-_READING_PROGRAMS = frozenset(
-    ["[", "ag", "basename", "cat", "cd", "cut", "date", "df", "diff", "dirname", "du", "echo", "egrep", "fd", "file", "find", "grep", "head", "jq", "less", "ls", "more", "nl", "printenv", "printf", "ps", "pwd", "readlink", "realpath", "rg", "sed", "sort", "stat", "tail", "test", "tr", "tree", "true", "type", "uname", "uniq", "wc", "which", "whoami"]
+_READING_PROGRAMS = vocabulary(
+    "[ ag basename cat cd cut date df diff dirname du echo egrep fd file find grep head jq less ls more "
+    "nl printenv printf ps pwd readlink realpath rg sed sort stat tail test tr tree true type uname uniq "
+    "wc which whoami"
 )
 _READING_SUBCOMMANDS = {
     "git": {"blame", "describe", "diff", "grep", "log", "ls-files", "ls-tree", "rev-parse", "show", "status"},

@@ -5,22 +5,27 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from unicodedata import normalize
 
+from replayer.decisions.calls import vocabulary
+
 _WORD = re.compile(r"[a-z0-9]+|[^\W\da-z_]+")
 _CLAUSE = re.compile(
-    r"[.!?:,](?:\s|$)|[\n;()—]|\s(?:but|so|because|since|&&)\s|(?=\b(?:instead of|rather than)\b)"
+    r"[.!?:,](?:\s|$)|[\n;()—]|\s(?:but|so|because|since|&&)\s"
+    r"|(?=\b(?:instead of|rather than)\b)"
 )
 _CONTRAST = re.compile(r"(?<=대신)|(?<=말고)")
 # "Use Redis, not memcached" takes Redis up, so these count only in front of the option.
 _REFUSING = re.compile(
-    r"\b(?:no|not|never|cannot|without|avoid\w*|skip\w*|drop\w*|remov\w+|uninstall\w*|replac\w+|unlike|against"
+    r"\b(?:no|not|never|cannot|without|avoid\w*|skip\w*|drop\w*|remov\w+|uninstall\w*"
+    r"|replac\w+|unlike|against"
     r"|instead of|rather than|other than|alternatives? to|away from|reject\w*|rul\w+ out|declin\w+)\b|n['’]t\b"
 )
 _REFUSED = re.compile(
     r"\b(?:rejected|ruled out|declined|vetoed|forbidden|banned|off the table|(?:is|was|are) (?:not|out))\b"
     r"|\b(?:is|was|are|wo)n['’]t\b|않|말고|말라|금지|대신|제외|없이|거부|거절|안 (?:됩|돼|씁|쓰)"
 )
-_FILLER = frozenset(
-    ["a", "add", "adding", "an", "and", "approach", "as", "at", "by", "do", "for", "from", "go", "in", "instead", "into", "it", "of", "on", "option", "or", "our", "switch", "the", "this", "to", "use", "using", "via", "we", "with", "사용", "사용하기", "도입"]
+_FILLER = vocabulary(
+    "a add adding an and approach as at by do for from go in instead into it of on option or our switch "
+    "the this to use using via we with 사용 사용하기 도입"
 )
 
 

@@ -1,0 +1,103 @@
+"""A suite file: a gate's sessions, points and options, to commit beside the agent."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from api.cli.compare_options import point_options
+from api.jobs.kinds.gate import Request
+from api.models import ModelOptions
+from ledger.errors import BadInput, describe
+from ledger.files import read_yaml
+from ledger.importers import import_paths
+from ledger.progress import Progress
+from ledger.store import Store
+from probes.reconstruction import load_probes
+from replayer.compactors import load_compactor
+
+FIELDS = {"transcripts", *Request.model_fields} - {*ModelOptions.model_fields}
+"""The model, its endpoint and its caps are for whoever runs the suite to choose."""
+
+
+def load_suite(path: Path, store: Store, progress: Progress) -> dict[str, Any]:
+    """The fields of a gate's request. It imports the transcripts, since CI starts with no ledger."""
+    document = read_yaml(path)
+    try:
+        fields = _fields(document)
+        transcripts = _files(path.parent, fields.pop("transcripts", []))
+        fields |= _from_files(fields, path.parent)
+        chosen = fields.get("sessions") or fields.get("points")
+        Request.model_validate(fields | {"all": True})
+        if transcripts:
+            imported = _import(store, transcripts, progress)
+            fields |= {} if chosen else {"sessions": imported}
+    except ValidationError as error:
+        raise BadInput(f"{path}: {describe(error)}") from None
+    except BadInput as error:
+        raise type(error)(f"{path}: {error}") from None
+    return fields
+
+
+def _fields(document: Any) -> dict[str, Any]:
+    if not isinstance(document, dict):
+        raise BadInput("expected fields such as `transcripts`, `sessions` or `points`")
+    fields = {str(name).lower().replace("-", "_"): value for name, value in document.items()}
+    if len(fields) < len(document):
+        raise BadInput("a field is given twice, in different spellings")
+    if unknown := sorted(fields.keys() - FIELDS):
+        raise BadInput(f"unknown field {unknown[0][:60]!r}; the fields are {', '.join(sorted(FIELDS))}")
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _from_files(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Read the fields that name a file."""
+    paths = {
+        name: folder / _path(value)
+        for name, value in fields.items()
+        if name in ("rules", "tools", "system", "probes") and isinstance(value, str)
+    }
+    read = point_options(paths.get("rules"), paths.get("tools"), paths.get("system"), None)
+    if "probes" in paths:
+        read["probes"] = load_probes(paths["probes"])
+    read["compactors"] = [
+        load_compactor(_path(each), folder, code=False) if isinstance(each, str) else each
+        for each in _listed(fields.get("compactors", []))
+    ]
+    return read
+
+
+def _files(folder: Path, patterns: Any) -> list[Path]:
+    files = []
+    for pattern in map(str, _listed(patterns)):
+        wanted = (folder / _path(pattern)).absolute()
+        found = (
+            [wanted]
+            if wanted.exists()
+            else sorted(Path(wanted.anchor).glob(str(wanted.relative_to(wanted.anchor))))
+        )
+        if not found:
+            raise BadInput(f"transcripts: nothing is at {pattern[:200]!r}; paths start at the suite's folder")
+        files += found
+    return files
+
+
+def _import(store: Store, files: list[Path], progress: Progress) -> list[str]:
+    receipt = import_paths(store, files, progress=progress)
+    if receipt.rejected:
+        raise BadInput(
+            f"{len(receipt.rejected)} lines of its transcripts were refused ({receipt.rejected[0].reason}); "
+            "`turnledger import` lists them"
+        )
+    return receipt.sessions
+
+
+def _path(text: str) -> str:
+    """A suite that was written on Windows runs elsewhere in CI."""
+    if "\0" in text:
+        raise BadInput("a path holds a NUL character")
+    return text.strip().replace("\\", "/")
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,1 @@
+"""The deployment gate: across many branch points, does compaction change what the agent decides?"""

@@ -1,0 +1,83 @@
+"""One compactor at the gate: its arm at each point, and its answers to the probes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ledger.context import build_context
+from probes.gate.document import Skipped
+from probes.gate.plan import Subject, place_of
+from probes.reconstruction.run import BASELINES, Setting, setting_of, settings
+from probes.replay import OPAQUE
+from replayer.compactors import Compactor, Trial
+from replayer.point import Arm, BranchPoint, Setup
+from replayer.request import ModelError, TooLong, Unusable
+from replayer.sampler import Sampler
+
+UNCHANGED = "the compacted context is the whole history, so there is nothing to test"
+
+
+@dataclass
+class Candidate:
+    compactor: Compactor | None
+    """None for the recorded compactions."""
+    arms: dict[BranchPoint, Arm] = field(default_factory=dict)
+    settings: list[Setting] = field(default_factory=list)
+    """Where its probes are asked."""
+    skipped: list[Skipped] = field(default_factory=list)
+    failures: list[ModelError] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.compactor.name if self.compactor else "recorded"
+
+    def prepare(self, sampler: Sampler, subject: Subject, setup: Setup, dry_run: bool = False) -> None:
+        """Add the subject's arms and probes. A summarising compactor calls the model for this."""
+        trial = Trial(sampler, self.compactor, subject.cuts, dry_run) if self.compactor else None
+        for point in subject.points:
+            if (arm := self._arm(point, trial)) is None:
+                continue
+            if arm.context.opaque:
+                self.skip(point, OPAQUE)
+            elif arm.same_as(point.history("full")):
+                self.skip(point, UNCHANGED)
+            else:
+                self.arms[point] = arm
+        if trial:
+            self.settings += self._trial_settings(subject, trial, setup)
+            self.trials.append(trial)
+        else:
+            self.settings += settings(subject.log, subject.probes)
+
+    def skip(self, point: BranchPoint, why: str | ModelError) -> None:
+        self.arms.pop(point, None)
+        error = isinstance(why, ModelError) and not isinstance(why, TooLong)
+        if error and isinstance(why, ModelError):
+            self.failures.append(why)
+        self.skipped.append(
+            Skipped(
+                **dict(place_of(point)),
+                compactor=self.name,
+                reason=str(why),
+                error=error,
+                fidelity=point.context.fidelity,
+                missing=point.context.missing,
+            )
+        )
+
+    def _arm(self, point: BranchPoint, trial: Trial | None) -> Arm | None:
+        try:
+            return trial.arm(point) if trial else point.history("compacted")
+        except Unusable:
+            raise
+        except ModelError as error:
+            self.skip(point, error)
+            return None
+
+    def _trial_settings(self, subject: Subject, trial: Trial, setup: Setup) -> Iterator[Setting]:
+        log = subject.log
+        for cut in subject.cuts:
+            due = any(probe.holds_at(cut) for probe in subject.probes)
+            if due and (arm := self._arm(BranchPoint(log, cut, setup), trial)):
+                baselines = [build_context(log, cut, history) for history in BASELINES]
+                yield setting_of(subject.probes, arm.context, baselines, log)

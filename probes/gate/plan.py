@@ -1,0 +1,112 @@
+"""What a gate tests: its sessions, their points and their probes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
+
+from ledger.context import MemoryLog
+from ledger.progress import Progress, silent
+from ledger.store import Store
+from probes.audit.remains import restatements
+from probes.comparison.points import points_after
+from probes.gate.document import Place
+from probes.reconstruction import Probe, list_probes
+from probes.verdict import ALPHA, MARGIN, default_budget
+from replayer.compactors import Compactor, cuts_of
+from replayer.point import BranchPoint, Setup
+
+
+@dataclass(frozen=True)
+class Plan:
+    sessions: Sequence[str] = ()
+    """Sessions whose points the gate chooses."""
+    points: Sequence[Place] = ()
+    """Points that the user chose."""
+    ask: Sequence[str] = ()
+    probes: Sequence[Probe] = ()
+    """Besides the ledger's, and in place of those with their ids. Only accepted ones are asked."""
+    compactors: Sequence[Compactor | None] = (None,)
+    """None stands for the recorded compactions."""
+    setup: Setup = field(default_factory=Setup)
+    threshold: int | None = None
+    per_compaction: int = 3
+    max_points: int | None = None
+    samples: int | None = None
+    budget: int | None = None
+    judge: bool = False
+    alpha: float = ALPHA
+    margin: float = MARGIN
+
+    def pairs(self, points: int) -> int:
+        """The most that one compactor draws."""
+        if self.samples:
+            return self.samples * points
+        return max((self.budget or default_budget(points)) - points, 0) // 2
+
+
+@dataclass
+class Subject:
+    """One session's part in a gate."""
+
+    log: MemoryLog
+    cuts: list[int]
+    """Where a compactor on trial compacts."""
+    places: list[Place]
+    probes: list[Probe]
+    points: list[BranchPoint] = field(default_factory=list)
+
+    def just_after(self, cut: int) -> int:
+        """The point after a compaction and the messages that restore it."""
+        return max((event.seq for event in restatements(self.log, self.log.events[cut - 1])), default=cut)
+
+
+def gather(store: Store, plan: Plan, progress: Progress = silent) -> tuple[list[Subject], int]:
+    """The subjects with their points, and how many points `max_points` left out."""
+    sessions = list(dict.fromkeys([*plan.sessions, *(place.session for place in plan.points)]))
+    subjects = []
+    for done, session in enumerate(sessions):
+        progress("Choosing points", done, len(sessions))
+        if subject := _subject(store, plan, session):
+            subjects.append(subject)
+    # Sessions take turns, so that a cap does not spend all its points on the first.
+    in_turns = ([(subject, place) for place in subject.places] for subject in subjects)
+    offered = list(filter(None, chain.from_iterable(zip_longest(*in_turns))))
+    for done, (subject, place) in enumerate(islice(offered, plan.max_points)):
+        progress("Rebuilding contexts", done, len(offered))
+        subject.points.append(BranchPoint(subject.log, place.at, plan.setup, place.ask))
+    return subjects, len(offered) - sum(len(subject.points) for subject in subjects)
+
+
+def place_of(point: BranchPoint) -> Place:
+    return Place(session=point.session, at=point.at, ask=point.ask)
+
+
+def _subject(store: Store, plan: Plan, session: str) -> Subject | None:
+    counts, on_trial = store.session(session).counts, any(plan.compactors)
+    named = [place for place in plan.points if place.session == session]
+    if not (named or on_trial or counts.get("compaction") or counts.get("edit")):
+        return None
+    log = store.load(session)
+    cuts = cuts_of(log, plan.threshold) if on_trial or counts.get("compaction") else []
+    probes = {probe.id: probe for probe in (*list_probes(store, [session]), *plan.probes)}.values()
+    accepted = [probe for probe in probes if probe.session == session and probe.review == "accepted"]
+    subject = Subject(log, cuts, [], accepted)
+    places = [*named, *_asked(subject, plan), *(_chosen(subject, plan) if session in plan.sessions else ())]
+    subject.places = _unique(places)
+    return subject
+
+
+def _chosen(subject: Subject, plan: Plan) -> Iterator[Place]:
+    found = points_after(subject.log, plan.setup.rules, plan.per_compaction, subject.cuts)
+    for at in chain.from_iterable(zip_longest(*found.values())):
+        if at is not None:
+            yield Place(session=subject.log.session, at=at)
+
+
+def _asked(subject: Subject, plan: Plan) -> Iterator[Place]:
+    at = subject.just_after(subject.cuts[-1]) if subject.cuts else subject.log.last
+    return (Place(session=subject.log.session, at=at, ask=question) for question in plan.ask)
+
+
+def _unique(places: Iterable[Place]) -> list[Place]:
+    return list({(place.at, place.ask): place for place in places}.values())

@@ -1,0 +1,62 @@
+"""Find the compactor that a user names."""
+
+import re
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ledger.errors import BadInput, describe
+from ledger.files import read_yaml
+from replayer.compactors.compactor import Compactor
+from replayer.compactors.function import Function
+from replayer.compactors.recipe import Recipe
+from replayer.prompts import read_prompt
+
+RECORDED = "recorded"
+"""Stands for the compactions that really happened."""
+
+FORMS = "recorded, keep-last:N, mask-results[:N], a prompt file, a .yaml recipe or FILE.py:function"
+
+_BUILT_IN = re.compile(r"(keep[-_]last|mask(?:[-_]results)?)(?:[-:=] ?([0-9]{1,9}))?", re.IGNORECASE)
+_FUNCTION = re.compile(r"(.+\.py)(?::(\w+))?|([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
+
+
+def built_in(text: str) -> Recipe | None:
+    """`keep-last:N` or `mask-results:N`. These need no file and run no code, so a request may name them."""
+    if not (found := _BUILT_IN.fullmatch(text.strip())):
+        return None
+    count = int(found[2] or 0)
+    if found[1].lower().startswith("mask"):
+        return Recipe(name=f"mask-results:{count}", mask_results=count)
+    if found[2] is None:
+        raise BadInput("say how many messages to keep, like keep-last:10")
+    return Recipe(name=f"keep-last:{count}", keep_last=count)
+
+
+def load_compactor(text: str, folder: Path = Path(), *, code: bool = True) -> Compactor | None:
+    """The compactor in any of `FORMS`, or None for `recorded`. Paths start at `folder`."""
+    if text.strip().lower() == RECORDED:
+        return None
+    if recipe := built_in(text):
+        return recipe
+    if not text.startswith("summary:") and (found := _FUNCTION.fullmatch(text.removeprefix("python:"))):
+        if not code:
+            raise BadInput(f"{text[:200]!r} is Python code; give it on the command line, with --compactor")
+        return Function.load(found[1] or found[3], found[2] or found[4] or "compact")
+    path = folder / text.removeprefix("summary:")
+    if not path.exists():
+        raise BadInput(f"there is no file {str(path)[:200]}; a compactor is {FORMS}")
+    if path.suffix.lower() in (".yaml", ".yml", ".json"):
+        return load_recipe(path)
+    return Recipe(name=path.name, prompt=read_prompt(path))
+
+
+def load_recipe(path: Path) -> Recipe:
+    fields = read_yaml(path)
+    if not isinstance(fields, dict):
+        raise BadInput(f"{path}: expected fields such as `prompt` and `keep_last`")
+    spelled = {str(name).lower().replace("-", "_"): value for name, value in fields.items()}
+    try:
+        return Recipe.model_validate({"name": path.name} | spelled)
+    except ValidationError as error:
+        raise BadInput(f"{path}: {describe(error)}") from None
