@@ -7,7 +7,7 @@ import regex
 
 from ledger.codec import Json
 from ledger.errors import BadInput
-from ledger.events import MAX_DEPTH
+from ledger.events import MAX_DEPTH, is_parts
 
 MARK = "[REDACTED]"
 SECONDS_PER_MEGABYTE = 2
@@ -16,7 +16,7 @@ _NAME = r"(?:password|passwd|secret|(?:api|access|secret|private)[_-]?key|(?<!pa
 # Where a pattern has \K, what comes before it stays, so that a reader can tell what was there.
 SECRETS = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
-    r"sk-(?<![A-Za-z0-9]sk-)(?=[\w-]{0,80}[A-Z\d])[A-Za-z0-9_-]{20,}",
+    r"sk-(?<!(?<!\\)[A-Za-z0-9]sk-)(?=[\w-]{0,80}[A-Z\d])[A-Za-z0-9_-]{20,}",
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
     r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,}|glpat-[A-Za-z0-9_-]{20,}",
     r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])|AIza[A-Za-z0-9_-]{35}",
@@ -25,7 +25,8 @@ SECRETS = (
     r"(?i)(?:bearer|authorization\W{1,6}basic) \K[a-z0-9._~+/=-]{16,}",
     r"://[^\s/:@]{0,200}+:\K[^\s/@]{1,500}+(?=@)",
     rf"""(?i){_NAME}\\?["']? ?[:=] ?\\?["']\K[^\s"'\\]{{6,}}""",
-    # Unquoted, a value must hold a digit: `token = read_token()` is code, not a secret.
+    r"""(?:PASSWORD|PASSWD|SECRET|_KEY|TOKEN)=\K(?!\$)[^\s"'\\&()\[\]]{6,}+(?![(\[])""",
+    # Otherwise unquoted, a value must hold a digit: `token = read_token()` is code, not a secret.
     rf"""(?i){_NAME}(?:=|: )\K(?=[^\s"'\\&]{{0,80}}\d)[^\s"'\\&()\[\]]{{8,}}+(?![(\[])""",
 )
 _SECRET_FIELD = regex.compile(rf"(?i)(?:{_NAME}|authorization|cookie)\Z")
@@ -55,11 +56,7 @@ class Redactor:
     def data(self, data: Any, type: str | None = None) -> Any:
         if type == "other" or not isinstance(data, dict):
             return self._value(data, 0)
-        redacted = self._value({name: value for name, value in data.items() if name not in _STRUCTURE}, 0)
-        if isinstance(data.get("context"), list) and "context" in redacted:
-            pairs = zip(data["context"], redacted["context"], strict=True)
-            redacted["context"] = [old if _is_reference(old) else new for old, new in pairs]
-        return {name: value for name, value in data.items() if name in _STRUCTURE} | redacted
+        return {name: self._field(name, value) for name, value in data.items()}
 
     def text(self, text: str) -> str:
         seconds = SECONDS_PER_MEGABYTE * (1 + len(text) / 1e6)
@@ -70,6 +67,22 @@ class Redactor:
             return "[REDACTED: a pattern ran too long on this text]"
         return text
 
+    def _field(self, name: str, value: Any) -> Any:
+        """A field that the event's type gives a meaning. Its name stays, and so does the structure."""
+        if name in _STRUCTURE:
+            return value
+        if is_parts(value) or (name == "context" and isinstance(value, list)):
+            return [self._item(item) for item in value]
+        return self._named(name, value, 1)
+
+    def _item(self, item: Any) -> Any:
+        if not isinstance(item, dict):
+            return self._value(item, 2)
+        return {
+            name: value if name in ("ref", "role", "type") else self._named(name, value, 3)
+            for name, value in item.items()
+        }
+
     def _value(self, value: Any, depth: int) -> Any:
         if isinstance(value, str):
             return self.text(value)
@@ -77,22 +90,15 @@ class Redactor:
             return [MARK]  # Still too deep, so the ledger refuses the event with its usual reason.
         if isinstance(value, dict):
             return {
-                self._value(name, depth): MARK
-                if self._is_secret(name, item)
-                else self._value(item, depth + 1)
-                for name, item in value.items()
+                self._value(name, depth): self._named(name, item, depth + 1) for name, item in value.items()
             }
         if isinstance(value, list | tuple):
             return [self._value(item, depth + 1) for item in value]
         return value
 
-    def _is_secret(self, name: Any, value: Any) -> bool:
+    def _named(self, name: Any, value: Any, depth: int) -> Any:
         is_text = isinstance(name, str) and isinstance(value, str) and value != ""
-        return self._secrets and is_text and _SECRET_FIELD.search(name) is not None
-
-
-def _is_reference(item: Any) -> bool:
-    return isinstance(item, dict) and item.keys() == {"ref"}
+        return MARK if self._secrets and is_text and _SECRET_FIELD.search(name) else self._value(value, depth)
 
 
 def _compile(pattern: str) -> "regex.Pattern[str]":

@@ -34,7 +34,8 @@ class Connection:
     @classmethod
     async def open(cls, destination: Destination) -> Self:
         """Try each server once. Left to itself, nats-py would try for two minutes."""
-        for server in random.sample(destination.servers, len(destination.servers)):
+        chance = random.SystemRandom()  # The shared generator is the agent's, which may have seeded it.
+        for server in chance.sample(destination.servers, len(destination.servers)):
             connection = cls(destination.name)
             try:
                 await connection._connect(server, destination)

@@ -4,12 +4,14 @@ import asyncio
 import json
 import signal
 import subprocess
+import sys
+import textwrap
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import nats
 
-from tests.support.services import eventually, free_port, need
+from tests.support.services import ROOT, eventually, free_port, need
 
 
 class Nats:
@@ -139,3 +141,36 @@ def writing(store, url, **options):
     finally:
         stop.set()
         thread.join()
+
+
+def contents(store, session):
+    """The `content` of each stored event, or nothing while the session does not exist."""
+    from ledger.errors import NotFound
+
+    try:
+        return [event.data.get("content") for event in store.events(session)]
+    except NotFound:
+        return []
+
+
+def count(store):
+    return sum(session.events for session in store.sessions())
+
+
+def holds(text, *folders):
+    """Whether any file in the folders holds the bytes."""
+    for path in (path for folder in folders for path in folder.rglob("*")):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            if text in path.read_bytes():
+                return True
+    return False
+
+
+def run_agent(source, *arguments):
+    """Run Python source in a process of its own, with `Recorder` imported and its arguments in `args`."""
+    prelude = "import os, sys\nfrom ledger import Recorder\nargs = sys.argv[1:]\n"
+    command = [sys.executable, "-c", prelude + textwrap.dedent(source), *map(str, arguments)]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
