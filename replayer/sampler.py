@@ -14,7 +14,7 @@ from ledger.store.database import Database
 from replayer.budget import Budget
 from replayer.model import Model
 from replayer.request import ModelError, OutOfBudget, RateLimited, Reply, TooLong, Unusable
-from replayer.samples import Draw, Samples, SampleStore, charge
+from replayer.samples import Draw, Samples, SampleStore, Spent, charge
 
 RATE_LIMIT_WAITS = (1, 4)
 FAILURES_IN_A_ROW = 12
@@ -135,6 +135,8 @@ class Sampler:
         except OutOfBudget as error:
             self.out_of_budget = error
             raise
+        # Charged before it is sent, so that a call still counts when the process dies during it.
+        charge(self.database, self.account, self.model.name, Spent(1, expected))
         cost = 0.0
         try:
             reply = self.model.complete(request)
@@ -144,7 +146,8 @@ class Sampler:
             raise self._counted(error) from None
         finally:
             self.budget.settle(expected, cost)
-            charge(self.database, self.account, self.model.name, cost)
+            if cost != expected:
+                charge(self.database, self.account, self.model.name, Spent(0, cost - expected))
         self._failures_in_a_row = 0
         self.samples.keep(draw, reply)
         return reply

@@ -80,10 +80,9 @@ class Samples:
         return {"session": draw.session, "request": digest, "draw": draw.number}
 
 
-def charge(database: Database, account: str, model: str, cost: float) -> None:
-    """Count one request."""
-    insert = database.insert(spend).values(account=account, model=model, calls=1, cost=cost)
-    more = {"calls": spend.c.calls + 1, "cost": spend.c.cost + cost}
+def charge(database: Database, account: str, model: str, amount: Spent) -> None:
+    insert = database.insert(spend).values(account=account, model=model, **amount._asdict())
+    more = {"calls": spend.c.calls + amount.calls, "cost": spend.c.cost + amount.cost}
     with database.write() as connection:
         connection.execute(insert.on_conflict_do_update(index_elements=["account", "model"], set_=more))
 

@@ -5,7 +5,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ledger.store import Store
 from ledger.store.verify import verify
-from replayer.samples import charge
+from replayer.samples import Spent, charge
 from tests.support.events import event, in_session, record, user
 from tests.support.model import failure
 from tests.support.services import Postgres, free_port, need
@@ -24,7 +24,7 @@ def test_metrics_tell_of_gaps_rejects_and_spend(db_url, client, wiring):
     before = scrape(client)
     client.post("/v1/events", json=[*in_session("s", user("hi") | {"producer": "p", "n": 4}), "junk"])
     client.get("/v1/sessions/s")
-    charge(wiring.store.database, "commands", "openai/m", 0.25)
+    charge(wiring.store.database, "commands", "openai/m", Spent(1, 0.25))
     after = scrape(client)
     rejected = ("turnledger_received_events_total", "rejected")
     assert after[rejected] - before.get(rejected, 0) == 1

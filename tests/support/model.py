@@ -22,7 +22,7 @@ def failure(status, message="failed"):
     return Raw(status, {"error": {"message": message, "type": "error"}})
 
 
-def calling(name, text=None, **arguments):
+def calling(name, text=None, /, **arguments):
     """A reply with one tool call. Add the `tool_calls` lists for more."""
     function = {"name": name, "arguments": json.dumps(arguments)}
     return {"content": text, "tool_calls": [{"type": "function", "function": function}]}
