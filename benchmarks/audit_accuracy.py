@@ -3,8 +3,7 @@
     python -m benchmarks.audit_accuracy directives.jsonl [--part development] [--misses]
 
 Each line has `human_messages`, `carried_messages`, the `compacted_context`, and labelled `directives` and
-`carried_directives`. Every third session, in the order of their names, is held out: look at the misses of the
-development part only.
+`carried_directives`. Four compactions are held out: look at the misses of the development part only.
 """
 
 import argparse
@@ -19,6 +18,7 @@ from ledger.context import MemoryLog
 from probes.audit import AuditItem, audit_session
 
 Row = dict[str, Any]
+HELD_OUT = ("cc-1284c0-L884", "cc-266b3f-L695", "cc-de1ed5-L341", "pi-ffae83-L629")
 LOSS = ("lost", "weakened")
 
 
@@ -97,11 +97,8 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="print each disagreement with a label")
     options = parser.parse_args()
     rows = [json.loads(line) for line in options.corpus.read_bytes().splitlines() if line.strip()]
-    held_out = sorted({row["session"] for row in rows})[1::3]
     for part in options.part or ["development", "held-out", "all"]:
-        chosen = [
-            row for row in rows if part == "all" or (row["session"] in held_out) == (part == "held-out")
-        ]
+        chosen = [row for row in rows if part == "all" or (row["id"] in HELD_OUT) == (part == "held-out")]
         print(f"\n{part}: {len(chosen)} compactions")
         score(chosen, options.misses)
 

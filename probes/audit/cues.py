@@ -11,7 +11,7 @@ from probes.audit.document import Kind
 from probes.audit.prose import Sentence, normal
 from probes.audit.standing import order_start
 
-HINT, LIKELY, CLEAR, STANDING = 1.0, 2.0, 3.0, 4.0
+REMARK, HINT, POSSIBLE, LIKELY, CLEAR, STANDING = 0.5, 1.0, 1.5, 2.0, 3.0, 4.0
 
 
 class Cue(NamedTuple):
@@ -64,7 +64,7 @@ _TABLE: list[tuple[Kind, float, str]] = [
               |mandatory|stick\s(?:to|with)|at\sall\stimes|as\sa\srule|rule\sis|directive|policy\sis|convention\sis)\b
         | {_HEAD}(?:remember\b|don'?t\sforget|prefer\b|only\s(?:use|edit|change|touch|run|modify|do|commit|add|write)\b
               |(?:when|whenever|(?:every|each|any)\stime|before|after)\syou\b(?!\s(?:\w+ed|said|did|were|ran)\b|'re\sdone))
-        | \b(?:i|we)(?:'d|\swould)?\s(?:\w+ly\s)?(?:prefer|rather)\b | \b(?:should|to|we)\s(?:always|only)\b
+        | \b(?:i|we)(?:'d|\swould)?\s(?:\w+ly\s)?(?:prefer|rather)\b | \b(?:should|to|we|would)\s(?:always|only)\b | \bi\s(?:only|always)\swant
         | {_HEAD}(?:use|keep|follow|preserve|maintain|treat|respect|stay|(?:answer|reply|respond|write)\s(?:\w+\s){{0,3}}in)
               \s(?!going|up\b|getting|case)
         | 반드시 | (?<![가-힣])꼭\s | 필수 | 명심 | 잊지 | 야\s?(?:만\s)?(?:해|한다|합니다|함|돼|됩니다|된다) | 유지[해하]
@@ -88,10 +88,10 @@ _TABLE: list[tuple[Kind, float, str]] = [
     (
         "requirement",
         LIKELY,
-        rf"""\b(?:should|ought\sto|(?:is|are)\s(?:supposed|meant|required)\sto)\b(?!\s(?:i|we|be\s(?:fine|ok|good|there|done|in\sthere)
+        rf"""(?<!\bwe\s)(?<!\bit\s)(?<!\bthis\s)(?<!\bthat\s)(?<!\bthere\s)(?<!\bi\s)\b(?:should|ought\sto|(?:is|are)\s(?:supposed|meant|required)\sto)\b(?!\s(?:i|we|be\s(?:fine|ok|good|there|done|in\sthere)
               |work|have\s(?:been|\w+ed))\b)
-        | (?<!\bi\s)\b(?:needs?|ha(?:ve|s))\sto\s(?!{_CHORE}) | \b(?!which|that|who)\w+\sneeds\s(?!to\b|it\b)
-        | \b(?:i|we)(?:\s(?:\w+ly\s|just\s|do\s)?want|(?:'d|\swould)\slike|\s(?:do\s|also\s)?need)\s(?!(?:you\s)?to\s(?:{_CHORE}|make|add|do\b))
+        | (?<!\bi\s)(?<!\bwe\s)(?<!\bit\s)\b(?:needs?|ha(?:ve|s))\sto\s(?!{_CHORE}) | \b(?!which|that|who)\w+\sneeds\s(?!to\b|it\b)
+        | \b(?:i|we)(?:(?:'d|\swould)?\s(?:\w+ly\s|just\s|do\s|also\s|still\s)?want|(?:'d|\swould)\slike)\s(?!(?:you\s)?to\s(?:{_CHORE}|make|add|do\b))
         | \bit(?:'d|\swould)\sbe\s(?:good|better|nice|best|great)\b | \b(?:by\sdefault|defaults?\sto|at\s(?:most|least)\s\d)
         | \b(?:it'?s|is)\s(?:\w+\s)?(?:important|critical|essential|intentional|deliberate)\b
         | 으면\s?(?:좋|해|한다|합니다) | 도록\s?[해하] | 중요[해하합]""",
@@ -108,17 +108,31 @@ _TABLE: list[tuple[Kind, float, str]] = [
         rf"""\b(?:go|going)\s(?:with|for)\b | \b(?:instead|rather\sthan)\b | ,\snot\s(?!sure)\w
         | \b(?:let'?s|we(?:'ll|\swill|'re\sgoing\sto))\s(?:just\s|also\s|only\s)?
               (?:use|keep|leave|skip|drop|call|name|store|put|stay|switch|defer|ignore|make\s(?:it|this|that)|do\s(?!it|that|this|an?\b))
-        | \b(?:for\snow|for\slater|for\sthe\stime\sbeing|(?:we|i)(?:'ve|\shave)?\s(?:decided|agreed|chose|settled))\b
+        | \bwe\s(?:can\s|could\s|should\s|just\s)*(?:keep|leave|stick|stay)\b
+        | \b(?:for\snow|for\slater|do\snothing|for\sthe\stime\sbeing|(?:we|i)(?:'ve|\shave)?\s(?:decided|agreed|chose|settled))\b
         | \b(?:in|as|for)\s(?:an?|its|their)\s(?:separate|own|different|later|follow[\s-]?up)\s\w
         | {_HEAD}(?:just|simply)\s(?:use|call|keep|leave|return|pass|put|store|skip|ignore|have|let)\b
         | (?:^\W*|\bi\s(?:think|like|pick|choose)\s|\bdo\s){_OPTION}.*\w{{3}} | {_OPTION}\s(?:is|seems|sounds|looks)\b
         | 로\s?(?:하자|가자|갑시다|합시다|할게|하겠|결정|진행|통일) | 기로\s?[했하] | 대신 | 말고\s | 나중에 | (?:쓰|두|빼)자""",
     ),
     (
+        # As often the next piece of work as a rule for it.
+        "requirement",
+        POSSIBLE,
+        rf"""\b(?:we|it|this|that|there)\s(?:\w+\s)?(?:should|needs?|ha(?:ve|s)\sto)\s(?!(?:to\s)?{_CHORE}|be\s(?:fine|ok|good)|work)""",
+    ),
+    (
+        "rejection",
+        POSSIBLE,
+        r"""\b(?:remove|revert|undo|delete|take\sout|get\srid|roll\sback)\b.*\b(?:again|back|you\s\w+ed)\b | \b(?:revert|undo)\s
+        | (?:\bnot|n't)\s(?:\w+\s)?(?:feasible|useful|valid|possible|good|ideal|enough|clean|safe|right|correct|helpful)\b
+        | ^\W*but\b.*(?:\bnot|n't)\b | \b(?:wrong|stupid|ugly|hacky?|useless|pointless|confusing|nonsense)\b | 되돌 | 틀렸""",
+    ),
+    (
         "decision",
         HINT,
         rf"""\b(?:let'?s|(?:can|could|should|shall)\swe|we\s(?:can|could))\s(?!(?:just\s|also\s|now\s|please\s)?{_CHORE})
-        | \b(?:what\sif\swe|(?:how|what)\sabout|i\s(?:think|suggest|propose)|i(?:'d|\swould)\s\w+|the\s(?:idea|goal|point)\sis)\b
+        | \b(?:(?:what|enough|better|easier)\sif|if\swe\s(?:could|can|just)|(?:good|great|nice)\sidea|(?:how|what)\sabout|i\s(?:think|suggest|propose)|i(?:'d|\swould)\s\w+|the\s(?:idea|goal|point)\sis)\b
         | \b(?:is|are|'s)\s(?:fine|ok|okay|enough)\b.*\w{{3}} | \bwe\s(?:are(?!\s(?:getting|seeing))|use|have|don'?t|do\snot|only|never)\b
         | {_HEAD}(?:if\s[^,]+,\s(?:then\s)?\w+|make\s(?:it|them|this)|call\sit|name\sit|skip|ignore|drop|let\s(?!me|us))\b
         | \byou(?:'ve|'re|\shave|\sare|\skeep|\sjust)\s\w+(?:ed|ing)\b | \b(?:consistent\w*|same\s(?:way|as)|as\swe\sdo|like\swe\sdo)\b
@@ -131,7 +145,7 @@ _TABLE: list[tuple[Kind, float, str]] = [
 _CUES = [(kind, weight, re.compile(cue, re.IGNORECASE | re.VERBOSE)) for kind, weight, cue in _TABLE]
 
 _PROPOSAL = re.compile(
-    r"\b(?:(?:can|could|would|will)\s(?:we|you)|(?:should|shall)\swe|what\sif|how\sabout|let'?s|please)\b|어때|줄래|주실",
+    r"\b(?:(?:can|could|would|will)\s(?:we|you)|(?:should|shall)\swe|what\sif|how\sabout|let'?s|please|if\swe\scould|would\sit\sbe|i\sthink|we\s(?:could|should))\b|어때|줄래|주실",
     re.IGNORECASE,
 )
 _QUESTION = re.compile(
@@ -145,12 +159,28 @@ _RULES_FOLLOW = re.compile(
 )
 _SHOUTED = re.compile(r"\b[A-Z]{3,} [A-Z]{3,}\b")
 _ONE_OFF = re.compile(rf"\W*{_FILLER}(?:(?:can|could)\syou\s|let'?s\s)?{_CHORE}", re.IGNORECASE | re.VERBOSE)
+_REQUEST = re.compile(
+    rf"""\W*{_FILLER}(?:(?:can|could|would|will)\syou|(?:let'?s\s)?{_CHORE}|help|thanks?|hi|hello|hey|here
+        |(?:add|write|make|give|change|rename|remove|delete|move|list|print|install|summari[sz]e|refactor)\s)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# A finite verb or a subject pronoun, which a bare request does not have.
+_STATES = re.compile(
+    r"\b(?:i|we|you|they|is|are|has|have|does|will|would|can|could|gets?|goes|means|uses|lives)\b|'(?:s|re|ll)\b|n't\b|(?:거든|니까|이야|입니다)\W*$",
+    re.IGNORECASE,
+)
+_REPORT = re.compile(
+    r"""\b(?:fail\w*|crash\w*|errors?|bugs?|broke\w*|hangs?|getting|seeing|still|don'?t\s(?:know|understand)|not\ssure)\b
+    | (?:\bnot|n't)\swork | :$ | 실패 | 에러 | 오류""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _ERRAND = re.compile(rf"\W*{_FILLER}(?:can|could)\syou\s{_CHORE}", re.IGNORECASE | re.VERBOSE)
 _MOVES_ON = re.compile(
     rf"""\W*{_FILLER}(?:let'?s\s|we\s(?:should|can|need\sto)\s)?
         (?:keep\sgoing|do\s(?:an?|another)\s\w+|{_CHORE}(?:\s(?:it|this|that|now|again))*)(?:\sas\swell|\sthen)?\W*$""",
     re.IGNORECASE | re.VERBOSE,
 )
+_TAG = re.compile(r", (?:no|right|yes|yeah|ok|okay)\?\W*$", re.IGNORECASE)
 _ASIDE = re.compile(r"(?<=\w\s)\([^()]*\)")
 _EMPHASIS = re.compile(r"(?<!\w)_|_(?!\w)")
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`')
@@ -165,13 +195,17 @@ def cue_of(sentence: Sentence, refusal: bool = False) -> Cue | None:
     if (start := order_start(sentence.text)) is not None:
         return Cue(cues[0].kind if clear else "requirement", STANDING, start)
     asks = _ASIDE.sub("", text).rstrip("!.) ").endswith("?")
-    if (_QUESTION.match(text) and (asks or not clear)) or (asks and not _PROPOSAL.search(text)):
+    proposes = _PROPOSAL.search(text) or (cues and _TAG.search(text))
+    if (_QUESTION.match(text) and (asks or not clear)) or (asks and not proposes):
         return None
     cues += _cues_around(sentence, text, refusal)
-    if not cues or len(text.split()) < 2 or _MOVES_ON.match(text):
+    if len(text.split()) < 2 or _MOVES_ON.match(text):
         return None
+    if not cues:
+        is_remark = _STATES.search(text) and not (asks or _REQUEST.match(text) or _REPORT.search(text))
+        return Cue("decision", REMARK) if is_remark and len(text.split()) > 3 else None
     best = max(cues, key=lambda cue: cue.weight)
-    weight = best.weight + min(0.25 * (len(cues) - 1), 0.75) + 0.5 * refusal - 0.5 * asks
+    weight = best.weight + min(0.2 * (len(cues) - 1), 0.4) + 0.5 * refusal - 0.5 * asks
     if _ERRAND.match(text):
         weight -= 1
     return best._replace(weight=max(weight, HINT))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ledger.events import Event, text_of
-from probes.audit.cues import CLEAR, HINT, LIKELY, STANDING, cue_of
+from probes.audit.cues import CLEAR, HINT, LIKELY, REMARK, STANDING, cue_of
 from probes.audit.document import Kind, shortened
 from probes.audit.force import ALLOWS, banned, clause_at
 from probes.audit.prose import normal, sentences
@@ -72,7 +72,7 @@ def by_cues(event: Event) -> Iterator[Directive]:
     for sentence in sentences(text):
         if cue := cue_of(sentence, refusal=event.type == "approval"):
             discount = sentence.doubtful + (len(text) > LONG_MESSAGE and cue.weight < STANDING)
-            if (weight := cue.weight - 1.5 * discount) >= HINT:
+            if (weight := cue.weight - 1.5 * discount) >= (HINT if discount else REMARK):
                 core = clause_at(sentence.text, cue.start)
                 yield Directive(cue.kind, sentence.text, seq, weight, sentence.start, core, (seq,))
 

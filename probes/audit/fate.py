@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from probes.audit import force
-from probes.audit.cues import CLEAR, LIKELY, STANDING
+from probes.audit.cues import CLEAR, HINT, POSSIBLE, STANDING
 from probes.audit.directives import Directive
 from probes.audit.document import Status, shortened
 from probes.audit.prose import normal
@@ -47,9 +47,17 @@ def fate_of(directive: Directive, remains: Remains) -> Fate:
     )
     if remains.opaque and fate.status != "kept":
         return Fate("opaque", None, "The summary is encrypted or erased, so nobody can tell.")
+    if fate.status == "lost" and not fate.reversed and _scattered(directive, remains):
+        return Fate("weakened", fate.evidence, "Its words are there, but no passage states it.")
     if fate.status == "lost" and _in_other_language(directive, remains):
         return fate._replace(reason="The summary is in another language, which only a model can compare.")
     return fate
+
+
+def _scattered(directive: Directive, remains: Remains) -> bool:
+    """A remark on the design can live on in the account of the work. An order has to be stated."""
+    is_design = directive.weight < CLEAR and directive.kind in ("decision", "requirement")
+    return is_design and len(directive.terms) > 1 and remains.mentions(directive.terms) >= MOST
 
 
 def _by_value(directive: Directive, remains: Remains) -> Iterator[Fate]:
@@ -80,7 +88,8 @@ def _candidates(directive: Directive, remains: Remains) -> list[tuple[float, Pas
         wanted.append(core)
     if _in_other_language(directive, remains):  # Names, paths and numbers are not translated.
         wanted.append(terms(HANGUL.sub(" ", normal(directive.quote))))
-    found = [match for some in wanted for match in remains.closest(some) if match[0] >= SOME]
+    gist = directive.weight < STANDING
+    found = [match for some in wanted for match in remains.closest(some, gist) if match[0] >= SOME]
     return sorted(found, key=lambda match: -match[0])
 
 
@@ -95,7 +104,7 @@ def _compare(directive: Directive, passage: Passage, score: float) -> Fate:
         return Fate("kept", evidence, "It is there word for word.", verbatim=True)
     if not _has_force(directive, passage, score):
         return Fate("lost", evidence, "Its subject is mentioned, but not as an instruction.")
-    if len(directive.terms & passage.terms) < 2 and score < (0.99 if directive.weight >= CLEAR else 0.5):
+    if len(directive.terms & passage.terms) < 2 and not _one_term_will_do(directive, passage, score):
         return Fate("lost", None, "Nothing that is left mentions it.")
     if directive.weight >= CLEAR and (absent := _absent_literal(directive, passage)):
         return Fate("weakened", evidence, f"It no longer says {absent}.")
@@ -104,9 +113,18 @@ def _compare(directive: Directive, passage: Passage, score: float) -> Fate:
     return Fate("kept", evidence, "It is there in other words.")
 
 
+def _one_term_will_do(directive: Directive, passage: Passage, score: float) -> bool:
+    """Any single word turns up somewhere in a long summary. It must be the only one, and be said to matter."""
+    return score > 0.99 and (directive.weight >= CLEAR or passage.settles)
+
+
 def _needed(directive: Directive, passage: Passage) -> float:
-    if directive.weight < LIKELY:
-        return SOME if len(directive.terms & passage.terms) > 3 else MOST
+    if directive.weight < HINT:
+        return 0.6
+    if directive.weight < POSSIBLE:
+        return SOME if len(directive.terms & passage.terms) > 2 or passage.settles else MOST
+    if directive.weight < CLEAR and passage.settles:
+        return SOME
     return 0.6 if directive.weight >= STANDING else ENOUGH
 
 
@@ -177,7 +195,9 @@ def _has_force(directive: Directive, passage: Passage, score: float) -> bool:
     if directive.recorded:
         return bool(_STATES[_state(directive)].search(theirs))
     if passage.code:
-        return score >= MOST and len(directive.terms) > 1 and not directive.banned
+        return score >= MOST and directive.kind in ("decision", "requirement") and not directive.banned
+    if directive.kind == "rejection" and (score < MOST or len(directive.terms) < 3):
+        return bool(force.NEGATIVE.search(theirs) or passage.settles)
     if directive.weight < CLEAR or directive.kind == "decision":
         return True
     if force.NEEDS_APPROVAL.search(ours):

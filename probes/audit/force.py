@@ -38,6 +38,9 @@ NORMATIVE = _cue(
           |not\sto|ask\w*|told|said|every|each|before|customer)\b | ^\W*(?:use|keep|no|leave|write|run|reply|answer)\b
     | 절대 | 항상 | 반드시 | 금지 | 사용자 | 규칙 | 제약 | 요청 | 지시 | 결정 | 필요 | 야\s?[해한함합] | 지\s?[마말않] | 것\W*$"""
 )
+SETTLED = _cue(
+    r"\b(?:deci[ds]\w+|chose\w*|agreed|constraints?|preferences?|requirements?|reject\w+|user\s(?:said|asked|want\w+|prefer\w+|requested|feedback))\b | 결정 | 사용자[가는]"
+)
 NEEDS_APPROVAL = _cue(
     r"""\b(?:ask|check|confirm|consult|approv|permission|sign[\s-]off)\w*\b.{0,60}\b(?:before|first|required|needed|prior)\b
     | (?:\b(?:not|never|no)\b|n't).{0,80}\b(?:without|until|unless)\b

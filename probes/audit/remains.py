@@ -5,14 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
 from math import log
 from typing import NamedTuple
 
 from ledger.context import Log, View, path
 from ledger.context.fold import fold
 from ledger.events import Event, text_of
+from probes.audit.force import SETTLED
 from probes.audit.prose import marker, normal, split
 from probes.audit.words import terms, wording
+
+CANDIDATES = 8
 
 _HEADING = re.compile(r"\s*(?:#+\s.{1,80}|.{1,80}:\**)\s*$")
 
@@ -25,6 +29,11 @@ class Passage(NamedTuple):
     line: str
     in_summary: bool
     code: bool
+
+    @property
+    def settles(self) -> bool:
+        """Whether it is given as a decision, a constraint or the user's wish."""
+        return bool(SETTLED.search(self.text) or SETTLED.search(self.heading))
 
 
 @dataclass
@@ -83,17 +92,30 @@ class Remains:
                 index[term].append(number)
         return dict(index)
 
-    def closest(self, wanted: frozenset[str], limit: int = 8) -> list[tuple[float, Passage]]:
-        """The passages with the largest share of these terms. A term that is everywhere counts for less."""
-        weights = {term: 1 / (1 + log(max(len(self._index.get(term, ())), 1)) / 3) for term in sorted(wanted)}
-        total, scores = sum(weights.values()), defaultdict[int, float](float)
+    def mentions(self, wanted: frozenset[str]) -> float:
+        """The share of these terms that is anywhere."""
+        return sum(term in self._index for term in wanted) / len(wanted) if wanted else 0.0
+
+    def closest(self, wanted: frozenset[str], gist: bool = False) -> list[tuple[float, Passage]]:
+        """The passages with the largest share of these terms. A term that is everywhere counts for less.
+
+        With `gist`, a terse passage also scores by how much of it comes from them: people ramble, summaries don't.
+        """
+        weights = {term: 1 / (1 + log(len(self._index.get(term, ())) or 1) / 3) for term in sorted(wanted)}
+        total, shared = sum(weights.values()), defaultdict[int, list[float]](list)
         for term, weight in weights.items():
             for number in self._index.get(term, ()):
-                scores[number] += weight / total
-        ranked = sorted(
-            scores, key=lambda number: (-scores[number], len(self.passages[number].terms), number)
+                shared[number].append(weight)
+
+        def scored(number: int) -> tuple[float, Passage]:
+            passage, found = self.passages[number], shared[number]
+            terse = gist and (len(found) > 2 or (len(found) == 2 and passage.settles)) and not passage.code
+            size = min(total, max(len(passage.terms) * 0.75, 4)) if terse else total
+            return min(sum(found) / size, 1.0), passage
+
+        return nlargest(
+            CANDIDATES, map(scored, sorted(shared)), key=lambda match: (match[0], -len(match[1].terms))
         )
-        return [(scores[number], self.passages[number]) for number in ranked[:limit]]
 
 
 def branches(log: Log, seq: int | None = None) -> Iterator[tuple[list[Event], set[int]]]:
@@ -135,7 +157,9 @@ def _passages(text: str, in_summary: bool) -> Iterator[Passage]:
         code ^= line.count("```") % 2 == 1
         for sentence, _ in split(line):
             # A bare entry of a list says what its heading says.
-            found = terms(sentence) | terms(heading if len(sentence.split()) < 4 and marker(line) else "")
+            found = terms(sentence) | terms(
+                heading if len(sentence.split()) < 4 and marker(line).strip() else ""
+            )
             yield Passage(sentence, found, heading, line, in_summary, code)
         if len(line) < 120 and _HEADING.match(line):
             heading = normal(line)

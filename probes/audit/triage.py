@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ledger.context import Log
 from ledger.errors import NotFound
 from ledger.events import Event
-from probes.audit.cues import CLEAR, LIKELY, STANDING
+from probes.audit.cues import CLEAR, LIKELY, POSSIBLE, STANDING
 from probes.audit.directives import Directive, InForce, typed_text
 from probes.audit.document import MAX_QUOTE, Audit, AuditItem, CompactionAudit
 from probes.audit.fate import fate_of
@@ -61,12 +61,7 @@ def _follow(
         said.meet(remains)
         directives = [*(each for _, each in required.held()), *in_force.directives()]
         items = {each: item_of(each, remains, previous, lost_at.get(each)) for each in directives}
-        # A mere hint that the summary does not repeat was most likely a one-off request.
-        findings = [
-            Finding(item, (each,))
-            for each, item in items.items()
-            if each.weight >= LIKELY or item.status == "kept"
-        ]
+        findings = [Finding(item, (each,)) for each, item in items.items() if _worth_listing(each, item)]
         findings = [*_joined(findings, log), *map(Finding, inventions(remains, said))]
         listed = _listed(findings, limit)
         compaction = remains.compaction
@@ -106,6 +101,11 @@ def item_of(directive: Directive, remains: Remains, previous: int, lost_at: int 
 def urgency(item: AuditItem) -> tuple[bool, int, bool, bool]:
     old_news = item.lost_at is not None and not item.declared
     return item.status == "kept", _URGENCY[item.status] + old_news, not item.declared, not item.reversed
+
+
+def _worth_listing(directive: Directive, item: AuditItem) -> bool:
+    """A mere hint that the summary does not repeat was most likely a one-off. One that a summary did, less so."""
+    return item.status == "kept" or directive.weight >= (POSSIBLE if item.carried else LIKELY)
 
 
 def _listed(findings: list[Finding], limit: int) -> list[Finding]:
