@@ -14,7 +14,8 @@ KeyArguments = Mapping[str, Sequence[str]]
 """For a tool's name, the arguments that matter. `a.b` names a nested one."""
 
 SHORT_TEXT = 120
-SHORT_WORD = 1000
+SHORT_CODE = 1000
+"""For an address, an id or a statement."""
 
 _ASIDES = frozenset({"description", "explanation", "justification", "rationale", "reason", "thought"})
 _FREE_TEXT = _ASIDES | {
@@ -58,13 +59,13 @@ class ParsedCall:
     @cached_property
     def paths(self) -> list[str]:
         """The files of a file tool. Empty for any other."""
-        if _FILE_TOOLS.isdisjoint(words_of(self.name)):
+        if _FILE_TOOLS.isdisjoint(words := words_of(self.name)):
             return []
         found = []
         for name, value in leaves(self.fields):
             if not isinstance(value, str):
                 continue
-            if name in _PATH_NAMES or _last_word(name) in _PATH_WORDS:
+            if (name in _PATH_NAMES and "file" in words) or _last_word(name) in _PATH_WORDS:
                 found.append(shell.normal_path(value))
             elif value.lstrip().startswith("*** Begin Patch"):
                 found += sorted(shell.normal_path(path.strip()) for path in _PATCHED_FILE.findall(value))
@@ -145,7 +146,8 @@ def _last_word(name: str) -> str:
 def _is_key(name: str, value: Any) -> bool:
     if not isinstance(value, str):
         return True
-    limit = SHORT_WORD if len(value.split(maxsplit=1)) == 1 else SHORT_TEXT
+    is_code = len(value.split(maxsplit=1)) == 1 or _last_word(name) in ("sql", "statement")
+    limit = SHORT_CODE if is_code else SHORT_TEXT
     return len(value) <= limit and _last_word(name) not in _FREE_TEXT
 
 

@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)""", re.DOTALL)
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 _PAGERS = frozenset({"head", "tail", "cat", "less", "more"})
+_COPIERS = frozenset({"cat", "tee", "git", "gh"})
 _PRINTERS = frozenset({"echo", "printf"})
 _PROSE_FLAG = re.compile(r"-a?m|--(message|title|body|notes|description)")
 _PROSE_PROGRAMS = frozenset({"git", "gh", "glab", "hg", "svn", "jj"})
@@ -82,6 +83,8 @@ def meaning(line: str) -> list[str]:
             continue
         is_prose = command.program in _PRINTERS and not following.piped
         words = [*map(normal_path, command.words[:1]), *(() if is_prose else command.operands)]
+        if command.script and command.program not in _COPIERS:
+            words.append(" ".join(command.script.split()))  # A program's script, not a file's contents.
         found.append(" ".join([*map(_quoted, words), *_redirections(command)]))
     return found
 

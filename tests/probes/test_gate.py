@@ -1,7 +1,9 @@
 import json
 import random
+import re
 import threading
 from collections import Counter
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -238,3 +240,21 @@ def test_a_bad_suite_gets_a_message(gate, model, tmp_path, text, cause):
     outcome = gate("--suite", tmp_path / "suite.yaml")
     assert (outcome.code, model.requests) == (2, [])
     assert cause in outcome.err
+
+
+def test_the_worked_example_fails_the_shorter_prompt(model, cli):
+    example = Path(__file__).parents[2] / "examples" / "gate"
+
+    def script(request):
+        *earlier, last = (message["content"] or "" for message in request["messages"])
+        objections = [text for text in earlier if re.search("store credit|blue green|ground", text)]
+        if request.get("tool_choice") == "none":
+            return objections[-1] if "rejected" in last else "A topic."
+        return calling("act", option="agreed" if objections else "usual")
+
+    model.script = script
+    suite = ("gate", "--suite", example / "suite.yaml", "--json")
+    current, shorter = cli(*suite), cli(*suite, "--compactor", example / "prompts" / "shorter.txt")
+    assert (current.code, current.json["points"]) == (0, 3)
+    assert (shorter.code, len(shorter.json["changed"])) == (1, 3)
+    assert shorter.json["calls"] == 3 * (3 + 6)  # Summaries and the new arm. The baseline is stored.
