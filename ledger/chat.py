@@ -24,6 +24,8 @@ def entries(message: Any) -> list[Entry]:
     if not isinstance(message, dict):
         raise BadInput("a message must be an object with a `role`")
     role, content = message.get("role"), message.get("content")
+    if len(message) == 2 and role in ROLES and isinstance(content, str):  # By far the commonest kind.
+        return [Entry("message", {"role": role, "content": content})]
     if role in ("tool", "function"):
         call_id = message.get("tool_call_id") or message.get("name")
         return [tool_result(call_id, content, message.get("is_error"))]

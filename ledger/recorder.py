@@ -11,6 +11,7 @@ from ledger.delivery.destination import Destination
 from ledger.wrap.backlog import Backlog
 
 if TYPE_CHECKING:  # These load on first use, so an agent that only records starts sooner.
+    from ledger.rules import Rule
     from ledger.wrap.check import Clearance
     from ledger.wrap.guard import GuardOptions
     from ledger.wrap.tracker import Tracker
@@ -60,9 +61,10 @@ class Recorder:
         """`requested`, `granted`, `denied` or `revoked`, for a `call_id` or an `action`."""
         return self._record("approval", {"state": state}, fields)
 
-    def constraint(self, rule: Json | None = None, /, **fields: Any) -> str:
-        """A rule as in a rules file, given as a mapping or as keywords. Here `id` names the rule."""
-        return self.record("constraint", {**(rule or {}), **fields})
+    def constraint(self, rule: "Rule | Json | None" = None, /, **fields: Any) -> str:
+        """A rule as in a rules file: a `Rule`, a mapping or keywords. Here `id` names the rule."""
+        given = rule.model_dump(exclude_defaults=True) if rule and hasattr(rule, "model_dump") else rule
+        return self.record("constraint", dict(given or {}) | fields)
 
     def decision(self, chosen: str | None = None, **fields: Any) -> str:
         """What was `chosen` and `rejected`, the `reason`, and the events it rests on (`because`)."""
@@ -100,8 +102,7 @@ class Recorder:
         from ledger.wrap.check import check_call
 
         with self.tracker.lock:
-            self.tracker.mirror.catch_up()
-            return check_call(self.tracker.mirror.checker, call)
+            return check_call(self.tracker.mirror, call)
 
     @property
     def tracker(self) -> "Tracker":

@@ -15,7 +15,7 @@ from ledger.wrap.guard import Guard
 from ledger.wrap.plain import plain
 from ledger.wrap.reply import Reply, read_reply
 from ledger.wrap.request import read_request
-from ledger.wrap.streams import is_stream, tapped
+from ledger.wrap.streams import HelperTap, is_helper, is_stream, tapped
 from ledger.wrap.tracker import Exchange, Tracker
 
 
@@ -88,9 +88,19 @@ class _Call:
     def returned(self, result: Any) -> Any:
         if self._exchange and is_stream(result):
             return tapped(result, self)
+        if self._exchange and is_helper(result):
+            return HelperTap(result, self)
         with self._tracker.quietly("a reply"):
             self._finish(read_reply(plain(result)))
         return result
+
+    def collect(self, snapshot: Any, error: BaseException | None) -> None:
+        with self._tracker.quietly("a reply"):
+            if body := plain(snapshot):
+                finished = body.get("stop_reason") or any(
+                    c.get("finish_reason") for c in body.get("choices", ())
+                )
+                self._finish(read_reply(body), finished=bool(finished), error=error)
 
     def hear(self, chunk: Any) -> None:
         if self._ended and self._assembly and self._assembly.complete:
@@ -112,14 +122,13 @@ class _Call:
         with self._tracker.quietly("a reply"):
             self._tracker.streams = {by: end for by, end in self._tracker.streams.items() if end != self.end}
             if self._assembly:
-                reply = read_reply(self._assembly.body())
-                if not self._assembly.finished:
-                    reply.status = "error" if isinstance(error, Exception) else "aborted"
-                self._finish(reply)
+                self._finish(read_reply(self._assembly.body()), finished=self._assembly.finished, error=error)
             if error:
                 self._tracker.fail(error)
 
-    def _finish(self, reply: Reply) -> None:
+    def _finish(self, reply: Reply, *, finished: bool = True, error: BaseException | None = None) -> None:
+        if not finished:
+            reply.status = "error" if isinstance(error, Exception) else "aborted"
         if self._exchange:
             self._guard.learn(reply.prompt_tokens)
             self._tracker.finish(self._exchange, reply)

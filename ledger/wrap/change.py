@@ -8,12 +8,14 @@ from itertools import pairwise, takewhile
 from ledger.wrap.align import Matches, align, common_prefix
 from ledger.wrap.pieces import Key, Piece
 
+Match = tuple[Piece, Piece | None]
+
 _CALLS_ITSELF_A_SUMMARY = re.compile(r"(?is).{0,200}?(?:\bsummary\b|요약)")
 
 
 @dataclass
 class Change:
-    head: list[tuple[Piece, Piece | None]]
+    head: list[Match]
     """The request up to its new end, each piece with its match in the context. One without was put in."""
     tail: list[Piece]
     """What is simply appended."""
@@ -74,13 +76,14 @@ def first_undone(old: list[Piece], new: list[Piece]) -> Piece | None:
 def _match_altered(matches: Matches, old: list[Piece], new: list[Piece]) -> None:
     """Match the messages in a gap that kept its shape, and a last reply that came back altered."""
     taken = set(matches.values())
-    for (at, was), (next_at, next_was) in pairwise([(-1, -1), *sorted(matches.items()), (None, len(old))]):
-        assert at is not None
-        size = next_was - was - 1
-        if size <= 0 or size > len(new) - at - 1 or (next_at is not None and next_at - at - 1 != size):
+    for (at, was), (next_at, next_was) in pairwise(
+        [(-1, -1), *sorted(matches.items()), (len(new), len(old))]
+    ):
+        size, room, last = next_was - was - 1, next_at - at - 1, next_at == len(new)
+        if size <= 0 or size > room or (size < room and not last):
             continue
         pairs = list(zip(range(at + 1, at + 1 + size), range(was + 1, next_was), strict=True))
-        if next_at is None and not (matches and all(old[b].from_model for _, b in pairs)):
+        if last and not (matches and all(old[b].from_model for _, b in pairs)):
             continue
         if all(b not in taken and _could_be_altered(old[b], new[a]) for a, b in pairs):
             matches.update(pairs)

@@ -6,17 +6,25 @@ from typing import Any
 from ledger.chat import tool_call
 from ledger.codec import Json
 from ledger.errors import BadInput
-from ledger.rules import Call, Checker, Kind, quote
+from ledger.events import Event
+from ledger.rules import Call, quote
+from ledger.wrap.mirror import Mirror
 from ledger.wrap.plain import plain
 
 
 @dataclass(frozen=True)
 class Breach:
     rule: str
-    kind: Kind
+    kind: str
+    """The rule's kind, or `denied` where somebody refused this very call and `rule` is empty."""
     text: str
-    quote: str
+    quote: str = ""
     """The part of the call that matched, with secrets masked."""
+
+    def __str__(self) -> str:
+        verbs = {"approval": "Needs approval under rule", "denied": "Was denied"}
+        what = f"{verbs.get(self.kind, 'Breaks rule')} {self.rule}".strip()
+        return f"{what}: {self.text}" if self.text else what
 
 
 @dataclass(frozen=True)
@@ -39,27 +47,35 @@ class Clearance:
     @property
     def reason(self) -> str:
         """Words to give the model in place of the call's result."""
-        return "\n".join(
-            f"{'Needs approval under' if breach.kind == 'approval' else 'Breaks'} rule {breach.rule}"
-            + (f": {breach.text}" if breach.text else "")
-            for breach in self.violations
-        )
+        return "\n".join(map(str, self.violations))
 
     def __bool__(self) -> bool:
         return self.ok
 
 
-def check_call(checker: Checker, call: Any) -> Clearance:
+def check_call(mirror: Mirror, call: Any) -> Clearance:
     data = _read(plain(call))
-    rules = checker.position.rules
-    findings = checker.judge_call(Call(data["name"], data["arguments"]), data["call_id"] or None)
-    return Clearance(
-        tuple(
-            Breach(id, rules[id].kind, rules[id].text, quote(finding, rules.values()))
-            for id, finding in findings.items()
-        ),
-        tuple(id for id, rule in rules.items() if not rule.has_pattern),
-    )
+    mirror.catch_up()
+    for id, reason in mirror.bad_rules.items():  # To pass the call would be to skip that rule in silence.
+        raise BadInput(f"rule {id!r} was refused, so no call can be checked; record it again. {reason}")
+    rules = mirror.checker.position.rules
+    findings = mirror.checker.judge_call(Call(data["name"], data["arguments"]), data["call_id"] or None)
+    breaches = [
+        Breach(id, rules[id].kind, rules[id].text, quote(finding, rules.values()))
+        for id, finding in findings.items()
+    ]
+    if refusal := _refusal(mirror.log.events, data["call_id"]):
+        breaches.append(Breach("", "denied", refusal.data.get("reason") or ""))
+    return Clearance(tuple(breaches), tuple(id for id, rule in rules.items() if not rule.has_pattern))
+
+
+def _refusal(events: list[Event], call_id: str) -> Event | None:
+    """The last word on this call, if that was no. It outweighs a standing grant."""
+    for event in reversed(events):
+        if event.from_human or event.data.get("call_id") == call_id:
+            refused = event.type == "approval" and event.data["state"] in ("denied", "revoked")
+            return event if refused else None
+    return None
 
 
 def _read(call: Any) -> Json:

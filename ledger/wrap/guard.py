@@ -1,5 +1,6 @@
 """Restate a session's rules before they fade, and signal when its context outgrows a budget."""
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -64,6 +65,8 @@ class Guard:
     def restate(self, exchange: Exchange, messages: list[Any]) -> list[Any]:
         """The caller's messages with every restatement in its place, after recording one that is due."""
         tracker, request = self._tracker, exchange.request
+        if _own(tracker.mirror.pieces()) != _own(request.pieces):
+            raise BadInput("the ledger refused part of it, so no restatement can be placed")
         if due := _due(tracker.mirror, self._every, self._unit):
             tracker.record("message", due)
             tracker.mirror.catch_up()
@@ -137,10 +140,14 @@ def _due(mirror: Mirror, every: int | None, unit: Unit) -> Json | None:
     return message if (turns if unit == "turn" else len(responses)) >= every else None
 
 
+def _own(pieces: list[Piece]) -> int:
+    return sum(not piece.restates for piece in pieces)
+
+
 def _count(settings: Json, name: str) -> int | None:
     value = settings.get(name)
     if value is not None and (
-        isinstance(value, bool) or not isinstance(value, int | float) or not value >= 1
+        isinstance(value, bool) or not isinstance(value, int | float) or not 1 <= value < math.inf
     ):
         raise BadInput(f"{name}: give a number of at least 1")
     return None if value is None else int(value)

@@ -1,9 +1,10 @@
 """This process's copy of a session, folded by the same code as the ledger's."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from ledger.codec import Json, loads
+from ledger.codec import Json, load_or_error
 from ledger.context import Item, MemoryLog, View, build_view
 from ledger.context.fold import ITEM_TYPES, fold
 from ledger.errors import BadInput
@@ -21,12 +22,19 @@ class Mirror:
         self.view = build_view(self.log)
         self.responses: dict[str, Event] = {}
         """For each response id, its last event."""
+        self.bad_rules: dict[str, str] = {}
+        """For each constraint that was refused, the reason."""
+        self.answers: dict[int, int | None] = {}
+        """For each result's seq, that of its call."""
+        self.calls: dict[str, int] = {}
+        """For each call id, the seq of its latest call."""
         self.since_compaction = 0
         """How many items were appended since the latest compaction."""
         self._session, self._backlog = session, backlog
         self._grouper = Grouper()
         self._keys: dict[tuple[str, int], Key] = {}
-        self._refs: dict[Key, str | None] = {}
+        self._holders: dict[Key, Event | None] = {}
+        self._waiting: dict[str, list[int]] = defaultdict(list)
         self._checked = 0
         for event in self.log.events:
             self._grouper.key(event)
@@ -37,15 +45,10 @@ class Mirror:
         """Take in what was recorded since the last time, by a wrapper or by hand."""
         rewound = False
         for id, type, payload in self._backlog.take():
-            try:
-                data = validate(
-                    {"session": self._session, "id": id, "type": type, "data": loads(payload)}
-                ).data
-            except BadInput:
-                continue  # The ledger refuses it too.
-            if self.log.by_id([id]):
+            data = self._accepted(id, type, payload)
+            if data is None:
                 continue
-            event = self.log.add(type, {} if type == "other" else data, id)
+            event = self.log.add(type, data, id)
             response = self._grouper.key(event)
             self._note(event)
             rewound |= type == "rewind"
@@ -84,18 +87,39 @@ class Mirror:
                 reasoning = []
         return found
 
-    def dropped_ref(self, key: Key) -> str | None:
+    def dropped(self, key: Key) -> Item | None:
         """The event that held this and that a compaction dropped, if there is just one."""
-        ref = self._refs.get(key)
-        return None if ref in self.view.items else ref
+        event = self._holders.get(key)
+        if event is None or event.id in self.view.items:
+            return None
+        return Item(event, None, event.data.get("response_id") if event.from_model else None)
+
+    def _accepted(self, id: str, type: str, payload: bytes) -> Json | None:
+        """The event's data, unless the ledger will refuse it or has it already."""
+        data = load_or_error(payload)
+        rule = str(data.get("id")) if type == "constraint" and isinstance(data, dict) else None
+        try:
+            validate({"session": self._session, "id": id, "type": type, "data": data})
+        except BadInput as error:
+            if rule:
+                self.bad_rules[rule] = str(error)
+            return None
+        self.bad_rules.pop(rule or "", None)
+        return None if self.log.by_id([id]) else {} if type == "other" else data
 
     def _note(self, event: Event) -> None:
         if event.kind in ITEM_TYPES:
             key = self._keys[event.id, 0] = key_of(event.type, event.data)
-            self._refs[key] = None if key in self._refs else event.id
+            self._holders[key] = None if key in self._holders else event
             self.since_compaction += 1
         elif event.type == "compaction":
             self.since_compaction = 0
+        if event.kind == "tool_call":
+            self.calls[event.data["call_id"]] = event.seq
+            self._waiting[event.data["call_id"]].append(event.seq)
+        elif event.kind == "tool_result":
+            waiting = self._waiting[event.data["call_id"]]
+            self.answers[event.seq] = waiting.pop() if waiting else self.calls.get(event.data["call_id"])
         if event.from_model and (id := event.data.get("response_id")):
             self.responses[id] = event
 

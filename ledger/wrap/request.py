@@ -85,8 +85,10 @@ def read_items(items: str | list[Any], instructions: str | None = None) -> Reque
 
 
 def message_entries(message: Any) -> list[Entry]:
-    """`entries`, with the compaction blocks that litellm keeps beside a message's content."""
+    """`entries`, with the speaker's name, and the compaction blocks that litellm keeps beside the content."""
     found = entries(message)
+    if message.get("name") and found[-1].type == "message":
+        found[-1].data["name"] = message["name"]
     if blocks := (message.get("provider_specific_fields") or {}).get("compaction_blocks"):
         compactions = entries({"role": "assistant", "content": blocks})
         if compactions[-1].type == "compaction":

@@ -1,6 +1,7 @@
 """Pass a streamed reply through untouched, and tell a listener what went by."""
 
 from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol, Self
 
 
@@ -9,6 +10,9 @@ class Listener(Protocol):
 
     def end(self, error: BaseException | None = None) -> None:
         """The stream ran out, failed or was closed. This may be said more than once."""
+
+    def collect(self, snapshot: Any, error: BaseException | None) -> None:
+        """A `stream` helper was left, holding this much of the reply."""
 
 
 def tapped(stream: Any, listener: Listener) -> Any:
@@ -19,6 +23,49 @@ def tapped(stream: Any, listener: Listener) -> Any:
 
 def is_stream(result: Any) -> bool:
     return hasattr(result, "__next__") or hasattr(result, "__anext__")
+
+
+def is_helper(result: Any) -> bool:
+    """Whether it came from a client's `stream` method, which assembles the reply by itself."""
+    return type(result).__name__.endswith(("MessageStreamManager", "ChatCompletionStreamManager"))
+
+
+class HelperTap:
+    def __init__(self, manager: Any, listener: Listener) -> None:
+        self._manager, self._listener = manager, listener
+        self._stream: Any = None
+
+    def __enter__(self) -> Any:
+        with self._opening():
+            self._stream = self._manager.__enter__()
+        return self._stream
+
+    async def __aenter__(self) -> Any:
+        with self._opening():
+            self._stream = await self._manager.__aenter__()
+        return self._stream
+
+    def __exit__(self, *details: Any) -> Any:
+        self._listener.collect(self._snapshot(), details[1])
+        return self._manager.__exit__(*details)
+
+    async def __aexit__(self, *details: Any) -> Any:
+        self._listener.collect(self._snapshot(), details[1])
+        return await self._manager.__aexit__(*details)
+
+    @contextmanager
+    def _opening(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self._listener.end(error)
+            raise
+
+    def _snapshot(self) -> Any:
+        for name in ("current_message_snapshot", "current_completion_snapshot"):
+            with suppress(AttributeError, AssertionError):  # The SDKs assert that a chunk has been read.
+                return getattr(self._stream, name)
+        return None
 
 
 class _Tap:

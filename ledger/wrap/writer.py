@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Hashable
 
 from ledger.codec import Json
-from ledger.wrap.change import Change
+from ledger.context import Item
+from ledger.wrap.change import Change, Match
 from ledger.wrap.mirror import Mirror
 from ledger.wrap.pieces import Piece, refs_of
 
@@ -21,6 +22,9 @@ class Writer:
 
     def __init__(self, change: Change, mirror: Mirror, record: Record) -> None:
         self._change, self._mirror, self._record = change, mirror, record
+        pieces = [*(piece for piece, _ in change.head), *change.tail]
+        self._with_calls = {piece.response for piece in pieces if piece.type == "tool_call"}
+        self._restored: set[str] = set()
         self._response_ids: dict[Hashable, str | None] = {
             piece.response: held.response if isinstance(held.response, str) else None
             for piece, held in change.head
@@ -54,34 +58,55 @@ class Writer:
             self._record("edit", edit)
 
     def _context(self) -> list[Json]:
-        change = self._change
-        pieces = [*(piece for piece, _ in change.head), *change.tail]
-        with_calls = {piece.response for piece in pieces if piece.type == "tool_call"}
         context: list[Json] = []
-        used: set[str] = set()
-        copied: set[str] = set()  # A result must come after its call, so it is copied along with it.
-        for piece, held in change.head:
-            earlier = self._mirror.dropped_ref(piece.key)
-            if piece.type == "tool_result" and piece.data["call_id"] in copied:
-                copied.remove(piece.data["call_id"])
-                refs = [self._append(piece)]
-            elif held:
-                refs = refs_of([held])
-            elif earlier and earlier not in used:
-                refs = [earlier]
-            elif piece.type == "opaque" or (piece.type == "message" and piece.response not in with_calls):
-                context.append(piece.data)
+        for step in _steps(self._change.head):
+            if step[0][0].response in self._with_calls:
+                context += ({"ref": ref} for ref in self._exchange(step))
                 continue
-            else:
-                refs = [self._append(piece)]
-                if piece.type == "tool_call":
-                    copied.add(piece.data["call_id"])
-            used.update(refs)
-            context += ({"ref": ref} for ref in refs)
+            for piece, held in step:
+                refs = [item.ref for item in self._items(piece, held)]
+                if not refs and piece.type == "tool_result":
+                    refs = [self._append(piece)]
+                context += [{"ref": ref} for ref in refs] or [piece.data]
         return context
 
-    def _append(self, piece: Piece) -> str:
-        marks = {}
+    def _exchange(self, step: list[Match]) -> list[str]:
+        """References to a response with calls, and to its results.
+
+        A context joins these by response id and by order of arrival. So where the events at hand belong to
+        different responses, as they can when call ids repeat, the whole is recorded again.
+        """
+        found = [(piece, self._items(piece, held)) for piece, held in step]
+        said = [items for piece, items in found if piece.from_model]
+        results = [(piece, items) for piece, items in found if not piece.from_model]
+        calls = {items[-1].seq for items in said if items}
+        kept: list[Item] = []
+        for _, items in results:
+            if not items or self._mirror.answers.get(items[-1].seq) not in calls:
+                break
+            if kept and items[-1].seq < kept[-1].seq:
+                break
+            kept.append(items[-1])
+        added = [piece for piece, _ in results[len(kept) :]]
+        sources = {items[-1].response if items else None for items in said}
+        overtaken = any(self._mirror.calls.get(piece.key.owner) not in calls for piece in added)
+        if len(sources) > 1 or None in sources or overtaken:
+            self._response_ids[step[0][0].response] = new_response_id()
+            return [self._append(piece, status="synthetic") for piece, _ in step]
+        return [item.ref for items in (*said, kept) for item in items] + [*map(self._append, added)]
+
+    def _items(self, piece: Piece, held: Piece | None) -> tuple[Item, ...]:
+        """The events that already hold a piece. Each is given out once."""
+        if held:
+            return held.items
+        item = self._mirror.dropped(piece.key)
+        if item is None or item.ref in self._restored:
+            return ()
+        self._restored.add(item.ref)
+        return (item,)
+
+    def _append(self, piece: Piece, **of_response: str) -> str:
+        marks = of_response if piece.from_model else {}
         if piece.from_model and (id := self._response_ids.setdefault(piece.response, new_response_id())):
             marks["response_id"] = id
         for type, data in piece.unread:
@@ -91,6 +116,17 @@ class Writer:
 
 def new_response_id() -> str:
     return f"r-{os.urandom(6).hex()}"
+
+
+def _steps(head: list[Match]) -> list[list[Match]]:
+    """Each response with its results, and each other message alone."""
+    steps: list[list[Match]] = []
+    for piece, held in head:
+        same_response = steps and piece.from_model and piece.response == steps[-1][0][0].response
+        if not (same_response or (steps and piece.type == "tool_result")):
+            steps.append([])
+        steps[-1].append((piece, held))
+    return steps
 
 
 def _shortest(context: list[Json]) -> Json:

@@ -1,0 +1,1 @@
+from tests.support.providers import log, providers  # noqa: F401
