@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from api.web.excerpts import Excerpt, excerpt, readable
-from api.web.formats import pretty
+from api.web.excerpts import Excerpt, excerpt, gist, readable
 from ledger.context import Item, Log
 from ledger.context.snapshots import thaw
 
@@ -52,7 +51,7 @@ def _row(item: Item, shared: bool) -> Row:
             from_runtime = data["role"] == "user" and not item.event.from_human
             speaker, text = "Runtime" if from_runtime else data["role"].title(), readable(data["content"])
         case "tool_call":
-            speaker, text = "Call", f"{data['name']} {pretty(data['arguments'])}"
+            speaker, text = "Call", f"{data['name']} {gist(data['arguments'])}"
         case "tool_result":
             speaker, text = "Result", readable(data["content"])
         case "opaque":

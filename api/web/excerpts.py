@@ -1,5 +1,6 @@
 """An event cut down to what a page shows of it."""
 
+import re
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -15,6 +16,22 @@ FOLD_LINES = 10
 FOLD_CHARACTERS = 1000
 
 BODY_FIELDS = ("content", "arguments", "summary", "context", "system", "tools")
+NEEDED_FIELDS = (
+    "role",
+    "origin",
+    "status",
+    "call_id",
+    "name",
+    "is_error",
+    "state",
+    "id",
+    "kind",
+    "text",
+    "to",
+)
+"""Pages rely on these, however many unknown fields come before them."""
+
+_LONG_PATH = re.compile(r"^(?:/[^/ ]+){2,}((?:/[^/ ]+){3})$")
 
 
 @dataclass(slots=True)
@@ -45,6 +62,8 @@ class Shown:
     fields: dict[str, str]
     """The rest of its data, as text."""
     arguments: dict[str, Excerpt]
+    gist: str
+    """Of a call: its arguments on one line."""
 
 
 def excerpt(text: str, length: int = MAX_CHARACTERS) -> Excerpt:
@@ -53,8 +72,8 @@ def excerpt(text: str, length: int = MAX_CHARACTERS) -> Excerpt:
 
 def show(event: Event) -> Shown:
     data = event.data
-    rest = ((name, value) for name, value in data.items() if name not in BODY_FIELDS and value is not None)
-    fields = {name: _field(value) for name, value in islice(rest, 10 * MAX_FIELDS)}
+    names = (name for name in (*islice(data, MAX_FIELDS), *NEEDED_FIELDS) if name not in BODY_FIELDS)
+    fields = {name: _field(data[name]) for name in names if data.get(name) is not None}
     if event.kind == "config" and data.get("tools"):
         fields["tools"] = _field([_tool_name(tool) for tool in data["tools"]])
     arguments = data["arguments"] if event.kind == "tool_call" else None
@@ -68,7 +87,14 @@ def show(event: Event) -> Shown:
         reasoning=excerpt(_reasoning(data.get("content"))),
         fields=fields,
         arguments={name: excerpt(pretty(value), MAX_CHARACTERS // 3) for name, value in named},
+        gist=gist(arguments or ""),
     )
+
+
+def gist(arguments: Json | str) -> str:
+    values = list(islice(arguments.values(), MAX_FIELDS)) if isinstance(arguments, dict) else [arguments]
+    texts = [value for value in values if isinstance(value, str)] or map(pretty, values)
+    return line(" · ".join(_LONG_PATH.sub(r"…\1", line(text)) for text in texts))
 
 
 def body_of(event: Event) -> str:

@@ -1,11 +1,11 @@
 """How numbers, times and long text read on a page. Each public function is a template filter."""
 
-import json
 import re
 from datetime import UTC, datetime
 from typing import Any
 
 from markupsafe import Markup, escape
+from pydantic_core import to_json
 
 # A browser drops or hides control characters, so each is drawn as its Unicode picture.
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
@@ -67,7 +67,7 @@ def dollars(cost: float) -> str:
 
 
 def pretty(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    return value if isinstance(value, str) else to_json(value, indent=2).decode()
 
 
 def labels(given: list[str] | dict[str, Any] | None) -> list[str]:

@@ -20,12 +20,13 @@ router = page_router()
 
 PAGE = 50
 
-Only = Literal["", "compacted", "rules", "gaps"]
+Only = Literal["", "compacted", "rules", "gaps", "trials"]
 FILTERS: dict[Only, Callable[[SessionInfo], bool]] = {
     "": lambda info: True,
     "compacted": lambda info: "compaction" in info.counts,
     "rules": lambda info: "constraint" in info.counts,
     "gaps": lambda info: info.gaps > 0,
+    "trials": lambda info: info.agent == "experiment",
 }
 
 
@@ -37,17 +38,26 @@ def session_list(request: Request, wiring: Wired, q: str = "", only: Only = "", 
         info
         for info in recent_sessions(wiring.store.database, (updated, id) if after else None)
         if FILTERS[only](info) and all(word in _description(info) for word in words)
+        # An experiment makes hundreds of sessions, which would bury the real ones.
+        if words or only == "trials" or not FILTERS["trials"](info)
     )
     found = page_of(matching, PAGE, lambda info: f"{info.updated}/{info.id}")
     badges = quick_badges(wiring, found.items)
-    values = {"q": q, "only": only, "after": after, "origin": str(request.base_url).rstrip("/")}
+    values = {
+        "q": q,
+        "only": only,
+        "after": after,
+        "any_session": bool(wiring.store.sessions(limit=1)),
+        "origin": str(request.base_url).rstrip("/"),
+    }
     return page(request, "sessions.html", sessions=found, badges=badges, **values)
 
 
 @router.get("/sessions/{session}/badges", dependencies=[READ])
 def prepare_badges(wiring: Wired, session: str) -> Response:
     """A page asks for this when a session was too long to judge on the way, and then refreshes itself."""
-    return Response(str(read_badges(wiring, wiring.store.session(session)).lost), media_type="text/plain")
+    read_badges(wiring, wiring.store.session(session))
+    return Response()
 
 
 @router.get("/search", dependencies=[READ])

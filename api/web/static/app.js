@@ -61,7 +61,7 @@ async function keepFresh() {
     if (!document.hidden && (stale || pending.length || $("[data-poll]"))) {
       stale = false;
       try {
-        for (const part of pending) await fetchPage(part.dataset.pending);
+        for (const part of pending) await fetch(part.dataset.pending);
         await refresh();
       } catch {
         stale = true;
