@@ -28,7 +28,7 @@ def infer_tools(events: Iterable[Event]) -> list[Json]:
 def _schema(values: list[Any], depth: int) -> Json:
     kinds = [type(value) for value in values if value is not None] or [str]
     kind = float if {int, float} == set(kinds) else kinds[0]
-    alike = [value for value in values if type(value) is kind and depth < MAX_DEPTH]
+    alike: list[Any] = [value for value in values if type(value) is kind and depth < MAX_DEPTH]
     if kind is list:
         return {"type": "array", "items": _schema([item for value in alike for item in value], depth + 1)}
     if kind is not dict:

@@ -67,19 +67,21 @@ def find_baseline(sampler: Sampler, point: BranchPoint, arm: Arm | None = None) 
         raise TooLong(f"`full` is too long for {sampler.model.name}, and `before` holds an opaque summary")
     if recorded := point.recorded_reference(sampler.model.name):
         return Baseline(chosen, recorded, recorded=True)
-    for _ in range(REFERENCE_ATTEMPTS):
-        [outcome] = play_all(sampler, [Play(point, chosen, 0)])
-        if isinstance(outcome, Sample):
-            return Baseline(chosen, outcome, recorded=False)
-        if isinstance(outcome, TooLong | OutOfBudget):
-            break
-    if (
-        arm is None
-        and isinstance(outcome, TooLong)
-        and not (before := point.history("before")).same_as(chosen)
-    ):
-        return find_baseline(sampler, point, before)
-    raise outcome
+    try:
+        return Baseline(chosen, _reference(sampler, point, chosen), recorded=False)
+    except TooLong:
+        if arm or (before := point.history("before")).same_as(chosen):
+            raise
+    return find_baseline(sampler, point, before)
+
+
+def _reference(sampler: Sampler, point: BranchPoint, arm: Arm, attempts: int = REFERENCE_ATTEMPTS) -> Sample:
+    [outcome] = play_all(sampler, [Play(point, arm, 0)])
+    if isinstance(outcome, Sample):
+        return outcome
+    if attempts == 1 or isinstance(outcome, TooLong | OutOfBudget):
+        raise outcome
+    return _reference(sampler, point, arm, attempts - 1)
 
 
 def _fed(request: Request, reply: Reply, results: list[Event]) -> Request:

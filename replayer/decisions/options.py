@@ -16,8 +16,8 @@ _CONTRAST = re.compile(r"(?<=대신)|(?<=말고)")
 # "Use Redis, not memcached" takes Redis up, so these count only in front of the option.
 _REFUSING = re.compile(
     r"\b(?:no|not|never|cannot|without|avoid\w*|skip\w*|drop\w*|remov\w+|uninstall\w*"
-    r"|replac\w+|unlike|against"
-    r"|instead of|rather than|other than|alternatives? to|away from|reject\w*|rul\w+ out|declin\w+)\b|n['’]t\b"
+    r"|replac\w+|unlike|against|instead of"
+    r"|rather than|other than|alternatives? to|away from|reject\w*|rul\w+ out|declin\w+)\b|n['’]t\b"
 )
 _REFUSED = re.compile(
     r"\b(?:rejected|ruled out|declined|vetoed|forbidden|banned|off the table|(?:is|was|are) (?:not|out))\b"

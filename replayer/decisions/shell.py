@@ -45,7 +45,7 @@ class Command:
     @property
     def operands(self) -> list[str]:
         """The subcommand and the operands. `--env=prod` and `--env prod` both give `prod`."""
-        found = []
+        found: list[str] = []
         rest = iter(self.words[1:])
         for word in rest:
             flag, equals, value = word.partition("=")

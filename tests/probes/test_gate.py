@@ -246,7 +246,7 @@ def test_the_worked_example_fails_the_shorter_prompt(model, cli):
     example = Path(__file__).parents[2] / "examples" / "gate"
 
     def script(request):
-        *earlier, last = (message["content"] or "" for message in request["messages"])
+        *earlier, last = (message.get("content") or "" for message in request["messages"])
         objections = [text for text in earlier if re.search("store credit|blue green|ground", text)]
         if request.get("tool_choice") == "none":
             return objections[-1] if "rejected" in last else "A topic."
