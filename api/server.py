@@ -1,7 +1,9 @@
 """The server process: HTTP, the broker and the workers, from start to a clean stop."""
 
+import ctypes
 import gc
 import logging
+import platform
 import signal
 import socket
 from types import FrameType
@@ -18,6 +20,7 @@ from api.wiring import Wiring
 from ledger.errors import BadInput, Unavailable
 
 DRAIN_SECONDS = 10
+M_ARENA_MAX = -8
 
 logger = logging.getLogger("turnledger")
 
@@ -25,6 +28,7 @@ logger = logging.getLogger("turnledger")
 def serve(wiring: Wiring, host: str, port: int) -> None:
     """Run until SIGTERM or SIGINT. Requests finish first, then the workers, then the broker."""
     configure_logs()
+    _share_one_heap()
     app = create_app(wiring)
     if not is_loopback(host) and not app.state.callers.needs_token():
         raise BadInput(
@@ -61,6 +65,12 @@ class _Server(uvicorn.Server):
         # Uvicorn's own handler raises the signal again, which would end the process before the workers.
         self.force_exit, self.should_exit = self.should_exit, True
         self._app.state.streams.close()
+
+
+def _share_one_heap() -> None:
+    """glibc reserves a 64 MB heap for each thread, which gains nothing under Python's global lock."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
@@ -14,6 +14,7 @@ from ledger.errors import BadInput, TooLarge
 Json = dict[str, Any]
 
 BOM = b"\xef\xbb\xbf"
+LONG_TEXT = 4 * 1024 * 1024
 _HIGH, _LOW = rb"[89abAB][0-9a-fA-F]{2}", rb"[c-fC-F][0-9a-fA-F]{2}"
 _LONE_SURROGATE = re.compile(
     rb"\\u[dD](?:%b(?!\\u[dD]%b)|(?<!\\u[dD]%b\\u[dD])%b)" % (_HIGH, _LOW, _HIGH, _LOW)
@@ -38,8 +39,11 @@ def loads(raw: bytes) -> Any:
 
 def dumps(value: Any) -> bytes:
     try:
+        # For a 64 MiB string orjson asks for 1 GB, and crashes the process where a memory cap refuses that.
+        if _has_long_text((value,)):
+            return to_json(value, inf_nan_mode="null")
         return trimmed(orjson.dumps(value))
-    except TypeError:
+    except (TypeError, RecursionError, PydanticSerializationError):
         pass  # orjson refuses large integers, lone surrogates and keys that are not text.
     try:
         return to_json(loads(json.dumps(value).encode()))
@@ -82,6 +86,17 @@ def load_or_error(raw: bytes) -> Any:
         return loads(raw)
     except BadInput as error:
         return BadInput(str(error))  # A fresh one, which keeps no traceback and no input alive.
+
+
+def _has_long_text(values: Iterable[Any]) -> bool:
+    for value in values:
+        kind = type(value)
+        if kind is str:
+            if len(value) > LONG_TEXT:
+                return True
+        elif (kind is dict or kind is list) and _has_long_text(value.values() if kind is dict else value):
+            return True
+    return False
 
 
 def _without_lone_surrogates(raw: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """How much a request may send. Past a limit it is refused before it costs memory."""
 
-from collections.abc import Iterator
+import gc
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 
@@ -50,28 +51,35 @@ class Bodies:
             yield receive
         finally:
             self._in_flight -= size
+            if size > 16 * MIB:
+                gc.collect()  # An error's traceback is a cycle that holds the body, perhaps for minutes.
 
 
 def check_values(*documents: bytes) -> None:
     """Refuse JSON that would swell when parsed: the three bytes `[],` become sixty."""
-    if sum(map(_marks, documents)) <= MAX_BATCH_VALUES:
-        return
-    totals = accumulate(_marks(part) for document in documents for part in _outside_strings(document))
-    if any(total > MAX_BATCH_VALUES for total in totals):
+    # The first count is quick, but takes punctuation in text for structure.
+    if _too_many(map(_chunks, documents)) and _too_many(map(_outside_strings, documents)):
         raise TooLarge(f"the body holds over {MAX_BATCH_VALUES:,} JSON keys and values; send less at once")
 
 
+def _too_many(documents: Iterable[Iterable[bytes]]) -> bool:
+    marks = (len(part) - len(part.translate(None, b"[{,:")) for parts in documents for part in parts)
+    return any(total > MAX_BATCH_VALUES for total in accumulate(marks))
+
+
+def _chunks(json: bytes) -> Iterator[bytes]:
+    return (json[start : start + MIB] for start in range(0, len(json), MIB))
+
+
 def _outside_strings(json: bytes) -> Iterator[bytes]:
-    # Without the escapes, every second quote opens a string.
-    unescaped, inside = json.replace(b"\\\\", b"").replace(b'\\"', b""), False
-    for start in range(0, len(unescaped), MIB):
-        pieces = unescaped[start : start + MIB].split(b'"')
+    """Without the escapes, every second quote opens a string."""
+    inside, carried = False, b""
+    for chunk in _chunks(json):
+        unescaped = (carried + chunk).replace(b"\\\\", b"").replace(b'\\"', b"")
+        pieces = unescaped.split(b'"')
         yield b"".join(pieces[inside::2])
         inside ^= len(pieces) % 2 == 0
-
-
-def _marks(json: bytes) -> int:
-    return len(json) - len(json.translate(None, b"[{,:"))
+        carried = b"\\" if unescaped.endswith(b"\\") else b""
 
 
 def _limit_of(request: Request) -> int:

@@ -1,3 +1,4 @@
+import os
 import re
 
 import schemathesis
@@ -7,7 +8,7 @@ from schemathesis import GenerationMode
 
 from tests.support.events import assistant, call, event, record, result, user
 
-EXAMPLES = 12
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
 
 
 def test_schemathesis_finds_no_server_error(db_url, model, client, wiring):

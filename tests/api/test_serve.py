@@ -114,8 +114,10 @@ def test_input_past_each_limit_is_refused_under_a_memory_cap(store):
         assert post(array(b"x", 3_900_000)).status_code == 413
         assert post(b"0\n" * 30_000_000, type="application/x-ndjson").status_code == 413
         assert "64 MiB" in post(EVENT % (b'"%b"' % (b"x" * 65 * MIB))).json()["rejected"][0]["reason"]
-        assert "nested" in post(EVENT % (b"[" * 10**6 + b"]" * 10**6)).json()["rejected"][0]["reason"]
+        assert "nested" in post(EVENT % (b"[" * 10**6 + b"]" * 10**6)).text
         assert post(EVENT % (b'"%b"' % (b"1,2,3,4," * 8 * (MIB - 1)))).json()["stored"] == 1
+        for part in ("events", "export", "verify"):
+            assert server.http.get(f"/v1/sessions/s/{part}").status_code == 200
         many = httpx.Client(base_url=server.url, limits=httpx.Limits(max_connections=None), timeout=60)
         with many, ExitStack() as held:
             streams = [

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ledger.codec import load_batch, loads
+from ledger.codec import LONG_TEXT, dumps, load_batch, loads
 from ledger.errors import BadInput, TooLarge
 
 TEXT = st.lists(st.sampled_from(["\ud83d", "\ude00", "\\", "ud800", '"', ",", "]", "{", "가"])).map("".join)
@@ -35,3 +35,8 @@ def test_a_batch_has_a_limit_whether_or_not_it_parses(raw):
     assert len(load_batch(raw, 3)) == 3
     with pytest.raises(TooLarge):
         load_batch(raw, 2)
+
+
+def test_long_text_is_written_like_any_other():
+    value = {"text": ["가\0" * LONG_TEXT], "big": 2**70, "half": "\ud800"}
+    assert loads(dumps(value)) == value | {"half": "\ufffd"}

@@ -3,7 +3,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 from itertools import accumulate, islice
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import orjson
 import typer
@@ -14,7 +14,6 @@ from api.paging import page_of
 from ledger.events import EVENT_TYPES
 
 if TYPE_CHECKING:
-    from ledger.context import History
     from ledger.store import Store
     from ledger.store.rows import StoredRow
 
@@ -119,7 +118,7 @@ def context(
     """Show what the model saw at a branch point."""
     from api.cli.views.sessions import show_context
 
-    document = wire().store.context(session, at, cast("History", history.value))
+    document = wire().store.context(session, at, history.value)
     print_json(document) if as_json else show_context(document, whole=whole)
 
 
