@@ -5,6 +5,7 @@ Python and the creation of the database.
 """
 
 import argparse
+import gc
 import json
 import random
 import re
@@ -14,8 +15,9 @@ import string
 import tempfile
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -28,7 +30,8 @@ from tests.support.transcripts import Claude
 MB = 1_000_000
 TARGET_RATIO = 20
 TARGET_PEAK_MB = 400
-_IDS = re.compile(rb"(?<=[\"_])[0-9a-f]{8}(?=(?:-[0-9a-f]{4}){3}-)|(?<=toolu_)\w{8}|(?<=msg_)\w{8}")
+_IDS = re.compile(rb'(?<=")[0-9a-f]{8}(?=(?:-[0-9a-f]{4}){3}-)|(?<="toolu_)|(?<="msg_)')
+"""Where a copy's number goes: into each uuid, call id and response id."""
 
 Figures = dict[str, float]
 
@@ -38,8 +41,8 @@ def stretch() -> bytes:
     rng = random.Random(0)
     words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(5000)]
 
-    def prose(count: int) -> str:
-        return "\n".join(" ".join(rng.choices(words, k=10)) for _ in range(count // 10))
+    def prose(length: int) -> str:
+        return "\n".join(" ".join(rng.choices(words, k=10)) for _ in range(length // 10))
 
     def id() -> str:
         return str(uuid.UUID(int=rng.getrandbits(128)))
@@ -64,12 +67,12 @@ def stretch() -> bytes:
     return b"".join(file.lines())
 
 
-def copy_of(sample: bytes, number: int) -> bytes:
-    """The sample with other ids, as one session that goes on."""
-    fresh = _IDS.sub(lambda found: b"%08x" % ((hash(found[0]) + number) % 16**8), sample)
-    return re.sub(rb'"sessionId": ?"[^"]*"', b'"sessionId":"benchmark"', fresh).replace(
-        b'"parentUuid":null', b'"parentUuid":"earlier"'
-    )
+def copies_of(sample: bytes) -> Iterator[bytes]:
+    """The sample again and again with other ids, as one session that goes on."""
+    sample = re.sub(rb'"sessionId": ?"[^"]*"', b'"sessionId":"benchmark"', sample.rstrip() + b"\n")
+    pieces = _IDS.split(sample.replace(b'"parentUuid":null', b'"parentUuid":"earlier"'))
+    for number in count():
+        yield (b"%08x" % number).join(pieces)
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
@@ -86,6 +89,7 @@ def measure(path: Path, more: bytes) -> Figures:
 
     size = path.stat().st_size
     with tempfile.TemporaryDirectory() as folder, Store(f"sqlite:///{folder}/ledger.db") as store:
+        gc.freeze()  # As `turnledger import` does.
         figures = {}
         figures["parse"], figures["parse CPU"] = timed(parse)
         figures["import"], figures["import CPU"] = timed(lambda: import_paths(store, [path]))
@@ -101,11 +105,11 @@ def measure(path: Path, more: bytes) -> Figures:
 
 def run(sample: bytes, megabytes: int, runs: int) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
-        path, copies = Path(folder, "transcript.jsonl"), 0
+        path, copies = Path(folder, "transcript.jsonl"), copies_of(sample)
         with path.open("wb") as file:
             while file.tell() < megabytes * MB:
-                file.write(copy_of(sample, copies := copies + 1))
-        more = b"".join(copy_of(sample, copies + 1).splitlines(keepends=True)[:20])
+                file.write(next(copies))
+        more = b"".join(next(copies).splitlines(keepends=True)[:20])
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
             results = [pool.submit(measure, path, more).result() for _ in range(runs)]
     return {name: statistics.median(result[name] for result in results) for name in results[0]}
@@ -127,7 +131,7 @@ def main() -> None:
         print(
             f"{megabytes:,} MB, {got['events']:,.0f} events\n"
             f"  orjson.loads pass     {got['parse']:7.2f} s\n"
-            f"  import                {got['import']:7.2f} s  {got['import'] / got['parse']:.1f} times the pass"
+            f"  import                {got['import']:7.2f} s  {got['import'] / got['parse']:.1f} times that"
             f" (target: at most {TARGET_RATIO}); in CPU time {got['import CPU'] / got['parse CPU']:.1f}\n"
             f"  again, unchanged      {got['unchanged']:7.3f} s\n"
             f"  again, 20 lines more  {got['grown']:7.3f} s\n"

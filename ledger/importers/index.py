@@ -7,8 +7,6 @@ from typing import Any
 
 import orjson
 
-BUCKETS = 16384
-
 
 def fingerprint(value: Any) -> int:
     """A 63-bit digest of a JSON value, in any key order."""
@@ -24,7 +22,7 @@ class Index:
     """A map from text to an integer. A dict of a million ids would take ten times the memory."""
 
     buckets: dict[int, bytes] = field(default_factory=dict)
-    """Runs of an 8-byte digest of the key and its 8-byte value."""
+    """16,384 at most: runs of an 8-byte digest of the key and its 8-byte value."""
 
     def get(self, key: str) -> int | None:
         _, bucket, _, at = self._find(key)
@@ -38,8 +36,15 @@ class Index:
         rest = bucket if at < 0 else bucket[:at] + bucket[at + 16 :]
         self.buckets[number] = rest + digest + value.to_bytes(8, signed=True)
 
+    def setdefault(self, key: str, value: int) -> int:
+        number, bucket, digest, at = self._find(key)
+        if at >= 0:
+            return int.from_bytes(bucket[at + 8 : at + 16], signed=True)
+        self.buckets[number] = bucket + digest + value.to_bytes(8, signed=True)
+        return value
+
     def _find(self, key: str) -> tuple[int, bytes, bytes, int]:
-        digest = blake2b(key.encode(), digest_size=10).digest()
-        number = int.from_bytes(digest[8:]) % BUCKETS
+        hashed = blake2b(key.encode()).digest()
+        digest, number = hashed[:8], hashed[8] << 6 | hashed[9] >> 2
         bucket = self.buckets.get(number, b"")
-        return number, bucket, digest[:8], bucket.find(digest[:8])
+        return number, bucket, digest, bucket.find(digest)

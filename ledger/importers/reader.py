@@ -85,7 +85,9 @@ class SessionReader:
 
 def ids_for(id: str, entries: Sequence[Entry]) -> list[str]:
     """Ids for one record's events. The last takes the record's own, so a rewind to it keeps them all."""
-    return [*(f"{id}:{place}" for place in range(len(entries) - 1)), id] if entries else []
+    if len(entries) <= 1:
+        return [id] * len(entries)
+    return [*(f"{id}:{place}" for place in range(len(entries) - 1)), id]
 
 
 def present(**values: Any) -> Json:

@@ -166,6 +166,81 @@ class Pi(File):
         return self.message("toolResult", toolCallId=id, content=[{"type": "text", "text": output}])
 
 
+def eventful():
+    """A file in each format that uses most of what the format can do."""
+    claude = Claude()
+    claude.note("permission-mode", permissionMode="default")
+    claude.user("one")
+    claude.call("a", usage={"input_tokens": 5})
+    claude.note("queue-operation", operation="enqueue", content="typed mid-turn")
+    claude.result("a", "Permission to use Bash has been denied.", True)
+    fork = claude.assistant("1")
+    claude.linked("progress")
+    claude.user("two")
+    claude.linked("system", subtype="microcompact_boundary", microcompactMetadata={"compactedToolIds": ["a"]})
+    claude.user("other two", parent=fork)
+    claude.user("side", parent=None, isSidechain=True, agentId="x")
+    claude.note("ai-title", aiTitle="Title")
+    claude.boundary(preservedMessages={"uuids": [fork]})
+    claude.attachment("file")
+    claude.user("S", isCompactSummary=True)
+    claude.request("q1", ("user", "<system-reminder>\nfile\n</system-reminder>", "S"), ("assistant", "1"))
+    claude.assistant("2", requestRef="q1")
+    claude.attachment("date", "system")
+    claude.user("three")
+    claude.request("q2", ("assistant", "2"), ("user", "three"), ("system", "date"), base="q1", keep=2)
+    claude.assistant("3", requestRef="q2")
+
+    codex = Codex()
+    codex.add(type="turn_context", payload={"model": "gpt"})
+    codex.item("additional_tools", tools=[{"type": "function", "name": "shell", "parameters": {}}])
+    kept = codex.user("one")
+    codex.item("reasoning", summary=[{"type": "summary_text", "text": "hm"}])
+    codex.call("a")
+    codex.result("a", "rejected by user")
+    codex.add(
+        type="event_msg", payload={"type": "token_count", "info": {"last_token_usage": {"total_tokens": 5}}}
+    )
+    codex.user("two")
+    codex.roll_back(1)
+    codex.compact(kept, {"type": "compaction", "encrypted_content": "x"})
+    codex.assistant("1")
+    codex.compact(message="S")
+    codex.records += [*Codex("fork", forked_from_id="s").records, *codex.records[:5]]
+
+    pi = Pi()
+    pi.message("system", sections={"a": "A"}, toolsAdded=[{"name": "bash"}])
+    first = pi.user("one")
+    pi.assistant("1", "a")
+    result = pi.result("a")
+    pi.assistant("half", "b", stop="aborted")
+    pi.entry("branch_summary", result, summary="B")
+    pi.entry("context_edit", targetId=result, replacement={"content": "short"})
+    pi.message("bashExecution", command="ls", output="x")
+    pi.entry("compaction", summary="S", firstKeptEntryId=first, systemMessage={"sections": {"a": "A"}})
+    pi.message("system", sections={"b": "B"})
+    pi.assistant("2")
+
+    chat, native = File(), File()
+    call = {"id": "a", "type": "function", "function": {"name": "ls", "arguments": "{}"}}
+    messages = [
+        {"role": "user", "content": [{"type": "text", "text": "one"}]},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "a", "content": "A"},
+        {"role": "assistant", "content": [{"type": "compaction", "content": "S"}]},
+    ]
+    for id, length in (("s", 2), ("s", 4), (None, 4)):
+        chat.add(
+            id=id, system="Be brief.", tools=[{"name": "ls", "input_schema": {}}], messages=messages[:length]
+        )
+    for _ in range(2):
+        native.add(session="s", type="message", data={"role": "user", "content": "one"})
+    native.add(session="s", id="c", type="tool_call", data={"call_id": "a", "name": "ls", "arguments": {}})
+    native.add(session="s", id="k", type="compaction", data={"summary": "S", "keep": ["c"]})
+    native.add(session="t", type="other", data=[1], received="2026-03-01T10:00:00Z", salt="00" * 16)
+    return {"claude-code": claude, "codex": codex, "pi": pi, "chat": chat, "events": native}
+
+
 def only_session(path):
     rejected = []
     [log] = read_sessions(path, rejected.append)
@@ -190,13 +265,13 @@ def stored(store):
     return {name: [event[:6] for event in store.events(name)] for name in store.session_ids()}
 
 
-def assert_sendable(messages):
+def assert_sendable(messages, parts=True):
     """What model APIs insist on: each call is answered straight away, and each result has its call."""
     waiting = []
     for message in messages:
         assert message["role"] in ("system", "developer", "user", "assistant", "tool")
         assert isinstance(message["content"], str | list) or message["tool_calls"]
-        if isinstance(message["content"], list):
+        if parts and isinstance(message["content"], list):
             assert {part["type"] for part in message["content"]} <= {"text", "image_url", "file"}
         if message["role"] == "tool":
             waiting.remove(message["tool_call_id"])
@@ -206,7 +281,7 @@ def assert_sendable(messages):
     assert waiting == []
 
 
-def assert_every_context_sendable(log):
-    for point in points(log.events):
+def assert_every_context_sendable(log, step=1):
+    for point in list(points(log.events))[::-step]:
         for history in HISTORIES:
             assert_sendable(build_context(log, point.at, history).messages)

@@ -1,5 +1,6 @@
 """`turnledger import`."""
 
+import gc
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -45,6 +46,7 @@ def import_(
     redactor = Redactor(patterns or (), secrets=redact).event if redact or patterns else None
     run = partial(importers.import_paths, wire().store, name=name, redact=redactor)
     usual = importers.discover if discover else list[Path]
+    gc.freeze()  # Or each batch of events would make the collector walk every loaded module.
     with showing_progress() as progress:
         receipt = run(named, found=usual(), progress=progress)
     (print_json if as_json else print_receipt)(receipt)

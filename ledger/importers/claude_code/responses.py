@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ledger.codec import Json
 from ledger.importers.claude_code.requests import Requests, settings_of
-from ledger.importers.index import Index, fingerprint
+from ledger.importers.index import Index
 from ledger.importers.reader import counts, text
 from ledger.importers.source import Record
 
@@ -20,8 +20,8 @@ class Responses:
     requests: Requests = field(default_factory=Requests)
     begun: Index = field(default_factory=Index)
     latest: str | None = None
-    usage: int | None = None
-    """The fingerprint of the latest usage that was written."""
+    usage: dict[str, int] | None = None
+    """The latest token counts that were written."""
     shape: str | None = None
     """The hash of the system prompt and tools in force."""
     prompt_tokens: int = 0
@@ -31,11 +31,11 @@ class Responses:
     def missing(self) -> list[str]:
         return [*([] if self.shape else [NO_PROMPT]), *([SILENT_CLEARING] if self.shrank else [])]
 
-    def begins(self, id: str) -> bool:
+    def begins(self, id: str, offset: int) -> bool:
         """Whether this is a response's first line. Its other lines need not follow at once."""
-        if id == self.latest or id in self.begun:
+        if id == self.latest or self.begun.setdefault(id, offset) != offset:
             return False
-        self.begun[id], self.latest, self.usage = 1, id, None
+        self.latest, self.usage = id, None
         return True
 
     def request(self, record: Record, shown: list[int]) -> tuple[Json, bool]:
@@ -67,8 +67,8 @@ class Responses:
     def new_usage(self, message: Json) -> Json | None:
         """Each line of a response repeats its usage, so only a change is written. The last one holds."""
         usage = counts(message.get("usage"))
-        earlier, self.usage = self.usage, fingerprint(usage)
-        return None if earlier == self.usage else usage
+        earlier, self.usage = self.usage, usage
+        return None if earlier == usage else usage
 
     def edited(self) -> None:
         """The context changed, on record, so the next request is not compared with the last."""

@@ -57,13 +57,15 @@ class ClaudeCode(Reader):
         if session not in self.transcripts:
             transcript = self.transcripts[session] = Transcript(session)
             yield from transcript.begin(record, self._about(value, own, session))
-        waiting, self.waiting = self.waiting, []
-        for offset in waiting:
-            yield from self.transcripts[session].read(record.at(offset))
+        if self.waiting:
+            waiting, self.waiting = self.waiting, []
+            for offset in waiting:
+                yield from self.transcripts[session].read(record.at(offset))
         yield from self.transcripts[session].read(record)
 
     def _main(self, record: Record, own: str) -> str:
-        if (known := self.sessions.get(own)) and not known.startswith(subagent_session(own, "")):
+        known = self.sessions.get(own)
+        if known == own or (known and not known.startswith(subagent_session(own, ""))):
             return known
         # A resumed session's file is named for the new id, and opens with records that carry the old one.
         named = record.source.name

@@ -28,7 +28,7 @@ class Transcript(SessionReader):
     offsets: Index = field(default_factory=Index)
     """Where each record is, by its uuid."""
     marks: Index = field(default_factory=Index)
-    """For each uuid, the record whose event a rewind to it goes back to."""
+    """The record whose event a rewind to a uuid goes back to, where that is another than its own."""
     results: Index = field(default_factory=Index)
     """The record with each call's result."""
     mark: int = START
@@ -63,11 +63,13 @@ class Transcript(SessionReader):
         uuid = text(value.get("uuid"))
         if uuid is None:
             yield from self._bookkeeping(record)
-        elif (earlier := self.offsets.get(uuid)) is None:
-            found = entries_of(value)
-            self.offsets[uuid] = record.offset
-            yield from self._linked(record, found)
-            self.marks[uuid] = self.mark
+            return
+        found = entries_of(value)
+        if (earlier := self.offsets.setdefault(uuid, record.offset)) == record.offset:
+            if value.get("type") != "progress":
+                yield from self._linked(record, found)
+            if self.mark != record.offset:
+                self.marks[uuid] = self.mark
         elif message_of(value) != message_of(record.at(earlier).value):
             yield from self._once(record, "other", value)  # Two records claim one id. The first stands.
 
@@ -113,7 +115,7 @@ class Transcript(SessionReader):
             yield from self._settle(record)
             yield from self._response(record, found) if kind == "assistant" else self._results(record, found)
             yield from self._show(record, found)
-        elif kind != "progress":
+        else:
             yield from self._release(record) if self.boundary is None else ()
             if value.get("subtype") == "microcompact_boundary":
                 self.responses.edited()
@@ -147,6 +149,7 @@ class Transcript(SessionReader):
     def _follow_parent(self, record: Record) -> Events:
         uuid, parent = record.value["uuid"], record.value.get("parentUuid", "")
         mark = START if parent is None else self.marks.get(str(parent))
+        mark = self.offsets.get(str(parent)) if mark is None else mark
         if mark is None or mark >= self.floor:  # A parent that was never written means the previous record.
             return
         yield from self._release(record)
@@ -160,7 +163,7 @@ class Transcript(SessionReader):
             yield from self.config(record, uuid, missing=self.responses.missing)
 
     def _response(self, record: Record, found: list[Entry]) -> Events:
-        if self.responses.begins(response_of(record.value)):
+        if self.responses.begins(response_of(record.value), record.offset):
             yield from self._queued(record)
             self.floor, self.compaction = record.offset, None
             settings, exact = self.responses.request(record, self.shown)

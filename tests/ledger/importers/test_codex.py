@@ -1,0 +1,115 @@
+import pytest
+import zstandard
+
+from ledger.context import build_context
+from ledger.importers import read_sessions
+from ledger.responses import responses
+from tests.support.transcripts import Codex, of_type, only_session, said
+
+ENCRYPTED = {"type": "compaction", "encrypted_content": "gAAAA"}
+
+
+@pytest.fixture
+def file():
+    return Codex()
+
+
+@pytest.fixture
+def read(file, tmp_path):
+    return lambda: only_session(file.write(tmp_path / "rollout.jsonl"))
+
+
+def test_a_response_starts_at_the_first_model_item_after_an_input(file, read):
+    file.user("<environment_context>cwd</environment_context>")
+    file.user("go")
+    file.add(type="event_msg", payload={"type": "user_message", "message": "go"})
+    file.item("reasoning", summary=[{"type": "summary_text", "text": "hm"}])
+    file.call("a")
+    file.item("custom_tool_call", call_id="b", name="apply_patch", input='{"free": "text"}')
+    file.result("a", 'Rejected("rejected by user")')
+    file.item("custom_tool_call_output", call_id="b", output=[{"type": "input_text", "text": "B"}])
+    file.assistant("done")
+    log = read()
+    assert [len(response.events) for response in responses(log.events)] == [3, 1]
+    assert [call["arguments"] for call in of_type(log, "tool_call")] == [{"cmd": "ls"}, '{"free": "text"}']
+    assert [event.data["content"] for event in log.events if event.from_human] == ["go"]
+    assert of_type(log, "approval") == [{"state": "denied", "call_id": "a", "by": "user"}]
+
+
+def test_a_compaction_refers_to_what_it_keeps_so_an_image_is_stored_once(file, read):
+    image = {"type": "input_image", "image_url": "data:image/png;base64,PIXELS"}
+    kept = [file.user("look", image), file.user("continue"), file.user("continue")]
+    file.assistant("seen")
+    file.compact(*kept, ENCRYPTED)
+    file.compact(*kept, ENCRYPTED)
+    log = read()
+    assert said(log) == ["Be brief.", "look", "continue", "continue"]
+    assert build_context(log).opaque
+    assert not build_context(log, history="full").opaque
+    assert str(log.events).count("PIXELS") == 1
+
+
+def test_a_plain_summary_is_no_turn(file, read):
+    kept = file.user("go")
+    file.assistant("S")
+    file.records[-1]["metadata"] = {"compaction_output": True}
+    file.compact(kept, {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "S"}]})
+    log = read()
+    assert said(log) == ["Be brief.", "go", "S"]
+    assert responses(log.events) == []
+
+
+def test_a_compaction_without_a_history_keeps_the_users_messages(file, read):
+    file.user("one")
+    file.assistant("1")
+    file.user("two")
+    file.compact(message="S")
+    assert said(read()) == ["Be brief.", "one", "two", "S"]
+
+
+@pytest.mark.parametrize(("turns", "left"), [(0, 4), (1, 2), (2, 0), (9, 0)])
+def test_a_rollback_cuts_before_a_human_message(file, read, turns, left):
+    file.user("one")
+    file.assistant("1")
+    file.user("two")
+    file.assistant("2")
+    file.roll_back(turns)
+    file.user("three")
+    assert said(read()) == ["Be brief.", *["one", "1", "two", "2"][:left], "three"]
+
+
+def test_a_fork_holds_its_own_copy_of_its_parent(file, tmp_path):
+    file.user("shared")
+    fork = Codex("fork", forked_from_id="s")
+    fork.records += file.records
+    fork.user("only in the fork")
+    file.user("only in the parent")
+    file.records += fork.records
+    parent, child = read_sessions(file.write(tmp_path / "both.jsonl"))
+    assert said(parent)[1:] == ["shared", "only in the parent"]
+    assert said(child)[1:] == ["shared", "only in the fork"]
+    assert of_type(child, "session")[0]["forked_from"] == {"session": "s"}
+    assert only_session(fork.write(tmp_path / "fork.jsonl")).events == child.events
+
+
+def test_two_identical_lines_are_two_messages(file, read):
+    file.user("again")
+    file.records.append(file.records[-1])
+    assert said(read())[1:] == ["again", "again"]
+
+
+def test_tools_are_reported_missing_until_they_are_recorded(file, read):
+    assert "tools" in build_context(read()).missing[0]
+    tools = [{"type": "function", "name": "wait", "parameters": {}}, {"type": "custom", "name": "exec"}]
+    file.item("additional_tools", tools=[{"type": "namespace", "name": "functions", "tools": tools}])
+    context = build_context(read())
+    assert ([tool["function"]["name"] for tool in context.tools], context.missing) == (["wait", "exec"], [])
+    file.item("web_search_call", action={"query": "q"})
+    assert "web search" in build_context(read()).missing[0]
+
+
+def test_a_compressed_rollout_reads_the_same(file, read, tmp_path):
+    file.user("go")
+    packed = tmp_path / "rollout.jsonl.zst"
+    packed.write_bytes(b"".join(map(zstandard.compress, file.lines())))
+    assert only_session(packed).events == read().events
