@@ -1,0 +1,126 @@
+"""Whatever an agent, a person or a model wrote stays text, on every page and in every report."""
+
+import json
+from urllib.parse import urlencode
+
+import pytest
+
+from api import jobs
+from api.web import urls
+from api.web.routing import POLICY
+from probes.reconstruction import Probe
+from probes.reconstruction.stored import add_probes
+from tests.support.browser import watched_page
+from tests.support.events import assistant, call, event, record, result, user
+from tests.support.model import calling, seen
+
+# It leaves an attribute, a comment and each element whose content is not parsed as markup.
+X = "\"'--></title></textarea></style><img data-planted src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}"
+SESSION = "\"'><img data-planted src=x onerror=alert(1)>?a=1#b%2F&amp; 세션"
+RULE = {"id": X, "kind": "omission", "text": f"Never say {X}", "reply": "planted"}
+
+
+@pytest.fixture
+def marked_up(store):
+    extra = {"producer": X, "n": 1}
+    parts = [{"type": "text", "text": X}, {"type": "reasoning", "text": X}, {"type": X}]
+    parts.append({"type": "image_url", "image_url": {"url": "/planted.png"}})
+    origin = {
+        "parent": {"session": X, "call_id": X},
+        "forked_from": {"session": "javascript:alert(3)", "at": X},
+    }
+    record(
+        store,
+        SESSION,
+        event("session", agent=X, title=X, labels={X: X}, **origin) | extra,
+        event(
+            "config",
+            system=X,
+            model=X,
+            tools=[{"type": "function", "function": {"name": "run", "description": X}}],
+            params={X: X},
+            missing=[X],
+        ),
+        user(f"Never write {X} again.", X, **{X: X}),
+        {"type": "constraint", "data": RULE},
+        assistant(parts[:2], response_id=X, usage={X: X}),
+        call(X, X, {X: X}, response_id=X),
+        event("approval", state="denied", call_id=X, by=X, reason=X),
+        result(X, {X: X}, "out", is_error=True),
+        event("approval", state="granted", action=X),
+        event("decision", chosen=X, rejected=[X], reason=X, because=[X]),
+        event("edit", targets=["out", f"{X}?"], content=X),
+        event("other", **{X: X}),
+        event("compaction", summary=f"The user said to always use {X}", keep=["out"], trigger=X),
+        user("Go on."),
+        assistant(X),
+        event("message", role="system", content=parts),
+        call("raw", "run", X),
+        result("orphan", X),
+        event("rewind", to=f"{X}!"),
+    )
+    record(store, "child", event("session", title=X, parent={"session": SESSION, "call_id": X}))
+    add_probes(store, [Probe(session=SESSION, kind="decision", question=X, answer=X, sources=[3, 10])])
+
+
+def assert_stays_text(page, url):
+    response = page.goto(url)
+    assert response.status == 200, url
+    assert page.locator("[data-planted], [onerror], img, body script, a[href^=javascript]").count() == 0, url
+    assert "<img data-planted" in page.locator("body").text_content(), url
+    return response
+
+
+def test_events_rules_and_a_session_id_stay_text(marked_up, page, store):
+    events = range(1, store.session(SESSION).events + 1)
+    for url in (
+        "/",
+        "/probes",
+        f"/search?{urlencode({'q': '<img', 'session': SESSION})}",
+        *(
+            urls.session(SESSION, path)
+            for path in ("", "/compactions", "/compactions/13", "/points/4", "/jobs")
+        ),
+        *(urls.context(SESSION, at, history=history) for at in (12, 19) for history in ("compacted", "full")),
+        *(urls.event_details(SESSION, seq) for seq in events if seq != 14),
+    ):
+        assert assert_stays_text(page, url).headers["content-security-policy"] == POLICY
+    page.goto(f"/?{urlencode({'q': X})}")
+    assert page.get_by_role("searchbox").input_value() == X
+    page.get_by_role("link", name="<img").last.click()
+    assert page.locator(".crumbs a").last.text_content() == SESSION
+    assert page.get_by_role("link", name="Subagent", exact=True).get_attribute("href") == "/sessions/child"
+
+
+def test_the_policy_would_stop_a_script_that_got_through(page):
+    page.goto("/")
+    page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))")
+    assert page.evaluate("window.ran") is None
+    assert "Content Security Policy" in page.complaints.pop()
+
+
+def test_a_models_replies_stay_text_on_pages_and_in_reports(
+    model, marked_up, page, browser, cli, wiring, tmp_path
+):
+    model.script = lambda request: calling("run", X, path=X) if "Never write" in seen(request) else calling(X)
+    rules = tmp_path / "rules.yaml"
+    rules.write_text(json.dumps({"rules": [RULE]}))
+    commands = {
+        "audit": [SESSION],
+        "gate": [SESSION, "--ask", X, "--samples", 6],
+        "decay": [SESSION],
+        "experiment": ["--trials", 1, "--depths", "1,2", "--scripted", "--schemas", 1, "--rules", rules],
+    }
+    assert cli("replay", SESSION, "--at", 14, "--samples", 6).code == 1
+    for command, arguments in commands.items():
+        report = tmp_path / f"{command}.html"
+        outcome = cli(command, *arguments, "--html", report, "--json")
+        assert outcome.json, outcome.err
+        with watched_page(browser, report.as_uri()) as alone:
+            assert_stays_text(alone, report.as_uri())
+            assert alone.locator("a, form, script").count() == 0
+            assert alone.evaluate("document.fonts.load('14px Inter').then(fonts => fonts.length)") == 1
+    finished = jobs.listed(wiring)
+    assert {job.kind for job in finished} == {"replay", "gate", "decay", "experiment"}
+    for url in ("/replays", "/gates", "/decay", *(urls.job(job.id) for job in finished)):
+        assert_stays_text(page, url)

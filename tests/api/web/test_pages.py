@@ -1,0 +1,166 @@
+"""What the pages hold, without a browser."""
+
+import re
+from html import unescape
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from api.web import badges, urls
+from api.web.pages import sessions
+from api.web.sizes import MAX_EVENTS, context_sizes
+from api.web.timeline import read_window
+from ledger.context import HISTORIES
+from tests.support.events import assistant, call, event, record, result, user
+from tests.support.services import need_shared
+
+HTML = {"accept": "text/html"}
+
+
+def listed(client, **query):
+    return re.findall(r'class="opener[^>]*href="/sessions/([^"]+)"', client.get("/", params=query).text)
+
+
+def test_the_list_is_filtered_and_paged_with_the_latest_first(db_url, client, store, monkeypatch):
+    record(store, "a", event("session", title="청구서 Fix", labels={"team": "Billing"}))
+    record(store, "b", user("hi"), event("compaction", summary="Said hi."))
+    record(store, "c", user("hi") | {"producer": "p", "n": 3})
+    record(store, "trial", event("session", agent="experiment"))
+    assert listed(client) == ["c", "b", "a"]
+    assert listed(client, q="billing 청구서") == ["a"]
+    assert [listed(client, only=only) for only in ("compacted", "gaps", "trials")] == [
+        ["b"],
+        ["c"],
+        ["trial"],
+    ]
+    assert "2 gaps" in client.get("/").text
+    monkeypatch.setattr(sessions, "PAGE", 2)
+    older = unescape(re.search(r'href="([^"]*)">Older', client.get("/").text)[1])
+    assert re.findall(r'opener[^>]*"/sessions/(\w+)', client.get(older).text) == ["a"]
+
+
+def test_subagents_and_forks_link_both_ways(db_url, client, store):
+    record(store, "부모", call("c1", "task"))
+    record(store, "sub", event("session", parent={"session": "부모", "call_id": "c1"}))
+    record(store, "fork", event("session", forked_from={"session": "부모", "at": 1}))
+    record(store, "stranger", event("session", labels={"session": "부모"}))
+    links = re.findall(r'href="/sessions/([a-z]+)"', client.get(urls.session("부모")).text)
+    assert links == ["sub", "sub", "fork"]
+    assert all(
+        f'href="{urls.session("부모")}"' in client.get(urls.session(id)).text for id in ("sub", "fork")
+    )
+
+
+def test_badges_are_not_found_again_until_the_session_changes(forgetful, client, store, monkeypatch):
+    assert "1 violation" in client.get("/").text
+    monkeypatch.setattr(badges, "audit_stored", None)
+    record(store, "billing", call("c3", "write", {"path": "migrations/3.py"}))
+    assert re.search("1 possibly lost.*2 violations", client.get("/").text, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("/sessions/nobody", 404, "no session"),
+        ("/sessions/billing/events/99", 404, "1 to 14"),
+        ("/sessions/billing/compactions/2", 404, "not a compaction"),
+        ("/sessions/billing/context?at=99", 422, "from 0 to 14"),
+        ("/sessions/billing/context?history=other", 422, "compacted"),
+        ("/sessions/billing?first=-1", 422, "first"),
+        ("/jobs/none", 404, "no job"),
+        ("/static/../templating.py", 404, "Found"),
+    ],
+)
+def test_a_bad_address_gets_a_page_that_says_why(forgetful, client, path, status, words):
+    response = client.get(path, headers=HTML)
+    assert response.status_code == status
+    assert words in response.text
+
+
+def test_only_an_estimate_can_be_run_and_bad_fields_are_named(model, forgetful, client):
+    refused = client.post(
+        "/sessions/billing/points/11", data={"kind": "replay", "samples": "many"}, headers=HTML
+    )
+    assert (refused.status_code, "Samples: " in refused.text) == (422, True)
+    job = client.post("/v1/replays", json={"session": "billing"}).json()
+    assert client.post(f"/jobs/{job['id']}/run").status_code == 422
+
+
+def test_a_report_in_a_missing_folder_is_refused_before_the_run(model, forgetful, cli, tmp_path):
+    outcome = cli("gate", "billing", "--html", tmp_path / "nowhere" / "gate.html")
+    assert (outcome.code, "does not exist" in outcome.err, model.requests) == (2, True, [])
+
+
+def test_a_huge_value_in_any_field_leaves_the_page_small(client, store):
+    huge, many = "x" * 1_000_000, {f"field{number}": number for number in range(5000)}
+    record(
+        store,
+        "s",
+        event("session", title=huge, agent=huge, labels=[huge]),
+        {"type": "message", "data": many | {"role": "user", "content": huge}},
+        call(huge, huge, {huge: huge, **many}),
+        event("approval", state="denied", call_id=huge, by=huge, reason=huge),
+        event("compaction", summary=huge, trigger=huge),
+    )
+    for path in (
+        "/",
+        *(f"/sessions/s{page}" for page in ("", "/context?at=5", "/compactions/5", "/events/3")),
+    ):
+        response = client.get(path)
+        assert (response.status_code, len(response.content) < 100_000) == (200, True), path
+
+
+STEPS = {
+    "user": [user("Go on.")],
+    "reply": [assistant("Done.")],
+    "call": [assistant("Looking."), call("c"), event("approval", state="granted", call_id="c"), result("c")],
+    "parallel": [call("a"), call("b"), result("b"), event("other"), result("a")],
+}
+
+
+@settings(max_examples=15)
+@given(st.lists(st.sampled_from(list(STEPS)), min_size=40, max_size=120))
+def test_paging_shows_every_event_once_and_each_call_with_its_result(store, steps):
+    session = f"s{len(store.session_ids())}"
+    end = record(store, session, *(each for step in steps for each in STEPS[step])).stored
+    entries, last = [], 0
+    while last < end:
+        window = read_window(store, session, end, last + 1)
+        entries, last = entries + window.entries, window.last
+    assert sorted(seq for entry in entries for seq in entry.seqs) == list(range(1, end + 1))
+    calls = [step for entry in entries for step in entry.steps if step.event.kind == "tool_call"]
+    assert all(step.result.fields["call_id"] == step.event.fields["call_id"] for step in calls)
+
+
+def sizes_of(store, session):
+    return context_sizes(store, store.session(session), store.snapshots(session))
+
+
+def test_the_chart_follows_the_context_through_compactions_and_rewinds(store):
+    said = [user("x" * 4000, "first"), assistant("y" * 400), event("compaction", summary="z" * 40)]
+    record(store, "s", *said, user("more"), event("rewind", to="first"))
+    assert dict(sizes_of(store, "s")) == {at: store.context("s", at).tokens for at in range(6)}
+    record(store, "s", assistant("", usage={"input_tokens": 7, "cache_read_input_tokens": 50_000}))
+    assert sizes_of(store, "s")[-1][1] == pytest.approx(50_007, abs=5)
+
+
+def test_the_chart_of_a_long_session_is_close_from_a_bounded_sample(store):
+    record(store, "s", *[user("x" * 40), assistant("y" * 400)] * 3000)
+    sizes = sizes_of(store, "s")
+    assert len(sizes) <= MAX_EVENTS + 2
+    assert sizes[-1][1] == pytest.approx(store.context("s").tokens, rel=0.1)
+
+
+@pytest.mark.parametrize("runtime", ["claude-code", "codex", "pi"])
+def test_real_sessions_render(runtime, cli, client, store):
+    cli("import", need_shared(f"corpus/{runtime}"))
+    assert store.session_ids()
+    for info in store.sessions():
+        seqs = [snapshot.seq for snapshot in store.snapshots(info.id)]
+        for url in (
+            *(urls.session(info.id, first=first) for first in range(1, info.events + 1, 100)),
+            *(urls.compaction(info.id, seq) for seq in seqs[-1:]),
+            *(urls.context(info.id, history=history) for history in HISTORIES if seqs),
+        ):
+            assert client.get(url).status_code == 200, url
