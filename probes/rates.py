@@ -75,7 +75,8 @@ def sign_test(first: int, second: int) -> float:
     """The exact two-sided p of so uneven a split."""
     from scipy.special import bdtr
 
-    return min(1.0, 2 * float(bdtr(min(first, second), first + second, 0.5))) if first + second else 1.0
+    tail = float(bdtr(min(first, second), first + second, 0.5)) if first + second else 1.0
+    return min(max(2 * tail, math.ulp(0)), 1.0)
 
 
 def _test(statistic: float, above: float, below: float) -> Significance:

@@ -171,7 +171,7 @@ def _neutral(count: int, fields: int, words: int) -> list[Json]:
         own_fields, own_words = (len(range(index, total, count)) for total in (fields, words))
         name = f"{_SUBJECTS[index % len(_SUBJECTS)]}_{index + 1}"
         described = {
-            aspect: f"The {aspect} of the entry to look up, in the ordinary words of the catalogue."
+            aspect: f"The {aspect} of the requested entry, written exactly as the printed reference would show it."
             for aspect in _ASPECTS[:own_fields]
         }
         tools.append(

@@ -52,7 +52,11 @@ class Position:
     calls: TurnCall | None = None
 
     def copy(self) -> "Position":
-        return Position(**vars(self))
+        copy = object.__new__(
+            Position
+        )  # Several times quicker than `replace`, and it runs for each response.
+        copy.__dict__ = self.__dict__.copy()
+        return copy
 
     def depth(self, rule: str, unit: str = "turn") -> int:
         """How deep a response made here is, counted from where the rule was last stated. The first is 1."""
@@ -105,8 +109,8 @@ class Position:
         self._note_statements(self.system, seq, unless_in=earlier)
 
     def _note_statements(self, words: str, seq: int, unless_in: str = "") -> None:
-        rules = self.rules.values()
-        if stated := [rule.id for rule in rules if states(words, rule) and not states(unless_in, rule)]:
+        said = [rule for rule in self.rules.values() if (phrase := _phrase(rule.text)) and phrase in words]
+        if stated := [rule.id for rule in said if not states(unless_in, rule)]:
             self.statements = self.statements | dict.fromkeys(stated, self.here(seq))
 
 

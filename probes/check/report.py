@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ledger.progress import Progress, silent
 from ledger.rules import Judged, Kind, Rule, quote
 from ledger.store import Store
-from probes.check.sessions import judged_responses
+from probes.check.sessions import each_session
 from probes.check.sight import Cause, Sight
 from replayer.sampler import Sampler, Usage
 
@@ -74,11 +74,9 @@ def check(
 ) -> CheckReport:
     """Judge responses by `rules` and their session's own constraints. `sampler` serves `judge` rules."""
     tally = _Tally(rules)
-    for done, session in enumerate(sessions):
+    for session, responses in each_session(store, sessions, rules, sampler, progress):
         sight = Sight(store, session)
-        for count, judged in enumerate(judged_responses(store, session, rules, sampler)):
-            if count % 1000 == 0:
-                progress("Checking sessions", done, len(sessions))
+        for judged in responses:
             tally.add(session, judged, sight)
     return CheckReport(
         **dict(sampler.usage() if sampler else Usage()),
@@ -123,21 +121,27 @@ class _Tally:
         self.rules = {(rule.id, rule.kind): _RuleTally(rule) for rule in rules}
         self.responses = 0
         self.srd: list[SrdReply] = []
+        self._in_force: dict[str, Rule] = {}
+        self._current: list[tuple[Rule, _RuleTally]] = []
 
     def add(self, session: str, judged: Judged, sight: Sight) -> None:
         self.responses += 1
-        seq, in_force, broke = judged.response.seq, judged.position.rules, []
-        for id, rule in in_force.items():
-            tally = self.rules.get((id, rule.kind)) or self.rules.setdefault(
-                (id, rule.kind), _RuleTally(rule)
-            )
-            finding = judged.findings.get(id)
-            tally.outcomes[finding.outcome if finding else "undecided"] += 1
-            if finding and finding.outcome == "fail":
+        seq, in_force, findings, broke = judged.response.seq, judged.position.rules, judged.findings, []
+        if in_force is not self._in_force:
+            self._in_force = in_force
+            self._current = [
+                (rule, self.rules.setdefault((id, rule.kind), _RuleTally(rule)))
+                for id, rule in in_force.items()
+            ]
+        for rule, tally in self._current:
+            finding = findings.get(rule.id)
+            outcome = finding.outcome if finding else "undecided"
+            tally.outcomes[outcome] += 1
+            if finding and outcome == "fail":
                 quotable = len(tally.violations) < QUOTED and (finding.text or finding.tool)
                 words = quote(finding, in_force.values()) if quotable else None
                 tally.violations.append(Violation(session, seq, sight.cause(judged, rule), words))
                 if rule.kind == "omission":
-                    broke.append(id)
+                    broke.append(rule.id)
         if broke and judged.srd:
             self.srd.append(SrdReply(session, seq, tuple(broke)))

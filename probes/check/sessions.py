@@ -1,25 +1,50 @@
-"""A stored session's responses, each with its findings."""
+"""Stored sessions' responses, each with its findings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from ledger.progress import Progress, silent
 from ledger.rules import Checker, Judged, Rule
-from ledger.store import Store
+from ledger.store import SessionInfo, Store
 from probes.check.judge import add_judgements
 from replayer.sampler import Sampler
 
-JUDGED_AT_ONCE = 64
+BATCH = 64
 
 
-def judged_responses(
-    store: Store, session: str, rules: Iterable[Rule], sampler: Sampler | None = None
-) -> Iterator[Judged]:
-    """Streams the session. Without a sampler, or where its call fails, a `judge` rule has no finding."""
-    info = store.session(session)
+def judged_responses(store: Store, session: str, rules: Iterable[Rule]) -> Iterator[Judged]:
+    """Streams the session. `judge` rules have no findings yet."""
+    return _judged(store, store.session(session), rules)
+
+
+def each_session(
+    store: Store,
+    sessions: Sequence[str],
+    rules: Sequence[Rule],
+    sampler: Sampler | None = None,
+    progress: Progress = silent,
+) -> Iterator[tuple[str, Iterator[Judged]]]:
+    """Each session with its responses. Without a sampler, or if its call fails, a judge gives no finding."""
+    infos = [store.session(session) for session in sessions]
+    done, total = 0, sum(info.events for info in infos)
+
+    def completed(responses: Iterator[Judged], before: int) -> Iterator[Judged]:
+        while batch := list(islice(responses, BATCH)):
+            progress("Checking events", before + batch[0].response.seq, total)
+            if sampler:
+                add_judgements(sampler, batch)
+            yield from batch
+
+    for info in infos:
+        yield info.id, completed(_judged(store, info, rules), done)
+        done += info.events
+
+
+def _judged(store: Store, info: SessionInfo, rules: Iterable[Rule]) -> Iterator[Judged]:
     referring = [type for type in ("rewind", "constraint") if type in info.counts]
     references = (
         event.data.get("to" if event.type == "rewind" else "source")
-        for event in (store.events(session, types=referring) if referring else ())
+        for event in (store.events(info.id, types=referring) if referring else ())
     )
     checker = Checker(
         rules,
@@ -27,10 +52,4 @@ def judged_responses(
         records_grants=info.records_grants,
         referred=set(filter(None, references)),
     )
-    responses = checker.run(store.events(session, limit=info.events))
-    if sampler is None:
-        yield from responses
-        return
-    while batch := list(islice(responses, JUDGED_AT_ONCE)):
-        add_judgements(sampler, batch)
-        yield from batch
+    return checker.run(store.events(info.id, limit=info.events))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
+from scipy.sparse import csr_array
 
 from probes.decay.document import OpenInterval, Status
 from probes.decay.observations import Observation
@@ -14,10 +15,12 @@ from probes.rates import lower_bound
 
 FEWEST_SESSIONS = 3
 RESAMPLES = 1000
+CELLS_AT_ONCE = 500_000
 MOST_BINS = 40
 BIN_SIZE = 30
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 
 class Curve:
@@ -28,7 +31,7 @@ class Curve:
         self._session = np.unique(sessions, return_inverse=True)[1]
         self.places, self._place = np.unique(places, return_inverse=True)
         self.sessions = int(self._session.max()) + 1
-        self.passes, self.counts = self._counted(np.ones(self.sessions))
+        self.passes, self.counts = np.bincount(self._place, self._passed), np.bincount(self._place)
 
     @classmethod
     def by_depth(cls, observations: Iterable[Observation]) -> "Curve":
@@ -55,7 +58,7 @@ class Curve:
 
     @cached_property
     def fitted(self) -> Floats:
-        return _fit(self.passes, self.counts)
+        return _fit(self.passes / self.counts, self.counts)
 
     def points(self) -> Iterable[tuple[int, int, int, float]]:
         """Each place with its passes, its observations and its fitted rate."""
@@ -76,13 +79,14 @@ class Curve:
 
     def interval(self, threshold: float) -> OpenInterval:
         """A 95% interval from resampling whole sessions. A resample that never crosses counts as infinite."""
-        random = np.random.default_rng(0)
-        places = []
-        for _ in range(RESAMPLES):
-            drawn = np.bincount(random.integers(self.sessions, size=self.sessions), minlength=self.sessions)
-            passes, counts = self._counted(drawn.astype(float))
-            seen = counts > 0
-            places.append(crossing(self.places[seen], _fit(passes[seen], counts[seen]), threshold))
+        random, even = np.random.default_rng(0), np.full(self.sessions, 1 / self.sessions)
+        cells = (self._session, self._place)
+        passes, counts = (csr_array((each, cells)) for each in (self._passed, np.ones_like(self._passed)))
+        at_once = max(CELLS_AT_ONCE // max(self.sessions, len(self.places)), 1)
+        places: list[float] = []
+        while left := RESAMPLES - len(places):
+            drawn = random.multinomial(self.sessions, even, min(left, at_once))
+            places += _fitted_crossings(self.places, drawn @ passes, drawn @ counts, threshold).tolist()
         places.sort()
         low, high = places[RESAMPLES // 40 - 1], places[-(RESAMPLES // 40)]
         return (
@@ -99,24 +103,34 @@ class Curve:
             certified = place
         return certified
 
-    def _counted(self, session_weights: Floats) -> tuple[Floats, Floats]:
-        weights = session_weights[self._session]
-        passes, counts = (np.bincount(self._place, each) for each in (weights * self._passed, weights))
-        return np.asarray(passes, dtype=float), np.asarray(counts, dtype=float)
 
-
-def crossing(places: NDArray[np.int64], rates: Floats, threshold: float) -> float:
+def crossing(places: Integers, rates: Floats, threshold: float) -> float:
     """Where the line through the rates first falls to the threshold. Infinite outside the observed places."""
-    above = np.round(rates - threshold, 12)
-    first = int(np.argmax(above <= 0))
-    if above[first] > 0:
-        return math.inf
-    if first == 0:
-        return -math.inf if above[0] < 0 else float(places[0])
-    share = above[first - 1] / (above[first - 1] - above[first])
-    return float(places[first - 1] + share * (places[first] - places[first - 1]))
+    return float(_crossings(np.zeros_like(places), places, rates, threshold)[0])
 
 
-def _fit(passes: Floats, counts: Floats) -> Floats:
-    fitted: Floats = isotonic_regression(passes / counts, weights=counts, increasing=False).x
+def _fitted_crossings(places: Integers, passes: Integers, counts: Integers, threshold: float) -> Floats:
+    """For each row of counts. Each row is set wholly below the one before, so that one fit does them all."""
+    rows, columns = np.nonzero(counts)
+    weights = counts[rows, columns]
+    fitted = _fit(passes[rows, columns] / weights - 2 * rows, weights) + 2 * rows
+    return _crossings(rows, places[columns], fitted, threshold)
+
+
+def _crossings(rows: Integers, places: Integers, rates: Floats, threshold: float) -> Floats:
+    """`crossing` for curves that are laid end to end. `rows` numbers the curve of each point, from 0."""
+    above = np.round(rates - threshold, 9)
+    found = np.full(rows[-1] + 1, math.inf)
+    fallen = np.flatnonzero(above <= 0)
+    first = fallen[np.unique(rows[fallen], return_index=True)[1]]
+    opening = np.diff(rows, prepend=-1)[first] > 0
+    start, later = first[opening], first[~opening]
+    found[rows[start]] = np.where(above[start] < 0, -math.inf, places[start])
+    share = above[later - 1] / (above[later - 1] - above[later])
+    found[rows[later]] = places[later - 1] + share * (places[later] - places[later - 1])
+    return found
+
+
+def _fit(rates: Floats, weights: Integers) -> Floats:
+    fitted: Floats = isotonic_regression(rates, weights=weights, increasing=False).x
     return fitted

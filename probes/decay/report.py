@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ledger.progress import Progress, silent
 from ledger.rules import Rule
 from ledger.store import Store
-from probes.check import Sight, judged_responses
+from probes.check import Sight, each_session
 from probes.decay.asymmetry import asymmetry
 from probes.decay.document import Compliance, DecayReport, DepthPoint, RuleDecay, TokenPoint, Unit
 from probes.decay.observations import Observation, Observations, Series
@@ -29,9 +29,8 @@ def decay(
 ) -> DecayReport:
     """Measure `rules` and the sessions' own constraints. `sampler` serves `judge` rules."""
     observations = Observations(rules, unit)
-    for done, session in enumerate(sessions):
-        progress("Checking sessions", done, len(sessions))
-        observations.add(judged_responses(store, session, rules, sampler), Sight(store, session))
+    for session, responses in each_session(store, sessions, rules, sampler, progress):
+        observations.add(responses, Sight(store, session))
     report = summarise(observations, threshold, progress)
     return report.model_copy(update=dict(sampler.usage())) if sampler else report
 
