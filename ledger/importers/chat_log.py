@@ -34,9 +34,8 @@ class Conversation(SessionReader):
 class ChatLog(Reader):
     format = "chat"
 
-    conversations: int = 0
     seen: Index = field(default_factory=Index)
-    """The fingerprint of each message so far, by session and place."""
+    """Each message's fingerprint, by session and place; and how often each conversation came."""
     loose: Conversation | None = None
     """The conversation of a file that has one message to a line."""
 
@@ -54,13 +53,14 @@ class ChatLog(Reader):
 
     def _message(self, record: Record) -> Events:
         if self.loose is None:
-            self.loose = Conversation(self._name(record, [record.value]))
+            # Many such files open alike, and the rest is not yet known.
+            self.loose = Conversation(_unnamed(ascii(record.source.path.resolve()), record.value))
             yield from self.loose.begin(record)
         yield from self.loose.add(record, record.value)
 
     def _conversation(self, record: Record) -> Events:
         log, messages = record.value, record.value["messages"]
-        conversation = Conversation(self._name(record, messages) if log.get("id") is None else str(log["id"]))
+        conversation = Conversation(self._name(log) if log.get("id") is None else str(log["id"]))
         self._check_continues(conversation.session, messages)
         yield from conversation.begin(record)
         settings = present(
@@ -78,12 +78,11 @@ class ChatLog(Reader):
         if faults:
             raise BadInput("; ".join(faults[:3]) + (f"; and {len(faults) - 3} more" if faults[3:] else ""))
 
-    def _name(self, record: Record, messages: list[Any]) -> str:
-        """A name that stays as the conversation grows, and differs for another file with the same name."""
-        self.conversations += 1
-        roles = [isinstance(message, dict) and message.get("role") for message in messages]
-        opening = messages[: roles.index("user") + 1] if "user" in roles else messages[:1]
-        return f"{record.source.name}-{fingerprint([self.conversations, opening]) % 16**8:08x}"
+    def _name(self, log: Json) -> str:
+        """A name from the content, so that a copy of the file is the same session and no other file is."""
+        key = f"{fingerprint([log.get('system'), log['messages']]):x}"
+        self.seen[key] = times = (self.seen.get(key) or 0) + 1
+        return _unnamed(key, times)
 
     def _check_continues(self, session: str, messages: list[Any]) -> None:
         """A log of requests repeats a conversation as it grows. Two different ones must not be mixed."""
@@ -92,6 +91,10 @@ class ChatLog(Reader):
             raise BadInput("an earlier line has this `id` with other messages; give each its own id")
         for key, value in prints.items():
             self.seen[key] = value
+
+
+def _unnamed(*identity: Any) -> str:
+    return f"chat-{fingerprint(identity) % 16**12:012x}"
 
 
 def _in_response(entry: Entry, id: str) -> Entry:

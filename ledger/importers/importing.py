@@ -12,7 +12,7 @@ from ledger.importers.discovery import files_in
 from ledger.importers.formats import reader_for
 from ledger.importers.native import Native
 from ledger.importers.reader import Reader
-from ledger.importers.reading import read_events, rejection, unreadable
+from ledger.importers.reading import read_events, rejection, shown, unreadable
 from ledger.importers.source import Source, Unfinished, UnknownFormat, open_source
 from ledger.progress import Progress, silent
 from ledger.store import Receipt, Rejection, Store
@@ -61,11 +61,12 @@ def import_paths(
         except (BadInput, OSError) as error:
             if file in named and len(files) == 1:
                 raise unreadable(file, error) from None
-            shown = str(file).encode(errors="replace").decode()
             if file not in named and isinstance(error, UnknownFormat):
-                total.skipped.append(shown)
+                total.skipped.append(shown(file))
             else:
-                total.rejected.append(Rejection(file=shown, reason=str(getattr(error, "strerror", error))))
+                total.rejected.append(
+                    Rejection(file=shown(file), reason=str(getattr(error, "strerror", error)))
+                )
             continue
         total.stored += receipt.stored
         total.duplicates += receipt.duplicates
@@ -94,7 +95,7 @@ def _import_file(
             resumed if resumed and resumed[0].fits(source) else (Bookmark(), reader_for(source))
         )
         start = bookmark.position.offset
-        run = _Run(store, path, source, reader, bookmark, name, redact)
+        run = _Run(store, source, reader, bookmark, name, redact)
         run.read(progress)
         receipt = _receipt(bookmark, run.stored, None if growing else run.unfinished)
         if reader and path.is_file():
@@ -119,7 +120,6 @@ class _Run:
     """One pass over the new part of a file. It moves `bookmark` along."""
 
     store: Store
-    path: Path
     source: Source
     reader: Reader | None
     bookmark: Bookmark
@@ -136,14 +136,14 @@ class _Run:
         batch_start = replace(position)
         for line, event in read_events(self.source, self.reader, position):
             if isinstance(event, Unfinished):
-                self.unfinished = rejection(self.source, self.path, line, event)
+                self.unfinished = rejection(self.source, line, event)
                 continue
             batch.append((line, event))
             if len(batch) >= BATCH_EVENTS or position.offset - batch_start.offset > BATCH_BYTES:
                 self._store(batch)
                 batch, batch_start = [], replace(position)
                 progress(
-                    f"Importing {self.path.name} (kB)", position.offset // 1000, self.source.size // 1000
+                    f"Importing {self.source.name} (kB)", position.offset // 1000, self.source.size // 1000
                 )
         self._store(batch)
 
@@ -174,6 +174,6 @@ class _Run:
         rejected = self.bookmark.rejected
         if len(rejected) == MAX_REJECTED:
             reason = f"more than {MAX_REJECTED:,} lines were refused; those from here on are not listed"
-        refused = rejection(self.source, self.path, line, reason)
+        refused = rejection(self.source, line, reason)
         if len(rejected) <= MAX_REJECTED and refused not in rejected[-1:]:
             rejected.append(refused)

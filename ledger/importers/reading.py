@@ -11,6 +11,7 @@ from ledger.importers.formats import reader_for
 from ledger.importers.reader import Reader
 from ledger.importers.source import Position, Source, open_source
 from ledger.store import Rejection
+from ledger.store.log import to_event
 from ledger.validation import validate_exported
 
 
@@ -33,8 +34,8 @@ def read_events(
                 yield line, BadInput(f"not a {reader.format} record: {cause[:100]}")
 
 
-def rejection(source: Source, path: Path, line: int, reason: object) -> Rejection:
-    file = str(path).encode(errors="replace").decode()
+def rejection(source: Source, line: int, reason: object) -> Rejection:
+    file = shown(source.path)
     if source.is_array:
         return Rejection(file=file, index=line - 1, reason=str(reason))
     return Rejection(file=file, line=line, reason=str(reason))
@@ -49,14 +50,21 @@ def read_sessions(path: Path, on_rejected: Callable[[Rejection], None] = lambda 
                 try:
                     draft = validate_exported(event)
                 except BadInput as error:
-                    on_rejected(rejection(source, path, line, error))
+                    on_rejected(rejection(source, line, error))
                     continue
                 events, id = sessions.setdefault(draft.session, {}), str(draft.id)
-                kept = Event(draft.session, len(events) + 1, id, draft.type, draft.data, draft.time)
-                events.setdefault(id, kept._replace(erased=draft.payload is None))
+                if id not in events:
+                    events[id] = to_event(
+                        draft.session, len(events) + 1, id, draft.type, draft.payload, draft.time, ""
+                    )
     except (BadInput, OSError) as error:
         raise unreadable(path, error) from None
     return [MemoryLog(events.values()) for events in sessions.values()]
+
+
+def shown(path: Path) -> str:
+    """A path as JSON can hold it, though its bytes are no UTF-8."""
+    return str(path).encode(errors="replace").decode()
 
 
 def unreadable(path: Path, error: BadInput | OSError) -> BadInput:

@@ -49,9 +49,10 @@ class Position:
 
 
 class Source:
-    def __init__(self, file: IO[bytes], name: str, *, is_array: bool = False) -> None:
+    def __init__(self, file: IO[bytes], path: Path, *, is_array: bool = False) -> None:
         self._file = file
-        self.name = name
+        self.path = path
+        self.name = "".join(filter(str.isprintable, path.name.removesuffix(".zst").rsplit(".", 1)[0]))[:150]
         """The file's name without its endings."""
         self.is_array = is_array
         """Whether the lines stand for the elements of one JSON array."""
@@ -114,7 +115,6 @@ class Source:
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
     """A pipe, a compressed file or a single JSON document is first written out as plain lines."""
-    name = "".join(filter(str.isprintable, path.name.removesuffix(".zst").rsplit(".", 1)[0]))[:150]
     with ExitStack() as stack:
 
         def scratch() -> IO[bytes]:
@@ -131,7 +131,7 @@ def open_source(path: Path) -> Iterator[Source]:
         if values is not None:
             file = scratch()
             file.writelines(b"?\n" if isinstance(v, BadInput) else dumps(v) + b"\n" for v in values)
-        yield Source(file, name, is_array=values is not None)
+        yield Source(file, path, is_array=values is not None)
 
 
 def _parse(raw: bytes | None) -> Json | BadInput | None:

@@ -49,9 +49,11 @@ def test_every_way_to_save_a_conversation_gives_it_back(path, text):
 def test_an_id_names_the_session_and_others_get_names_of_their_own(path):
     path.write_text(lines({"id": 7, "messages": MESSAGES}, MESSAGES, MESSAGES))
     named, *unnamed = (log.session for log in read_sessions(path))
-    path.write_text(lines([{"role": "user", "content": "another file with the same name"}]))
+    path.write_text(lines(MESSAGES[:-1]))
     assert named == "7"
     assert len({*unnamed, only_session(path).session}) == 3
+    (copy := path.with_name("copy.json")).write_text(json.dumps(MESSAGES))
+    assert only_session(copy).session == unnamed[0]
 
 
 def test_a_log_of_requests_is_one_session_and_a_reused_id_is_refused(path):
