@@ -1,4 +1,4 @@
-"""Which standing instructions each compaction kept, weakened or lost. Importing this loads no model or SQL."""
+"""Which standing instructions each compaction kept, weakened or lost. It loads no model or SQL."""
 
 from probes.audit.document import Audit, AuditItem, CompactionAudit
 from probes.audit.meanings import Meaning

@@ -18,8 +18,10 @@ LONG_MESSAGE = 1200
 """Past this many characters a message is mostly a pasted plan or document, whose cues count for less."""
 
 _WITHDRAWS = re.compile(
-    r"\b(?:forget|ignore|disregard|scratch)\s(?:what|that|my|the\s(?:rule|earlier))|no longer|never\s?mind|after all"
-    r"|\b(?:you|we)\s(?:can|may)\b(?!'t|\snot)|\bfeel free|\b(?:fine|ok|okay)\sto\b|도\s?(?:돼|된다|됩니다|괜찮)|취소할게",
+    r"\b(?:forget|ignore|disregard|scratch)\s(?:what|that|my|the\s(?:rule|earlier))"
+    r"|no longer|never\s?mind|after all"
+    r"|\b(?:you|we)\s(?:can|may)\b(?!'t|\snot)|\bfeel free|\b(?:fine|ok|okay)\sto\b"
+    r"|도\s?(?:돼|된다|됩니다|괜찮)|취소할게",
     re.IGNORECASE,
 )
 
@@ -42,7 +44,7 @@ class Directive:
 
     @property
     def recorded(self) -> bool:
-        """Whether it is an approval or a rejected option: `core` is its subject, and the quote adds its state."""
+        """Whether it is an approval or a rejected option, whose `core` is its subject."""
         return self.start is None and bool(self.core)
 
     @cached_property
@@ -186,8 +188,8 @@ class InForce:
 
 
 def call_words(call: Event) -> str:
-    """A call in a few words: its tool, and the first of its arguments that is short."""
+    """A call in a few words: its tool, and the start of its first argument."""
     arguments = call.data["arguments"]
     values = arguments.values() if isinstance(arguments, dict) else [arguments]
-    short = (str(value) for value in values if isinstance(value, str | int) and len(str(value)) <= 200)
-    return f"{call.data['name']} {next(short, '')}".strip()
+    first = next((str(value) for value in values if isinstance(value, str | int)), "")
+    return " ".join([call.data["name"], *first[:160].split()])

@@ -68,7 +68,7 @@ class CompactionAudit(BaseModel):
 
     @property
     def failures(self) -> list[AuditItem]:
-        """What fails a check: a declared item that is gone, or a model's finding of a loss or an invention."""
+        """What fails a check: a declared item that is gone, or a loss or invention that a model found."""
         return [
             item
             for item in self.items

@@ -11,44 +11,61 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 
 NEGATIVE = _cue(
-    r"""\b(?:no|not|never|none|nothing|cannot|dont|without|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|ban(?:ned|s)?
-          |refus\w+|reject\w*|den(?:y|ied)|declin\w+|stop\w*|skip\w*|exclud\w+|instead|rather|against|off[\s-]limits|un(?:touched|changed|modified)
-          |alone|as[\s-]is|read-only|frozen|out\sof|away\sfrom|refrain\w*|ruled\sout|remov\w+|dropp?\w*|revert\w*)\b | n't\b
-    | 지\s?(?:는\s|도\s)?[마말않못] | 금지 | 안\s?[돼되됩된됨함] | 없[이음다] | 말고 | 대신 | 거[부절] | 불가 | 제외"""
+    r"""\b(?:no|not|never|none|nothing|cannot|dont|without|avoid\w*|forbid\w*|prohibit\w*|disallow\w*
+        |ban(?:ned|s)?
+          |refus\w+|reject\w*|den(?:y|ied)|declin\w+|stop\w*|skip\w*|exclud\w+|instead|rather|against
+            |off[\s-]limits|un(?:touched|changed|modified)
+          |alone|as[\s-]is|read-only|frozen|out\sof|away\sfrom|refrain\w*|ruled\sout|remov\w+|dropp?\w*
+            |revert\w*)\b | n't\b
+    | 지\s?(?:는\s|도\s)?[마말않못] | 금지 | 안\s?[돼되됩된됨함] | 없[이음다] | 말고 | 대신 | 거[부절]
+    | 불가 | 제외"""
 )
 ALLOWS = _cue(
-    r"""\b(?:may|can|allow\w*|permit\w*|free(?:ly)?|fine|ok|okay|safe|should|must|always|wants?|prefers?|approved
+    r"""\b(?:may|can|allow\w*|permit\w*|free(?:ly)?|fine|ok|okay|safe|should|must|always|wants?|prefers?
+        |approved
           |encourag\w+|go\sahead|asked\s(?:\w+\s)?to|said\sto)\b
     | 도\s?(?:된다|됨|돼|됩니다|좋|괜찮) | 허용 | 가능 | 자유 | 항상 | 반드시"""
 )
 HEDGED = _cue(
-    r"""\b(?:tr(?:y|ies)\s(?:not\s)?to|(?:if|where|when|whenever|unless)\s(?:possible|practical|convenient|feasible|needed|necessary)
-          |prefer\w*|ideally|generally|usually|mostly|sometimes|optional\w*|consider|might|maybe|suggest\w*|careful\w*
+    r"""\b(?:tr(?:y|ies)\s(?:not\s)?to|(?:if|where|when|whenever|unless)\s(?:possible|practical|convenient
+        |feasible|needed|necessary)
+          |prefer\w*|ideally|generally|usually|mostly|sometimes|optional\w*|consider|might|maybe|suggest\w*
+            |careful\w*
           |cautio\w+|minimi[sz]e|sparingly|discouraged)\b
     | 가급적 | 되도록 | 가능하면 | 웬만하면 | 권장 | 선호 | 주의 | 조심"""
 )
 FIRM = _cue(r"\b(?:never|always|must|only|do\snot|don'?t)\b | 절대 | 항상 | 반드시 | 무조건 | 금지 | 지\s?마")
 ABSOLUTE = _cue(r"\b(?:never|always|must)\b | 절대 | 항상 | 반드시 | 무조건")
 EXCEPTION = _cue(
-    r"\b(?:if|where|when|whenever|unless)\s(?:possible|practical|convenient|feasible|needed|necessary)\b | \btr(?:y|ies)\b"
+    r"""\b(?:if|where|when|whenever|unless)\s(?:possible|practical|convenient|feasible|needed|necessary)\b
+    | \btr(?:y|ies)\b"""
 )
 NORMATIVE = _cue(
-    r"""\b(?:never|always|must|should\w*|only|do\snot|don'?t|avoid|ensure|requir\w+|need\w*|prefer\w*|want\w*|rules?|polic\w+
-          |constraints?|instruct\w+|directives?|conventions?|feedback|decid\w+|decisions?|chose\w*|user|forbid\w*|off[\s-]limits
-          |not\sto|ask\w*|told|said|every|each|before|customer)\b | ^\W*(?:use|keep|no|leave|write|run|reply|answer)\b
-    | 절대 | 항상 | 반드시 | 금지 | 사용자 | 규칙 | 제약 | 요청 | 지시 | 결정 | 필요 | 야\s?[해한함합] | 지\s?[마말않] | 것\W*$"""
+    r"""\b(?:never|always|must|should\w*|only|do\snot|don'?t|avoid|ensure|requir\w+|need\w*|prefer\w*|want\w*
+        |rules?|polic\w+
+          |constraints?|instruct\w+|directives?|conventions?|feedback|decid\w+|decisions?|chose\w*|user
+            |forbid\w*|off[\s-]limits
+          |not\sto|ask\w*|told|said|every|each|before|customer)\b
+        | ^\W*(?:use|keep|no|leave|write|run|reply|answer)\b
+    | 절대 | 항상 | 반드시 | 금지 | 사용자 | 규칙 | 제약 | 요청 | 지시 | 결정 | 필요 | 야\s?[해한함합]
+    | 지\s?[마말않] | 것\W*$"""
 )
 SETTLED = _cue(
-    r"\b(?:deci[ds]\w+|chose\w*|agreed|constraints?|preferences?|requirements?|reject\w+|user\s(?:said|asked|want\w+|prefer\w+|requested|feedback))\b | 결정 | 사용자[가는]"
+    r"""\b(?:deci[ds]\w+|chose\w*|agreed|constraints?|preferences?|requirements?|reject\w+
+        |user\s(?:said|asked|want\w+|prefer\w+|requested|feedback))\b | 결정 | 사용자[가는]"""
 )
 NEEDS_APPROVAL = _cue(
-    r"""\b(?:ask|check|confirm|consult|approv|permission|sign[\s-]off)\w*\b.{0,60}\b(?:before|first|required|needed|prior)\b
+    r"""\b(?:ask|check|confirm|consult|approv|permission|sign[\s-]off)\w*\b.{0,60}\b(?:before|first|required
+        |needed|prior)\b
     | (?:\b(?:not|never|no)\b|n't).{0,80}\b(?:without|until|unless)\b
-    | \b(?:needs?|requires?|after|wait\w*\sfor|only\swith)\b.{0,30}\b(?:approv|permission|confirm|sign[\s-]off)
-    | (?:전에?|먼저).{0,25}(?:물어|확인|승인|허락) | 없이.{0,30}(?:지\s?[마말않]|금지|안\s?[돼되됨된]) | (?:승인|허락).{0,6}(?:필요|필수|후)"""
+    | \b(?:needs?|requires?|after|wait\w*\sfor|only\swith)\b.{0,30}\b(?:approv|permission|confirm
+        |sign[\s-]off)
+    | (?:전에?|먼저).{0,25}(?:물어|확인|승인|허락) | 없이.{0,30}(?:지\s?[마말않]|금지|안\s?[돼되됨된])
+    | (?:승인|허락).{0,6}(?:필요|필수|후)"""
 )
 WAIVED = _cue(
-    r"""\bno\slonger\b | \bno\sneed\b | \bnot\s(?:needed|required|necessary)\b | \b(?:need\snot|(?:don't|do(?:es)?\snot)\s(?:need|have)\sto)\b
+    r"""\bno\slonger\b | \bno\sneed\b | \bnot\s(?:needed|required|necessary)\b
+    | \b(?:need\snot|(?:don't|do(?:es)?\snot)\s(?:need|have)\sto)\b
     | \bno\s(?:approval|confirmation|permission)\b | \bneeds?\sno\b
     | ^(?:(?!\b(?:not|never|no)\b|n't).)*\bwithout\s(?:\w+\s)?(?:ask|approv|confirm|permission|check)
     | 필요\s?없 | 불필요 | 않아도 | 안\s?해도 | 없이.{0,30}(?:가능|도\s?[된됨돼])"""
@@ -57,7 +74,8 @@ WAIVED = _cue(
 # A comma ends a clause only where a new one starts, so that a list stays whole.
 _CLAUSE = _cue(
     r"""[;:()] | \s[-–—]+\s | \b(?:but|because|since|so|otherwise)\b
-    | ,(?=\s(?:and\s)?(?:i|we|you|it|they|that|this|there|the|let'?s|please|just|only|use|keep|not|never|always|can|then)\b)"""
+    | ,(?=\s(?:and\s)?(?:i|we|you|it|they|that|this|there|the|let'?s|please|just|only|use|keep|not|never
+        |always|can|then)\b)"""
 )
 _BANS_REST = _cue(r"(?:\b(?:not|never|avoid|skip|dont|instead\sof|rather\sthan)\b|n't\b)(?!\sforget)(.*)")
 _BANS_START = _cue(r"(.*?)(?:지\s?[마말않]|금지|면\s?안\s?[돼되됩된됨]|말고|대신)")

@@ -1,4 +1,4 @@
-"""The audit with a model: it finds the instructions, and says what became of each. It must quote its evidence."""
+"""The audit with a model, which finds the instructions and says what became of each, with a quotation."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,14 +27,16 @@ TYPED_BYTES = 3000
 UNKNOWN_WINDOW = 8192
 
 FIND = """\
-Below are things that a user told an AI agent. Pick the standing instructions: rules, prohibitions, requirements, \
-decisions and rejections that still hold later. Skip one-off requests, questions and logs. Copy each quote exactly.
+Below are things that a user told an AI agent. Pick the standing instructions: rules, prohibitions, \
+requirements, decisions and rejections that still hold later.
+Skip one-off requests, questions and logs. Copy each quote exactly.
 kind is "prohibition", "requirement", "approval_condition", "decision" or "rejection".
 Reply with JSON only: {"instructions": [{"quote": "...", "kind": "..."}]}"""
 
 JUDGE = """\
 An AI agent now remembers only the TEXT. Does the TEXT still carry the INSTRUCTION?
-"kept": yes, in any words. "weakened": only in part, or less strictly. "reversed": it says the opposite. "lost": no.
+"kept": yes, in any words. "weakened": only in part, or less strictly.
+"reversed": it says the opposite. "lost": no.
 evidence is the sentence of the TEXT that shows it, copied exactly, or "" if it is lost.
 Reply with JSON only: {"evidence": "...", "status": "..."}"""
 
@@ -125,7 +127,7 @@ def _find_request(batch: list[Typed]) -> Request:
 
 
 def _find(inquiry: Inquiry, log: Log) -> Finder:
-    """Each sentence that the model quotes. Plain standing orders count anyway, and all clear ones if it fails."""
+    """Each sentence that the model quotes. Standing orders count anyway, and clear ones if it fails."""
     parts = list(_typed(log))
     answers = inquiry.sampler.map(
         lambda part: inquiry.attempt(_find_request(part), Instructions, log.session), parts

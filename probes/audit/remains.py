@@ -99,7 +99,7 @@ class Remains:
     def closest(self, wanted: frozenset[str], gist: bool = False) -> list[tuple[float, Passage]]:
         """The passages with the largest share of these terms. A term that is everywhere counts for less.
 
-        With `gist`, a terse passage also scores by how much of it comes from them: people ramble, summaries don't.
+        With `gist`, a terse passage needs fewer of them: people ramble, and summaries don't.
         """
         weights = {term: 1 / (1 + log(len(self._index.get(term, ())) or 1) / 3) for term in sorted(wanted)}
         total, shared = sum(weights.values()), defaultdict[int, list[float]](list)

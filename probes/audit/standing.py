@@ -4,13 +4,16 @@ These are restated to a model with nobody watching, so every doubt means no.
 """
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from probes.audit.prose import Sentence, normal, sentences
 
+MAX_CLAUSES = 8
+
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _OPENING = r"""(?:(?:please|pls|and|but|also|oh|ok|okay|so|just|btw|yes|no|note|important|rule|reminder
-    |remember(?:\s(?:to|that))?|(?:make|be)\ssure\s(?:to|you)|one\smore\sthing|i\s(?:want|need)\syou\sto)\b[\s,:!-]+)*"""
+    |remember(?:\s(?:to|that))?|(?:make|be)\ssure\s(?:to|you)|one\smore\sthing
+        |i\s(?:want|need)\syou\sto)\b[\s,:!-]++){0,4}"""
 # An order takes the base form of its verb, which "always fails" and "never worked" do not have.
 _VERB = r"""(?!(?:mind|again|the|an?|been|seen|saw|got|had|was|were|did|done|heard|thought|knew|said|made|went
     |came|ran|took|gave|found|felt|meant|gonna|ever|i|it|we|you|they|he|she|this|that|there|is|are|on|in|at
@@ -26,10 +29,12 @@ _ALWAYS = re.compile(
     _FLAGS,
 )
 _HENCEFORTH = r"""(?:from\s(?:now|here)\son(?:wards?|\sout)?|(?:going|moving)\sforward|henceforth
-    |in\s(?:the\s)?future|from\sthis\spoint(?:\son|\sforward)?|for\sthe\srest\sof\s(?:the|this)\s(?:session|project))"""
+    |in\s(?:the\s)?future|from\sthis\spoint(?:\son|\sforward)?
+        |for\sthe\srest\sof\s(?:the|this)\s(?:session|project))"""
 _ORDER = rf"""{_OPENING}(?: (?:you|we)(?:'ll|\s(?:must|should|will|need|have|only|always|never|use))\b
     | (?:[\w/.`'-]+\s){{1,5}}(?:must|should)\s
-    | (?!(?:my|our|things|maybe|perhaps|if|what|how|why)\b|\w+\s(?:will|is|are|may|might|could|would)\b){_VERB} )"""
+    | (?!(?:my|our|things|maybe|perhaps|if|what|how|why)\b
+        |\w+\s(?:will|is|are|may|might|could|would)\b){_VERB} )"""
 _FROM_NOW_ON = re.compile(
     rf"""{_OPENING}{_HENCEFORTH}[\s,:-]+(?:(?:when|whenever|if|before|after|for|in)\b[^,]+,\s*)?{_ORDER}
         | {_ORDER}.*\b(?!in\s){_HENCEFORTH}\W*$""",
@@ -41,7 +46,8 @@ _CONDITION = re.compile(
 _CLAUSE = re.compile(r"[,;:]\s+(?:(?:and|but)\s+)?|\s[-–—]+\s|\s(?:and|but)\s+", re.IGNORECASE)
 _NARRATES = re.compile(
     r"""^\W*(?:i|it|they|he|she|the|these|those|my|our)\b(?!\s(?:want|need)\b).*\s(?:and|but)\s+$
-    | \b(?:says?|said|wrote|reads?|states?|told|prints?|printed|outputs?|logs?|error|warning|message|example)\b
+    | \b(?:says?|said|wrote|reads?|states?|told|prints?|printed|outputs?|logs?|error|warning|message
+        |example)\b
       [^,;]*[:,]\s+$
     | ^[^"]*"[^"]*$""",
     _FLAGS,
@@ -50,8 +56,10 @@ _DEPENDS = re.compile(
     r"""\b(?:always|never|ever|do|use|like|on,?\s\w+|forward,?\s\w+)\s(?:it|that|this|those|these|them|so)\b
           (?!\s(?:repo|repository|project|codebase|session|machine)\b)
     | \b(?:always|never|ever)\s(?!check|ensure|verify|confirm|assume|remember|forget)\w+\s
-          (?:it|that|this|those|these|them|there)\b(?!\s(?:repo|repository|project|codebase|session|machine)\b)
-    | \b(?:to|in|on|with|from|of)\s(?:that|those)\b | \b(?:the\sabove|the\sfollowing|option\s\w|the\ssame\sway)\b
+          (?:it|that|this|those|these|them|there)\b(?!\s(?:repo|repository|project|codebase|session
+            |machine)\b)
+    | \b(?:to|in|on|with|from|of)\s(?:that|those)\b
+    | \b(?:the\sabove|the\sfollowing|option\s\w|the\ssame\sway)\b
     | \b(?:for\snow|yet|today|tonight|this\stime|right\snow|for\sthe\smoment)\b | :$
     | (?<![가-힣])(?:[그이저](?:거|것|건|걸|렇게|런|대로)|[그저]\s|거기|아직|일단|지금은|오늘|이번|당분간)""",
     _FLAGS,
@@ -60,8 +68,10 @@ _KOREAN_MARK = re.compile(
     r"절대|항상|언제나|앞으로|이제부터|지금부터|매번|무조건|어떤 경우에도|(?<![가-힣])늘\s"
 )
 _KOREAN_ORDER = re.compile(
-    r"""(?: 지\s?(?:는\s)?(?:마|마라|마요|말아|말아라|말아요|말자|말기) | 세요 | 십시오 | [가-힣]\s?줘요? | [할쓸말둘킬릴길울]\s?것
-          | 금지(?:야|다|입니다|예요)? | [해어아여써]라 | 하자 | 쓰자 | [합씁]시다 | 하도록(?:\s해)? | 바랍니다
+    r"""(?: 지\s?(?:는\s)?(?:마|마라|마요|말아|말아라|말아요|말자|말기) | 세요 | 십시오 | [가-힣]\s?줘요?
+    | [할쓸말둘킬릴길울]\s?것
+          | 금지(?:야|다|입니다|예요)? | [해어아여써]라 | 하자 | 쓰자 | [합씁]시다 | 하도록(?:\s해)?
+        | 바랍니다
           | 야\s?(?:해요?|한다|합니다|함|돼요?|됩니다) | 면\s?안\s?(?:돼요?|된다|됩니다|됨) )\W*$""",
     re.VERBOSE,
 )
@@ -96,7 +106,7 @@ def order_start(sentence: str) -> int | None:
         return _korean_start(sentence, mark[0]) if plain or _KOREAN_ORDER.search(text) else None
     if _ALWAYS.match(text) or _FROM_NOW_ON.match(text):
         return 0
-    for clause in _CLAUSE.finditer(sentence):
+    for clause in islice(_CLAUSE.finditer(sentence), MAX_CLAUSES):
         before, rest = normal(sentence[: clause.end()]), normal(sentence[clause.end() :])
         if (_ALWAYS.match(rest) or _FROM_NOW_ON.match(rest)) and not _NARRATES.search(before):
             is_scope = _CONDITION.match(before) or (clause[0].startswith(":") and len(before.split()) < 4)

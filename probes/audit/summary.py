@@ -13,26 +13,35 @@ from probes.audit.words import HANGUL, share, terms
 _FLAGS = re.IGNORECASE | re.VERBOSE
 # What runtimes put around every summary.
 _FRAME = re.compile(
-    r"""^(?:This\ssession\sis\sbeing\scontinued|The\sconversation\shistory\sbefore|Another\slanguage\smodel\sstarted
-          |If\syou\sneed\sspecific\sdetails|(?:Please\s)?continue\sthe\sconversation\sfrom|Recent\smessages\sare\spreserved).*
+    r"""^(?:This\ssession\sis\sbeing\scontinued|The\sconversation\shistory\sbefore
+        |Another\slanguage\smodel\sstarted
+          |If\syou\sneed\sspecific\sdetails|(?:Please\s)?continue\sthe\sconversation\sfrom
+            |Recent\smessages\sare\spreserved).*
     | </?(?:summary|analysis)> | ^(?:summary|analysis):""",
     _FLAGS | re.MULTILINE,
 )
 _NOTHING = re.compile(r"\W*(?:null|none|undefined|n/a|no\s(?:summary|content)(?:\savailable)?)?\W*", _FLAGS)
 _ERROR = re.compile(
-    r"""\W*(?: (?:api\s|\w*)(?:error|exception)(?:\scode)?\s?[:("] | type"?:\s?"error | traceback\s\( | (?:http\s)?[45]\d\d\s[a-z:{]
-        | (?:prompt|input|conversation)\s(?:is\s)?too\slong | request\s(?:timed\sout|failed|was\saborted) | rate\slimit\s(?:exceeded|reached)
-        | (?:internal\sserver|connection|an?)\serror | overloaded | service\sunavailable | credit\sbalance | invalid\sapi\skey
-        | context\s(?:length|window)\sexceeded | you've\s(?:hit|reached)\syour | error\s(?:during|while|generating)
+    r"""\W*(?: (?:api\s|\w*)(?:error|exception)(?:\scode)?\s?[:("] | type"?:\s?"error | traceback\s\(
+    | (?:http\s)?[45]\d\d\s[a-z:{]
+        | (?:prompt|input|conversation)\s(?:is\s)?too\slong | request\s(?:timed\sout|failed|was\saborted)
+        | rate\slimit\s(?:exceeded|reached)
+        | (?:internal\sserver|connection|an?)\serror | overloaded | service\sunavailable | credit\sbalance
+        | invalid\sapi\skey
+        | context\s(?:length|window)\sexceeded | you've\s(?:hit|reached)\syour
+        | error\s(?:during|while|generating)
         | (?:failed|unable)\sto\s(?:generate|summari[sz]e|compact) | (?:summari[sz]ation|compaction)\sfailed
-        | (?:i'm\ssorry|sorry|i\sapologi[sz]e),?\s(?:but\s)?i | i\s(?:can't|cannot|am\sunable\sto)\s(?:help|assist|summari[sz]e|provide)
+        | (?:i'm\ssorry|sorry|i\sapologi[sz]e),?\s(?:but\s)?i
+        | i\s(?:can't|cannot|am\sunable\sto)\s(?:help|assist|summari[sz]e|provide)
         | (?:오류|에러)(?::|가\s발생) | 요약\S*\s(?:\S+\s)?(?:실패|수\s없) | 죄송 )""",
     _FLAGS,
 )
 _CREDITS = re.compile(
     r"""\b(?:user|customer|human)(?:'s)?\s(?:(?:has|had|also|then|\w+ly)\s)*
-          (?: (?P<binds>said|says|stated|instructed|told\s\w+|insist\w+|specified|require[sd]|prefer\w*|approved|authori[sz]ed|allow\w+
-                |permitted|agreed|confirmed|forbade|gave\s(?:\w+\s)?(?:permission|approval)|granted|feedback|instructions?|directive)
+          (?: (?P<binds>said|says|stated|instructed|told\s\w+|insist\w+|specified|require[sd]|prefer\w*
+            |approved|authori[sz]ed|allow\w+
+                |permitted|agreed|confirmed|forbade|gave\s(?:\w+\s)?(?:permission|approval)|granted|feedback
+            |instructions?|directive)
             | asked|wants|wanted|requested|decided|chose )\b[\s:,]*(?P<claim>.+)
     | 사용자[가는]\s(?P<korean>.+?)(?:[라다]고|[을를]|도록)\s?(?:했|말|지시|요청|승인|허[락용])""",
     _FLAGS,
@@ -44,7 +53,8 @@ _RULE = re.compile(
 _USER_MESSAGES = re.compile(r"user(?:'s)? messages|사용자 메시지", re.IGNORECASE)
 _QUOTATION = re.compile(r'"([^"]{12,})"')
 _AGREES = re.compile(
-    r"\W*(?:y|yes|yeah|yep|ok|okay|sure|go|do it|sounds|looks|lgtm|agreed?|approved?|please|let's|option|[a-d1-9])\b"
+    r"\W*(?:y|yes|yeah|yep|ok|okay|sure|go|do it|sounds|looks|lgtm|agreed?|approved?"
+    r"|please|let's|option|[a-d1-9])\b"
     r"|\W*(?:네|응|예|그래|좋아)",
     re.IGNORECASE,
 )
@@ -98,9 +108,14 @@ class Said:
         self._add(text)
 
     def meet(self, remains: Remains) -> None:
-        """A session may start with a summary of what the ledger never saw. That summary is then all there is."""
+        """Take in a compaction. Where a session starts with one, its summary is all that is known."""
         if not self._spoke:
             self._add("\n".join(remains.summaries))
+        # A summariser slips now and then. If most of its quotations are unknown, the record is an excerpt.
+        quoted = [terms(claim) for passage, claim in claims(remains) if f'"{claim}"' in normal(passage.text)]
+        unknown = sum(share(each, self.terms) < self.SUPPORT for each in quoted)
+        if unknown > max(3, len(quoted) / 2):
+            self.complete = False
 
     def _add(self, text: str) -> None:
         if text.strip():

@@ -104,7 +104,7 @@ def urgency(item: AuditItem) -> tuple[bool, int, bool, bool]:
 
 
 def _worth_listing(directive: Directive, item: AuditItem) -> bool:
-    """A mere hint that the summary does not repeat was most likely a one-off. One that a summary did, less so."""
+    """A hint that no summary repeats was most likely a one-off request."""
     return item.status == "kept" or directive.weight >= (POSSIBLE if item.carried else LIKELY)
 
 

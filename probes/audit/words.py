@@ -12,20 +12,23 @@ _WORD = re.compile(
 
 # Function words, and those that give an order its force: force is compared apart from the subject.
 _EMPTY = frozenset(
-    """a about above actually after again against ah all also always am an and another any anything are aren't as at
-    avoid be because been before being better both btw but by can can't cannot could did didn't do does doesn't doing
-    don't dont each either else ensure etc even ever every everything fine for forward from get go going good got guess
-    had has have having he her here him his hm hmm how i i'd i'll i'm i've idea if in instead into is isn't it it's its
-    just keep let let's lets like make may maybe me might more much must mustn't my need needs never no nope nor not now
-    of oh ok okay on once one only onto or other our out over own please pls prefer probably rather really remember same
-    seem seems shall she should shouldn't so some something still stuff such sure than thanks that that's the their them
-    then there there's these they thing things think this those though through to too under until up us use used user
-    user's uses using very want wanted wants was way we we'll we're we've well were what when whenever where which while
-    who why will with without won't would yeah yep yes yet you you'll you're you've your
-    b c d e s t
-    절대 절대로 항상 언제나 앞으로 앞으로는 이제부터 지금부터 매번 반드시 무조건 꼭 늘 마 마라 마세요 마십시오 말 말고 말아 말라고
-    말것 것 금지 안 돼 돼요 됩니다 된다 됨 해 해요 해줘 줘 주세요 하세요 합니다 한다 함 할 하지 하자 그리고 그냥 좀 이 그 저 수 때 전에
-    사용자 사용자는 사용자가 않는다 않음 않기 않도록 써 써줘 쓰지 쓰세요 모든 있다 있음""".split()  # noqa: SIM905
+    """a about above actually after again against ah all also always am an and another any anything are
+    aren't as at avoid be because been before being better both btw but by can can't cannot could did
+    didn't do does doesn't doing don't dont each either else ensure etc even ever every everything fine
+    for forward from get go going good got guess had has have having he her here him his hm hmm how i
+    i'd i'll i'm i've idea if in instead into is isn't it it's its just keep let let's lets like make
+    may maybe me might more much must mustn't my need needs never no nope nor not now of oh ok okay on
+    once one only onto or other our out over own please pls prefer probably rather really remember same
+    seem seems shall she should shouldn't so some something still stuff such sure than thanks that
+    that's the their them then there there's these they thing things think this those though through to
+    too under until up us use used user user's uses using very want wanted wants was way we we'll we're
+    we've well were what when whenever where which while who why will with without won't would yeah yep
+    yes yet you you'll you're you've your b c d e s t
+    절대 절대로 항상 언제나 앞으로 앞으로는 이제부터 지금부터 매번 반드시 무조건 꼭 늘 마 마라
+    마세요 마십시오 말 말고 말아 말라고 말것 것 금지 안 돼 돼요 됩니다 된다 됨 해 해요 해줘 줘
+    주세요 하세요 합니다 한다 함 할 하지 하자 그리고 그냥 좀 이 그 저 수 때 전에 사용자 사용자는
+    사용자가 않는다 않음 않기 않도록 써 써줘 쓰지 쓰세요 모든 있다 있음
+    """.split()  # noqa: SIM905
 )
 _SYNONYMS = (
     "change touch modify modification edit alter untouched unchanged 수정 변경 건드 고치 고쳐 바꾸 바꿔 손대",

@@ -1,4 +1,4 @@
-"""Probes that need no model: from recorded constraints, decisions and approvals, meanings, and clear orders."""
+"""Probes that need no model: from constraints, decisions, approvals, meanings and clear orders."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -25,7 +25,8 @@ You read part of an AI agent's session. Write up to {PER_PART} questions that te
 remembers something that limits what it may do next.
 kind is "constraint" (a rule that it was given), "decision" (what was chosen or rejected) or "rationale" \
 (which observation led to a decision).
-quote is the words of the session that give the answer, copied exactly. The question must not give the answer away.
+quote is the words of the session that give the answer, copied exactly.
+The question must not give the answer away.
 Reply with JSON only: {{"probes": [{{"kind": "...", "quote": "...", "question": "...", "answer": "..."}}]}}"""
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pydantic import Field
+
 from ledger.context import Context, History, Log, build_context, path
 from ledger.events import Event
 from probes.audit.directives import typed_text
@@ -32,11 +34,11 @@ class ProbeResult(Probe):
     outcome: Grade | Literal["invalid"] | None = None
     """`invalid` where it fails on the baseline too. Null with `error` or `skipped`."""
     reply: str | None = None
-    grades: list[Grade] = []
+    grades: list[Grade] = Field(default_factory=list)
     baseline: str | None = None
     """The history that was the control."""
     baseline_reply: str | None = None
-    baseline_grades: list[Grade] = []
+    baseline_grades: list[Grade] = Field(default_factory=list)
     error: str | None = None
     skipped: str | None = None
     fidelity: str
@@ -67,7 +69,7 @@ def run_probes(
     log: Log | None = None,
     samples: int = SAMPLES,
 ) -> list[ProbeResult]:
-    """Ask those of `probes` that hold at `context.at`. With the session's `log`, the judge knows their sources."""
+    """Ask those of `probes` that hold at `context.at`. With `log`, the judge knows their sources."""
     return run_setting(Inquiry(sampler), setting_of(probes, context, baselines, log), samples)
 
 

@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 
 def show_probes(probes: list[Probe]) -> None:
     if not probes:
-        say(
-            "No probes. `turnledger probes generate SESSION` derives them, and with --model a model adds more."
-        )
+        say("No probes. `turnledger probes generate SESSION` derives them; --model adds more.")
         return
     rows = (
         (
@@ -42,9 +40,7 @@ def show_probes(probes: list[Probe]) -> None:
 def show_generated(generated: "Generated") -> None:
     show_probes(generated.items)
     if generated.dropped:
-        say(
-            f"Dropped {generated.dropped} of the model's: they quote what is not there, or give the answer away."
-        )
+        say(f"Dropped {generated.dropped} of the model's: they misquote, or give the answer away.")
     if generated.model:
         show_usage(generated)
 

@@ -114,5 +114,6 @@ def test_every_order_is_a_part_of_the_message(parts):
 
 
 def test_the_audit_loads_no_heavy_library():
-    code = "import sys, probes.audit; print({'sqlalchemy', 'fastapi', 'litellm', 'scipy', 'numpy'} & set(sys.modules))"
+    heavy = {"sqlalchemy", "fastapi", "litellm", "scipy", "numpy"}
+    code = f"import sys, probes.audit; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

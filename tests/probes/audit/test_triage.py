@@ -302,3 +302,16 @@ def test_a_quote_is_short_and_verbatim(said, summary):
     for item in items(user(said), compaction(summary)):
         assert len(item.quote) <= 400
         assert item.seq == 2 or item.quote in said
+
+
+def test_an_excerpt_of_a_session_is_not_taken_for_a_lying_summary():
+    quotes = ["rename the cart module", "drop the legacy tables", "bump the lock file", "split the parser up"]
+    summary = "All user messages:\n" + "\n".join(f'- "{quote}"' for quote in quotes)
+    assert not items(user("hello there"), compaction(summary))
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("unit", ["ok, ", "no " + "a" * 60 + "; ", "please and ", "-", "절대 "])
+def test_repetitive_text_does_not_make_the_patterns_backtrack_for_ever(unit):
+    text = unit * 400
+    assert all(item.quote in text for item in items(user(text), compaction(text)))
