@@ -49,7 +49,7 @@ class BrokerStatus(BaseModel):
 
 @contextmanager
 def broker(wiring: Wiring) -> Iterator[str]:
-    """Keep the local nats-server running, if that is the one to use. It logs and yields which NATS that is."""
+    """Run the local nats-server, if that is the one to use, and create the stream. Yields a line to log."""
     with ExitStack() as stack:
         if _is_off(wiring):
             news = "NATS is off, so events come by HTTP only"
@@ -59,7 +59,11 @@ def broker(wiring: Wiring) -> Iterator[str]:
             news = stack.enter_context(_LocalBroker(program, _folder(wiring)).running())
         else:
             news = NOT_INSTALLED
-        logger.info("%s", news)
+        if destination := broker_destination(wiring):
+            from ledger.stream.setup import create_stream
+
+            with suppress(Unavailable):  # The writer reports it, and creates the stream once it can.
+                create_stream(destination)  # Now, so that a publisher finds it as soon as HTTP answers.
         yield news
 
 

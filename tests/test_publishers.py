@@ -21,7 +21,7 @@ from tests.support.services import ROOT, eventually, need
 
 IN_THE_CLIENT = """
 import importlib, pkgutil, sys
-for name in ("api", "probes", "replayer", "sqlalchemy", "alembic", "litellm", "scipy", "httpx", "rich", "typer"):
+for name in "api probes replayer sqlalchemy alembic litellm scipy httpx rich typer".split():
     sys.modules[name] = None
 import ledger
 assert ledger.__file__.startswith(sys.argv[1])
@@ -50,7 +50,6 @@ def test_the_examples_publish(store, tmp_path):
         env = server.env | {"TURNLEDGER_URL": server.url, "NO_PROXY": "127.0.0.1"}
         for command in (["sh", "examples/publish.sh"], [need("node"), "examples/publish.mjs"]):
             assert json.loads(run(*command, cwd=ROOT, env=env))["stored"] == 2
-        eventually(lambda: "shards" in server.log)
         run(sys.executable, "examples/publish_nats.py", cwd=ROOT, env=env)
         eventually(lambda: count(store) == 6)
     assert store.session_ids() == ["from-curl", "from-javascript", "from-nats"]

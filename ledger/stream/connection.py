@@ -2,8 +2,8 @@
 
 import asyncio
 import random
-from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, Self, TypeVar
 from urllib.parse import unquote, urlsplit
 
@@ -111,13 +111,17 @@ class Connection:
             self._closed.set_result(None)
 
 
-@asynccontextmanager
-async def connected(destination: Destination) -> AsyncIterator[Connection]:
-    connection = await Connection.open(destination)
-    try:
-        yield connection
-    finally:
-        await connection.close()
+def run_once(destination: Destination, work: Callable[[Connection], Awaitable[T]]) -> T:
+    """Connect, do the work and disconnect. It blocks, so do not call it from a coroutine."""
+
+    async def main() -> T:
+        connection = await Connection.open(destination)
+        try:
+            return await connection.run(work(connection))
+        finally:
+            await connection.close()
+
+    return asyncio.run(main())
 
 
 def _describe(error: Exception) -> str:

@@ -23,6 +23,7 @@ from ledger.stream.names import OBJECT_HEADER, STREAM, subject_of
 PULL_MESSAGES = 1000
 PULL_SECONDS = 1
 ACK_SECONDS = 600
+MAX_OBJECT_NAME = 200
 
 
 class Message(NamedTuple):
@@ -132,7 +133,7 @@ class Consumer:
         if int(count) != self._count:
             self._doubt = "a delivery was lost"
         if not self._doubt:
-            object = delivery.headers.get(OBJECT_HEADER) if delivery.headers else None
+            object = (delivery.headers or {}).get(OBJECT_HEADER, "")[:MAX_OBJECT_NAME] or None
             key = f"nats-{timestamp}-{sequence}"
             self._arrived.append(Message(key, delivery.subject, delivery.data, object, delivery.reply))
 

@@ -6,11 +6,17 @@ from nats.js import JetStreamContext
 from nats.js.api import DiscardPolicy, RetentionPolicy, StorageType, StreamConfig, StreamInfo
 from nats.js.errors import APIError, NotFoundError
 
+from ledger.delivery.destination import Destination
+from ledger.stream.connection import run_once
 from ledger.stream.names import SHARDS, STREAM, subject_of
 
 REPLICAS = 3
 NAME_IN_USE = 10058
 NOT_CLUSTERED = 10074
+
+
+def create_stream(destination: Destination) -> StreamInfo:
+    return run_once(destination, lambda connection: ensure_stream(connection.jetstream))
 
 
 async def ensure_stream(jetstream: JetStreamContext) -> StreamInfo:

@@ -1,12 +1,11 @@
 """How far the ledger is behind the stream."""
 
-import asyncio
 from typing import NamedTuple
 
 from nats.js.errors import NotFoundError
 
 from ledger.delivery.destination import Destination
-from ledger.stream.connection import Connection, connected
+from ledger.stream.connection import Connection, run_once
 from ledger.stream.names import STREAM
 from ledger.stream.objects import age_of
 
@@ -24,12 +23,7 @@ class StreamStatus(NamedTuple):
 
 def stream_status(destination: Destination) -> StreamStatus:
     """Raises `Unavailable` when NATS or its JetStream does not answer."""
-
-    async def main() -> StreamStatus:
-        async with connected(destination) as connection:
-            return await connection.run(_read(connection))
-
-    return asyncio.run(main())
+    return run_once(destination, _read)
 
 
 async def _read(connection: Connection) -> StreamStatus:

@@ -16,7 +16,7 @@ from ledger.errors import BadInput
 from ledger.store import Store
 from ledger.store.locks import Locks
 from ledger.store.rejects import Refusal, keep_rejects
-from ledger.stream.connection import Connection, connected
+from ledger.stream.connection import Connection, run_once
 from ledger.stream.consumer import Consumer, Message, Stale
 from ledger.stream.election import LEASE_SECONDS, Election
 from ledger.stream.intake import store_messages
@@ -35,13 +35,8 @@ logger = logging.getLogger("turnledger")
 
 def write(store: Store, destination: Destination, stop: threading.Event) -> None:
     """Write until `stop` is set. If NATS or the database fails, this raises `Unavailable`: call it again."""
-
-    async def main(election: Election) -> None:
-        async with connected(destination) as connection:
-            await connection.run(_Writer(store, connection).run(election, stop))
-
     with Locks(store.database, LEASE_SECONDS) as locks:
-        asyncio.run(main(Election(locks)))
+        run_once(destination, lambda connection: _Writer(store, connection).run(Election(locks), stop))
 
 
 class _Writer:

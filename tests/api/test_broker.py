@@ -69,12 +69,14 @@ def test_serve_runs_a_local_server_that_keeps_no_text_and_dies_with_it(local):
 
 def test_a_local_server_is_started_again_and_stopped(local):
     with broker(local):
-        create_stream(local_url())
         publish(local_url(), b"1")
         [process] = [child for child in psutil.Process().children() if "--config" in child.cmdline()]
         process.kill()
         eventually(lambda: not process.is_running() and broker_status(local).state == "up")
-        assert broker_status(local).messages == 1
+        status = broker_status(local)
+        assert status.messages == 1
+        syncs = "sync_interval: always" in next(local.folder.glob("*-nats/server.conf")).read_text()
+        assert syncs != status.version.startswith("2.9.")
     assert not listening(urlsplit(local_url()).port)
 
 
@@ -134,7 +136,6 @@ def test_a_plain_publisher_loses_nothing_while_serve_is_killed(store, tmp_path):
             )
 
     with Nats(tmp_path / "nats") as nats, Server(nats=nats.url) as server, ThreadPoolExecutor() as pool:
-        eventually(lambda: "shards" in server.log)
         publisher = pool.submit(with_jetstream, nats.url, plain)
         try:
             for _ in range(kills):

@@ -136,10 +136,9 @@ def test_a_credentials_file(store, tmp_path):
           {account.public_key.decode()}: "{jwt(operator, account, type="account", limits=limits)}"
         }}
     """
-    (tmp_path / "user.creds").write_text(
-        f"-----BEGIN NATS USER JWT-----\n{jwt(account, user, type='user', **free)}\n------END NATS USER JWT------\n"
-        f"-----BEGIN USER NKEY SEED-----\n{user.seed.decode()}\n------END USER NKEY SEED------\n"
-    )
+    parts = {"NATS USER JWT": jwt(account, user, type="user", **free), "USER NKEY SEED": user.seed.decode()}
+    blocks = (f"-----BEGIN {name}-----\n{text}\n------END {name}------\n" for name, text in parts.items())
+    (tmp_path / "user.creds").write_text("".join(blocks))
     with Nats(tmp_path / "nats", config) as nats:
         assert "Authorization Violation" in refusal(nats.url, tmp_path)
         assert arrives(store, nats.url, credentials=tmp_path / "user.creds")

@@ -37,8 +37,8 @@ def test_what_is_not_an_event_is_kept_with_its_reason_and_blocks_nothing(any_sto
     broken = b'{"session": "\\uc138\\uc158", "type": '
     mixed = [second | {"id": "a"}, {"session": "s", "type": "message", "data": {}}, 7, first | {"id": "a"}]
     publish(nats.url, first, broken, b"", b"\xff\0", mixed, b"[" * 5000)
-    publish(nats.url, b"", headers={"Turnledger-Object": "nowhere"})
-    publish(nats.url, third)
+    publish(nats.url, b"", headers={"Turnledger-Object": "nowhere" * 1000})
+    publish(nats.url, third, headers={"Turnledger-Object": ""})
     assert drain(any_store, nats) == [0, 1, 2]
     rejects = list_rejects(any_store.database)
     assert [(each.session, each.index, each.reason.split(":")[0][:14]) for each in rejects] == [
