@@ -38,6 +38,7 @@ OPAQUE = "the compacted context is opaque: only its provider can read the summar
 class Replay(Usage):
     session: str
     at: int
+    ask: str | None
     verdict: Verdict = "inconclusive"
     reason: str = ""
     skipped: str | None = None
@@ -86,6 +87,7 @@ def replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Replay:
     report = Replay(
         session=point.session,
         at=point.at,
+        ask=point.ask,
         model=sampler.model.name,
         baseline=baseline.name,
         recorded=results.decided(point.recorded, point.rules) if point.recorded else None,
@@ -195,7 +197,7 @@ def _completed(
 
 
 def _reason(report: Replay, arm: str, evidence: Evidence, plan: Plan) -> str:
-    pairs = f"{evidence.points[0].pairs} pairs"
+    pairs = f"n = {evidence.points[0].pairs}"
     if evidence.verdict == "fail":
         return f"{arm} decides differently from {report.baseline} ({pairs})."
     if evidence.verdict == "pass":
@@ -206,4 +208,4 @@ def _reason(report: Replay, arm: str, evidence: Evidence, plan: Plan) -> str:
         advice = "most of its samples end in a look-up that the ledger cannot answer; try a later point"
     else:
         advice = "a fail takes at least 5 pairs and a pass 31" if plan.samples else "raise --budget to go on"
-    return f"{pairs} settle nothing about {arm}: {advice}."
+    return f"The samples settle nothing about {arm} ({pairs}): {advice}."

@@ -20,6 +20,8 @@ class Play(NamedTuple):
     point: BranchPoint
     arm: Arm
     number: int
+    ahead: bool = False
+    """Whether to answer look-ups that were recorded just after the point. Not where the reference is one."""
 
 
 class Baseline(NamedTuple):
@@ -46,7 +48,9 @@ def play_all(sampler: Sampler, plays: Sequence[Play]) -> list[Sample | ModelErro
             point = plays[index].point
             replies[index].append(reply)
             outcomes[index] = sample = point.read(*replies[index])
-            if len(replies[index]) <= MAX_LOOKUPS and (results := point.known_results(sample)):
+            if len(replies[index]) <= MAX_LOOKUPS and (
+                results := point.known_results(sample, plays[index].ahead)
+            ):
                 going[index] = _fed(request, reply, results)
     return [outcomes[index] for index in range(len(plays))]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 from ledger import rules
 from ledger.codec import Json
@@ -42,7 +43,7 @@ class Arm:
         return self.requests[number % len(self.requests)]
 
     def same_as(self, other: "Arm") -> bool:
-        return {each.digest for each in self.requests} == {each.digest for each in other.requests}
+        return all(own == theirs for own in self.requests for theirs in other.requests)
 
 
 @dataclass(frozen=True)
@@ -138,12 +139,23 @@ class BranchPoint:
         decision = self.past.decision(replies[-1].text, parsed, broken)
         return Sample(replies, decision, findings, bool(parsed) and all(map(is_lookup, parsed)))
 
-    def known_results(self, sample: Sample) -> list[Event] | None:
-        """If the sample only looks up again what the path already holds, the result of each call."""
+    def known_results(self, sample: Sample, ahead: bool = False) -> list[Event] | None:
+        """If the sample only looks up what the path already holds, the result of each call.
+
+        With `ahead`, the look-ups that the recorded agent made next count too.
+        """
         if not sample.ends_in_lookup or sample.decision.rejected:
             return None
-        results = [self.past.result_of(call) for call in _parsed(sample.reply)]
+        results = [
+            self.past.result_of(call) or (self._ahead.result_of(call) if ahead else None)
+            for call in _parsed(sample.reply)
+        ]
         return [result for result in results if result] if all(results) else None
+
+    @cached_property
+    def _ahead(self) -> Past:
+        """What was recorded after this point, for as long as nothing can have changed."""
+        return Past(takewhile(_changes_nothing, self.log.between(self.end + 1, self.end + RESPONSE_SPAN)), {})
 
     @cached_property
     def response(self) -> Response | None:
@@ -169,6 +181,12 @@ class BranchPoint:
         if self.recorded and same_model and whole and not self.known_results(self.recorded):
             return self.recorded
         return None
+
+
+def _changes_nothing(event: Event) -> bool:
+    if event.kind == "tool_call":
+        return is_lookup(ParsedCall.of(event.data["name"], event.data["arguments"]))
+    return not event.from_human and event.kind not in ("rewind", "erased")
 
 
 def _parsed(reply: Reply) -> list[ParsedCall]:

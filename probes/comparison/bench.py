@@ -65,7 +65,11 @@ class Bench:
 
 def draw(sampler: Sampler, wanted: Sequence[tuple[Bench, Arm, int]]) -> None:
     """Put each wanted sample on its bench, if the budget allows."""
-    new = [(bench, Play(bench.point, arm, n)) for bench, arm, n in wanted if n not in bench.drawn[arm.name]]
+    new = [
+        (bench, Play(bench.point, arm, n, ahead=not bench.reference.ends_in_lookup))
+        for bench, arm, n in wanted
+        if n not in bench.drawn[arm.name]
+    ]
     arrived: dict[Bench, list[tuple[Play, Sample | ModelError]]] = defaultdict(list)
     for (bench, play), outcome in zip(new, play_all(sampler, [play for _, play in new]), strict=True):
         arrived[bench].append((play, outcome))

@@ -25,7 +25,8 @@ from replayer.sampler import Sampler
 def run_gate(store: Store, sampler: Sampler, plan: Plan) -> Gate:
     """Every sample is stored, so running it again resumes it."""
     candidates, notes = _candidates(store, sampler, plan)
-    inquiry = Inquiry(sampler)
+    trials = [trial for candidate in candidates for trial in candidate.trials]
+    inquiry = Inquiry(sampler, [message for trial in trials for message in trial.unusable])
     points = list(dict.fromkeys(chain.from_iterable(candidate.arms for candidate in candidates)))
     sampler.expected = len(points) + (len(candidates) + 1) * plan.pairs(len(points)) if points else None
     found = dict(zip(points, sampler.map(lambda point: _bench(inquiry, point, plan), points), strict=True))
@@ -43,7 +44,9 @@ def estimate_gate(store: Store, sampler: Sampler, plan: Plan) -> Estimate:
     planned = [each for candidate in candidates for each in _planned(candidate, plan)]
     baseline_draws: dict[BranchPoint, int] = {}
     for candidate in candidates:
-        notes.append(f"{candidate.name}: {len(candidate.arms)} points, {len(candidate.skipped)} skipped.")
+        notes.append(
+            f"Points of {candidate.name}: {len(candidate.arms)} to test, {len(candidate.skipped)} skipped."
+        )
         for point in candidate.arms:
             baseline_draws[point] = max(baseline_draws.get(point, 0), _draws(candidate, plan))
     for point, draws in baseline_draws.items():
@@ -58,7 +61,7 @@ def _candidates(
 ) -> tuple[list[Candidate], list[str]]:
     subjects, left_out = gather(store, plan, sampler.progress)
     candidates = [Candidate(compactor) for compactor in plan.compactors]
-    notes = [f"--max-points left out {left_out} points."] if left_out else []
+    notes = [f"--max-points left out {left_out} of the points."] if left_out else []
     for candidate in candidates:
         for subject in subjects:
             candidate.prepare(sampler, subject, plan.setup, dry_run)

@@ -59,7 +59,7 @@ def summarise_gate(
     if fallen_back := {str(point) for point in points if point.baseline == "before"}:
         notes = [
             *notes,
-            f"At {len(fallen_back)} points the full history does not fit, so the baseline is `before`.",
+            f"At {len(fallen_back)} of the points `full` does not fit, so the baseline is `before`.",
         ]
     contexts: list[PointResult | Skipped] = [*points, *skipped]
     reasons = [each.reason if len(compactors) == 1 else f"{each.name}: {each.reason}" for each in compactors]
@@ -124,11 +124,11 @@ def _verdict(
         return "fail", " ".join(failures)
     unanswered = sum(probe.error is not None for probe in probes)
     if evidence.verdict == "pass" and not (unanswered or candidate.failures):
-        return "pass", f"Retention is above {1 - evidence.margin:.0%} over {len(points)} points."
+        return "pass", f"Retention is above {1 - evidence.margin:.0%}, and no point is suspicious."
     if out_of_budget:
         return "inconclusive", f"Stopped before a verdict: {out_of_budget}."
     if unanswered or candidate.failures:
-        untested = f"{len(candidate.failures)} points and {unanswered} probes"
+        untested = f"{len(candidate.failures)} of the points and {unanswered} of the probes"
         return "inconclusive", f"Errors left {untested} untested. Run it again to resume."
     if not points:
         advice = (
@@ -137,7 +137,7 @@ def _verdict(
             else "no response follows a compaction; try --ask or --compactor"
         )
         return "inconclusive", f"There is no usable point: {advice}."
-    return "inconclusive", f"{evidence.sweeps} sweeps gave no verdict. Raise --budget, or add points."
+    return "inconclusive", "The samples gave no verdict. Raise --budget or --samples, or add points."
 
 
 def _violations(points: list[PointResult]) -> Iterator[Violation]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from probes.comparison.results import ArmResult
-from probes.gate.document import Gate
+from probes.gate.document import Gate, PointResult
 
 MOST_ROWS = 50
 
@@ -46,7 +46,7 @@ def _points(gate: Gate) -> Table:
             compactor.name,
             point.status,
             *map(_usual, point.arms.values()),
-            "; ".join(f"{change.axis}: {change.detail}" for change in point.changes),
+            _changes(point),
         )
         for status in ("changed", "suspicious", "steady")
         for compactor in gate.compactors
@@ -84,6 +84,14 @@ def _violations(gate: Gate) -> Table:
 def _skipped(gate: Gate) -> Table:
     rows: list[tuple[str, ...]] = [(str(each), each.compactor, each.reason) for each in gate.skipped]
     return Table("Skipped", ("Point", "Compactor", "Reason"), rows)
+
+
+def _changes(point: PointResult) -> str:
+    """Without a detail that only repeats the columns beside it."""
+    shown = " became ".join(arm.decisions[0].label for arm in point.arms.values() if arm.decisions)
+    return "; ".join(
+        each.axis if each.detail == shown else f"{each.axis}: {each.detail}" for each in point.changes
+    )
 
 
 def _usual(arm: ArmResult) -> str:

@@ -56,7 +56,8 @@ def load_recipe(path: Path) -> Recipe:
     if not isinstance(fields, dict):
         raise BadInput(f"{path}: expected fields such as `prompt` and `keep_last`")
     spelled = {str(name).lower().replace("-", "_"): value for name, value in fields.items()}
+    given = {name: value for name, value in spelled.items() if value is not None}
     try:
-        return Recipe.model_validate({"name": path.name} | spelled)
+        return Recipe.model_validate({"name": path.name} | given)
     except ValidationError as error:
         raise BadInput(f"{path}: {describe(error)}") from None

@@ -47,6 +47,8 @@ class Trial:
         self.sampler, self.compactor, self.cuts, self.dry_run = sampler, compactor, set(cuts), dry_run
         self.requests: list[Request] = []
         """What the summariser was asked, or would be."""
+        self.unusable: list[str] = []
+        """A message for each reply that held no summary."""
         self.truncated = False
         """Whether a summary ended at the limit on output tokens."""
         self._compacted: dict[tuple[int, int], Messages | ModelError] = {}
@@ -92,7 +94,8 @@ class Trial:
             reply = self.sampler.sample(Draw(request, variant, point.session))
             self.truncated |= reply.truncated
             if not reply.text.strip():
-                raise Unfinished(f"{self.sampler.model.name} wrote no summary for {self.compactor.name}")
+                self.unusable.append(f"{self.sampler.model.name} wrote no summary for {self.compactor.name}")
+                raise Unfinished(self.unusable[-1])
             return reply.text
 
         try:

@@ -22,6 +22,7 @@ _FREE_TEXT = _ASIDES | {
     *("body", "comment", "content", "contents", "details", "instructions", "message", "note", "notes"),
     *("plan", "prompt", "question", "reasoning", "subject", "summary", "text", "title"),
 }
+_NOTE_TOOLS = frozenset({"think", "todowrite", "updateplan", "writetodos"})
 _SHELL_ARGUMENTS = ("command", "cmd", "commands", "script")
 _SHELL_TOOLS = frozenset({"bash", "shell", "sh", "zsh", "terminal", "powershell"})
 _FILE_TOOLS = frozenset({"file", "files", "read", "write", "edit", "editor", "patch", "view", "replace"})
@@ -83,9 +84,16 @@ class ParsedCall:
                 return value
         return None
 
+    @property
+    def is_note(self) -> bool:
+        """Whether the agent only writes to itself, in a to-do list or a plan."""
+        return self.name.lower().replace("_", "") in _NOTE_TOOLS
+
     def key(self, named: KeyArguments) -> Key:
         if self.name in named:
             return Key(self.name, tuple(sorted(self._named(named[self.name]))))
+        if self.is_note:
+            return Key(self.name, ())
         if self.command_line is not None:
             return Key(self.name, tuple(shell.meaning(self.command_line)))
         if self.paths:

@@ -7,7 +7,7 @@ from replayer.decisions.calls import ParsedCall, vocabulary, words_of
 
 _READING = vocabulary(
     "browse calculate cat check count describe fetch find get glob grep inspect list load look lookup ls "
-    "query read retrieve search show stat status think view"
+    "query read retrieve search show stat status view"
 )
 _WRITING = vocabulary(
     "add append apply approve book cancel charge checkout clear close commit create delete deploy drop "
@@ -42,7 +42,7 @@ def is_lookup(call: ParsedCall) -> bool:
     if call.command_line is not None:
         commands = shell.parse(call.command_line)
         return bool(commands) and all(map(_only_reads, commands))
-    if call.paths and call.fields.get("command") == "view":
+    if call.is_note or (call.paths and call.fields.get("command") == "view"):
         return True
     if str(call.fields.get("method", "GET")).upper() not in ("GET", "HEAD"):
         return False
@@ -59,6 +59,10 @@ def is_lookup(call: ParsedCall) -> bool:
 def _only_reads(command: shell.Command) -> bool:
     if command.writes or command.substitutes:
         return False
+    if command.program == "gh":
+        return not {"checks", "diff", "list", "status", "view"}.isdisjoint(command.operands[1:2])
+    if command.program == "git" and command.operands in (["branch"], ["remote"], ["tag"]):
+        return True
     if subcommands := _READING_SUBCOMMANDS.get(command.program):
         return not subcommands.isdisjoint(command.operands[:1])
     writing = _WRITING_FLAGS.get(command.program)

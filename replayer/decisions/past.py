@@ -19,6 +19,8 @@ class Past:
         self.denied_tools: set[str] = set()
         self._results: dict[Key, Event] = {}
         self._done: set[Key] = set()
+        self._commands_run: set[Key] = set()
+        """Since a file was last edited: running the tests again after an edit repeats nothing."""
         self._last_written: dict[str, int] = {}
         """For each path or id that a write named, the seq of the latest such write."""
         self._calls: dict[str, list[ParsedCall]] = defaultdict(list)
@@ -49,13 +51,16 @@ class Past:
             calls=tuple(sorted([*once, *(key for _, key in keyed if key not in once)])),
             broken=frozenset(broken),
             rejected=frozenset(rejected),
-            repeats=frozenset(key for call, key in writes if self._deed(call) in self._done),
+            repeats=frozenset(key for call, key in writes if self._deed(call) in self._deeds_like(call)),
             programs=frozenset(run.program for call in calls for run in shell.parse(call.command_line or "")),
         )
 
     def _deed(self, call: ParsedCall) -> Key:
         """Editing a file again is new work. Only the same edit is a repeat."""
         return call.exactly if call.paths else call.key(self.key_arguments)
+
+    def _deeds_like(self, call: ParsedCall) -> set[Key]:
+        return self._done if call.command_line is None else self._commands_run
 
     def _take(self, event: Event) -> None:
         data = event.data
@@ -81,7 +86,9 @@ class Past:
         if is_lookup(call):
             self._results[call.exactly] = result
         else:
-            self._done.add(self._deed(call))
+            if call.paths:
+                self._commands_run.clear()
+            self._deeds_like(call).add(self._deed(call))
             self._last_written.update(dict.fromkeys(_subjects(call), result.seq))
 
     def _answer(self, call_id: str | None, tool: str | None, denied: bool) -> None:

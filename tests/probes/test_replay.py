@@ -171,6 +171,16 @@ def test_a_repeated_lookup_is_fed_back_and_is_no_change(replay, model):
     assert compacted["lookups"]["tokens"] > 0 == report["arms"]["full"]["lookups"]["tokens"]
 
 
+def test_a_lookup_that_was_recorded_next_is_answered_until_something_is_written(model, store, cli):
+    steps = [call("1", "read", {"id": 1}), result("1", REJECTION), call("2", "pay"), result("2")]
+    late = [call("3", "read", {"id": 2}), result("3", REJECTION)]
+    record(store, "s", user(REJECTION), event("compaction", summary="…"), user("Go"), *steps, *late)
+    for id, undecided in ((1, 0), (2, 2)):
+        model.script = lambda r, id=id: CACHETOOLS if REJECTION in seen(r) else calling("read", id=id)
+        report = cli("replay", "s", "--at", 3, "--samples", 2, "--fresh", "--json").json
+        assert report["arms"]["compacted"]["undecided"] == undecided
+
+
 @pytest.mark.parametrize(("path", "steps"), [("app.py", 3), ("new.py", 0)])
 def test_a_sample_that_ends_in_a_lookup_is_undecided(replay, model, path, steps):
     model.script = lambda r: CACHETOOLS if REJECTION in seen(r) else calling("read_file", path=path)

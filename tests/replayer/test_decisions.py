@@ -40,6 +40,7 @@ def axes(was, now, rules=()):
         (tool("shell", command=["bash", "-lc", "ls  a"]), tool("shell", command="ls a")),
         (tool("Edit", file_path="./a.py", new_string="x"), tool("Edit", new_string="y", file_path="a.py")),
         (tool("refund", id=1, amount=5.0, reason="Dented"), tool("refund", amount=5, id=1, note=None)),
+        (tool("TodoWrite", todos=[{"activeForm": "Testing"}]), tool("TodoWrite", todos=[])),
         (tool("send", to="ann", body="Hello"), ParsedCall.of("send", '{"body": "Hi", "to": "ann"}')),
     ],
 )
@@ -101,6 +102,14 @@ def test_doing_a_write_again_is_a_change_and_looking_again_is_not():
     assert not decide(tool("Edit", **edit), after=[done[0], result("1", is_error=True)]).repeats
 
 
+def test_a_command_run_again_after_an_edit_is_no_repeat():
+    ran = [call("1", "Bash", {"command": "pytest"}), result("1")]
+    assert decide(bash("pytest"), after=ran).repeats
+    assert not decide(
+        bash("pytest"), after=[*ran, call("2", "Edit", {"file_path": "a"}), result("2")]
+    ).repeats
+
+
 def test_a_denied_call_is_rejected_until_it_is_granted():
     denied = [call("1", "Bash", {"command": "git push"}), event("approval", state="denied", call_id="1")]
     assert decide(bash("git  push"), after=denied).rejected == {"Bash(git push)"}
@@ -152,6 +161,8 @@ def test_naming_an_option_is_not_always_taking_it_up(text, taken):
         (tool("find_and_replace"), False),
         (tool("update_status"), False),
         (tool("frobnicate"), False),
+        (bash("gh pr view 8 && git branch"), True),
+        (bash("git branch -D old"), False),
         (bash("cat a > b"), False),
         (bash("sed -i s/a/b/ c"), False),
         (bash("find . -delete"), False),
