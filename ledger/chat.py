@@ -122,8 +122,9 @@ def _openai_calls(message: Json) -> list[Entry]:
         calls = [{"id": legacy.get("name"), "function": legacy}]
     found = []
     for call in calls if isinstance(calls, list) else [None]:
-        body = (call.get("function") or call.get("custom")) if isinstance(call, dict) else None
-        if not isinstance(body, dict):
+        if not (
+            isinstance(call, dict) and isinstance(body := call.get("function") or call.get("custom"), dict)
+        ):
             raise BadInput("`tool_calls` must be a list of objects, each with a `function`")
         found.append(tool_call(call.get("id"), body.get("name"), body.get("arguments", body.get("input"))))
     return found

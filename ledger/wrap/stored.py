@@ -32,10 +32,11 @@ def stored_events(destination: Destination, session: str) -> list[Event] | None:
 
     reader = threading.Thread(target=collect, name="turnledger-read", daemon=True)
     reader.start()
-    seen = -1
+    # A local file is slow only while it is being created or upgraded, and that ends.
+    seen, patience = -1, PATIENCE_SECONDS * (10 if destination.scheme == "sqlite" else 1)
     while reader.is_alive() and len(events) > seen:
         seen = len(events)
-        reader.join(PATIENCE_SECONDS)
+        reader.join(patience)
     return events if whole.is_set() else None
 
 

@@ -135,7 +135,7 @@ def test_odd_values_do_not_look_like_changes(completion, fake, log, store):
     history.append(completion(model="m", messages=history)["choices"][0]["message"])
     talk(completion, history, "again")
 
-    assert [context.fidelity for context in contexts(store, log)][0] == "exact"
+    assert contexts(store, log)[0].fidelity == "exact"
     assert stored(store, log, *RESHAPING) == []
 
 

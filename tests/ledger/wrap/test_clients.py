@@ -279,3 +279,26 @@ def test_a_context_that_the_server_edited_is_partial(log, store):
 
     (context,) = contexts(store, log)
     assert (context.fidelity, context.params) == ("partial", {"tool_choice": "required"})
+
+
+def test_a_reply_that_is_only_a_summary_compacts_once_the_client_has_chosen_what_to_keep(log, store):
+    summary = {"type": "compaction", "content": "Gist"}
+    replies = iter([[{"type": "text", "text": "a1"}], [summary], [{"type": "text", "text": "a2"}]])
+    create = log.wrap(lambda **request: assistant(next(replies)))
+    history = [user("u1"), assistant(create(messages=[user("u1")])["content"]), user("u2")]
+    create(messages=history)
+    create(messages=[assistant([summary]), *history[1:]])
+
+    kept = [event.id for event in stored(store, log, "message")[1:3]]
+    assert [event.data for event in stored(store, log, "compaction")] == [{"summary": "Gist", "keep": kept}]
+
+
+def test_an_encrypted_summary_in_a_reply_replaces_what_came_before_it(log, store):
+    sealed = {"type": "compaction", "encrypted_content": "sealed"}
+    replies = iter([[sealed, assistant("a1")], [assistant("a2")]])
+    create = log.wrap(lambda **request: {"output": next(replies)})
+    create(input=[user("u1"), *create(input="u1")["output"], user("u2")])
+
+    last = contexts(store, log)[-1]
+    assert (last.messages, last.opaque) == ([assistant("a1"), user("u2")], True)
+    assert len(stored(store, log, "compaction")) == 1

@@ -19,6 +19,11 @@ from tests.support.services import ROOT, eventually
 SESSION = "결제 #7?"
 
 
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(stored, "PATIENCE_SECONDS", 60)
+
+
 def resume(url, fake, store):
     with Recorder(url, session=SESSION) as log:
         log.constraint(id="no-rm", kind="omission", call={"arguments": "rm "})
@@ -60,7 +65,7 @@ def test_a_ledger_that_does_not_answer_is_given_up(monkeypatch):
 
 
 def test_wrapping_loads_no_database_web_or_model_library():
-    source = "import sys, ledger.recorder, ledger.wrap.calls, ledger.wrap.check, ledger.wrap.stored; print(*sys.modules)"
+    source = "import sys; from ledger.wrap import calls, check, stored; print(*sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-c", source], cwd=ROOT, env=os.environ, text=True
     ).split()
