@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 from urllib.parse import unquote, urlsplit
@@ -65,8 +65,7 @@ class Connection:
             cause = (self._error or error) if isinstance(error, TimeoutError) else error
             raise Unavailable(f"cannot use NATS at {self.name}: {_describe(cause)}") from error
         finally:
-            if task.cancel():
-                await asyncio.wait([task], timeout=REPLY_SECONDS)
+            await end([task], patience=1)
 
     async def ask(self, topic: str) -> Any:
         """The JetStream API's own answer, for what nats-py does not offer."""
@@ -109,6 +108,15 @@ class Connection:
     async def _note_closed(self) -> None:
         if not self._closed.done():
             self._closed.set_result(None)
+
+
+async def end(tasks: Collection[asyncio.Future[Any]], patience: float = 0.05) -> None:
+    """Cancel the tasks until they end: nats-py, and `wait_for` in Python 3.11, can swallow a cancellation."""
+    while running := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(running, timeout=patience)
+    for task in tasks:
+        if not task.cancelled():
+            task.exception()  # Or asyncio would log it as never retrieved.
 
 
 def run_once(destination: Destination, work: Callable[[Connection], Awaitable[T]]) -> T:

@@ -16,7 +16,7 @@ from ledger.errors import BadInput
 from ledger.store import Store
 from ledger.store.locks import Locks
 from ledger.store.rejects import Refusal, keep_rejects
-from ledger.stream.connection import Connection, run_once
+from ledger.stream.connection import Connection, end, run_once
 from ledger.stream.consumer import Consumer, Message, Stale
 from ledger.stream.election import LEASE_SECONDS, Election
 from ledger.stream.intake import store_messages
@@ -57,8 +57,7 @@ class _Writer:
                 held = await asyncio.to_thread(election.renew)
                 if held != shards.keys():
                     logger.info("writing %d of the stream's shards", len(held))
-                for shard in shards.keys() - held:
-                    shards.pop(shard).cancel()
+                await end([shards.pop(shard) for shard in shards.keys() - held])
                 for shard in held - shards.keys():
                     shards[shard] = asyncio.create_task(self._follow(shard))
                 tasks = [*chores, *shards.values()]
@@ -66,9 +65,7 @@ class _Writer:
                 for task in ended:
                     task.result()
         finally:
-            for task in (*chores, *shards.values()):
-                task.cancel()
-            await asyncio.gather(*chores, *shards.values(), return_exceptions=True)
+            await end([*chores, *shards.values()])
 
     async def _follow(self, shard: int) -> None:
         """Store a shard's messages, with a new consumer after each doubt. Two in a row are an outage."""
