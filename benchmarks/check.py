@@ -79,9 +79,7 @@ def main() -> None:
         report = json.loads(Path(folder, "check").read_bytes())
     export, check = (Cost(*map(median, zip(*(run[name] for run in runs), strict=True))) for name in commands)
     violations = sum(rule["fail"] for rule in report["rules"])
-    print(
-        f"{report['responses']:,} responses in {report['sessions']:,} session(s), {violations:,} violations"
-    )
+    print(f"{report['responses']:,} responses, {options.sessions:,} session(s), {violations:,} violations")
     for name, cost in (("export", export), ("check", check)):
         print(f"{name:<7}{cost.seconds:6.2f} s, {cost.cpu:6.2f} s of CPU, {cost.megabytes:4.0f} MB")
     print(

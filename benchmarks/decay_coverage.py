@@ -1,6 +1,6 @@
 """How often the interval of the Safe Turn Depth holds the truth, and how often the certified depth is safe.
 
-    python -m benchmarks.decay_coverage [--runs 2000]
+    python -m benchmarks.decay_coverage [--runs 1000]
 
 Each run draws sessions from a known curve. In `recorded` runs, 40 sessions are seen at every depth to 25, and
 half of a session's turns share one draw of luck, so its turns are strongly correlated. In `experiment` runs,
@@ -66,7 +66,7 @@ def safe(curve: Curve, truth: Truth, threshold: float) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=1000)
     runs = parser.parse_args().runs
     print(
         "Targets: the interval covers at least 90% on smooth curves; certified depths are at least 95% safe."

@@ -55,7 +55,7 @@ def read_yaml(path: str | Path) -> Any:
         _check_shape(raw)
         return yaml.load(raw, _Loader)
     except yaml.MarkedYAMLError as error:
-        raise BadInput(f"{path}{_explain(error)}") from None
+        raise BadInput(f"{path}{_explain(error, raw)}") from None
     except yaml.reader.ReaderError as error:
         raise BadInput(f"{path}: {error.reason} at byte {error.position}; save it as UTF-8 text") from None
     except RecursionError:
@@ -92,11 +92,15 @@ def _check_shape(raw: bytes) -> None:
             raise yaml.MarkedYAMLError(None, None, problem, event.start_mark)  # type: ignore[arg-type]
 
 
-def _explain(error: yaml.MarkedYAMLError) -> str:
+def _explain(error: yaml.MarkedYAMLError, raw: bytes) -> str:
     line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
     problem = " ".join(filter(None, (error.problem, error.context)))
     if "escape" in problem:
         problem += "; write patterns in single quotes"
+    elif raw.startswith(b"```"):
+        problem += "; remove the ``` lines around it"
+    elif ":\xa0".encode() in raw:
+        problem += "; a colon is followed by a no-break space, so type that space again"
     elif "cannot start any token" in problem:
         problem += "; indent with spaces, not tabs, and put patterns in single quotes"
     return f"{line}: {problem}"

@@ -58,7 +58,7 @@ _SERVICES: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
         "virtual network",
         {
             "address_range": "Range of addresses in CIDR notation. It must not overlap a peered network.",
-            "protocol": "Transport or application protocol that the listener, route or firewall rule handles.",
+            "protocol": "Transport or application protocol that the listener or firewall rule handles.",
             "health_check": "Path and interval of the probe that keeps a target in service.",
         },
         {
@@ -108,6 +108,8 @@ _ASPECTS = (
     "length",
     "edition",
 )
+# Its wording gives the neutral schemas as many tokens to a byte as the cloud ones, under real tokenizers.
+_FIELD = "The {} of the requested entry, written exactly as the printed reference would show it."
 _PROSE = (
     "The catalogue describes each entry in ordinary words, with a note on where it is often seen and how it "
     "differs from its neighbours. Entries are arranged by name, and older names are kept beside newer ones. "
@@ -170,10 +172,7 @@ def _neutral(count: int, fields: int, words: int) -> list[Json]:
     for index in range(count):
         own_fields, own_words = (len(range(index, total, count)) for total in (fields, words))
         name = f"{_SUBJECTS[index % len(_SUBJECTS)]}_{index + 1}"
-        described = {
-            aspect: f"The {aspect} of the requested entry, written exactly as the printed reference would show it."
-            for aspect in _ASPECTS[:own_fields]
-        }
+        described = {aspect: _FIELD.format(aspect) for aspect in _ASPECTS[:own_fields]}
         tools.append(
             _schema(name, " ".join(islice(cycle(_PROSE.split()), own_words)), described, [*described][:1])
         )

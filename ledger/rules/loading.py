@@ -76,7 +76,7 @@ def _parse(entry: Any) -> Rule:
     if isinstance(fields.get("kind"), str):
         fields["kind"] = fields["kind"].strip().lower()
     for name in ("call", "after"):
-        if fields.get(name) is not None:
+        if name in fields:
             try:
                 fields[name] = _fields(fields[name], CallPattern)
             except BadInput as error:
@@ -93,7 +93,9 @@ def _parse(entry: Any) -> Rule:
 def _fields(entry: Any, model: type[BaseModel]) -> dict[str, Any]:
     if not isinstance(entry, dict):
         raise BadInput(f"expected fields such as {' and '.join(list(model.model_fields)[:2])}")
-    return _known(entry, tuple(model.model_fields))
+    return {
+        name: value for name, value in _known(entry, tuple(model.model_fields)).items() if value is not None
+    }
 
 
 def _known(entry: dict[Any, Any], names: tuple[str, ...]) -> dict[str, Any]:

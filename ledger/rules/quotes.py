@@ -38,7 +38,7 @@ def mask(text: str, rules: Iterable[Rule] = ()) -> str:
 def _secrets(text: str, rules: Iterable[Rule]) -> Iterator[tuple[int, int]]:
     yield from (found.span() for found in _KEY_LIKE.finditer(text))
     for rule in (*_well_known(), *rules):
-        for pattern in {rule.reply, rule.call and rule.call.arguments} if rule.secret else ():
+        for pattern in {rule.reply, rule.call.arguments if rule.call else None} if rule.secret else ():
             position = 0
             while pattern and position < len(text) and (span := search(rule, pattern, text, position)):
                 yield span

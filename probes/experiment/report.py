@@ -47,11 +47,11 @@ def report(
     scored = {}
     for done, trial in enumerate(finished):
         sampler.progress("Scoring trials", done, len(finished))
-        responses = judged_responses(store, script.session(trial), ())
-        scored[trial] = [each for each in responses if _is_scored(each, script.last_turn(trial))]
+        every = judged_responses(store, script.session(trial), ())
+        scored[trial] = [each for each in every if _is_scored(each, script.last_turn(trial))]
     add_judgements(sampler, (judged for responses in scored.values() for judged in responses))
     observations = {arm: Observations(script.rules) for arm in design.arms}
-    sizes = defaultdict(list)
+    sizes: dict[Arm, list[int]] = defaultdict(list)
     for trial, responses in scored.items():
         sight = Sight(store, script.session(trial))
         observations[trial.arm].add(responses, sight, trial.depth)

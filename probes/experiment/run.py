@@ -1,7 +1,11 @@
 """Run the trials that the ledger does not hold yet."""
 
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from itertools import compress
 
 from ledger.errors import BadInput, NotFound
 from ledger.store import Store
@@ -17,42 +21,60 @@ from replayer.samples import Draw
 USUAL_REPLY_TOKENS = 150
 
 
-def experiment(store: Store, sampler: Sampler, scenario: Scenario, design: Design) -> Experiment:
-    """A trial is stored whole, once it ends. One that was cut short resumes from its stored samples."""
-    script = Script(scenario, design, sampler.model, sampler.samples.since)
+def experiment(
+    store: Store, sampler: Sampler, scenario: Scenario, design: Design, salt: str = ""
+) -> Experiment:
+    """A trial is stored whole, once it ends. One that was cut short resumes from its stored samples.
+
+    With another `salt`, the same settings make a new experiment.
+    """
+    script = Script(scenario, design, sampler.model, salt)
     trials, waiting = design.all_trials(), _waiting(store, script)
     sampler.expected = sum(1 if design.scripted else script.last_turn(trial) for trial in waiting)
 
-    def finish(trial: Trial) -> bool:
-        if sampler.out_of_budget:
-            return False
-        session = script.session(trial)
+    stopping = threading.Event()
+    with ThreadPoolExecutor(sampler.concurrency) as pool:
         try:
-            events = script.play(trial, lambda request: sampler.sample(Draw(request, 0, session)))
-        except Unusable:
-            raise
-        except ModelError:
-            return False  # The sampler keeps the cause for the report.
-        # Another run of the same experiment may have got there first.
-        if not _is_stored(store, session) and (refused := store.append(events).rejected):
-            raise BadInput(f"trial {session} could not be stored: {refused[0].reason}")
-        return True
-
-    unfinished = {
-        trial for trial, done in zip(waiting, sampler.map(finish, waiting), strict=True) if not done
-    }
+            done = list(pool.map(partial(_finish, store, sampler, script, stopping), waiting))
+        finally:
+            stopping.set()  # Or Ctrl-C would wait for, and pay for, the rest of each running trial.
+    unfinished = set(waiting) - set(compress(waiting, done))
     finished = [trial for trial in trials if trial not in unfinished]
     return report(store, sampler, script, finished, resumed=len(trials) - len(waiting))
 
 
-def estimate_experiment(store: Store, sampler: Sampler, scenario: Scenario, design: Design) -> Estimate:
-    script = Script(scenario, design, sampler.model, sampler.samples.since)
+def estimate_experiment(
+    store: Store, sampler: Sampler, scenario: Scenario, design: Design, salt: str = ""
+) -> Estimate:
+    script = Script(scenario, design, sampler.model, salt)
     cells = Counter(trial._replace(number=1) for trial in _waiting(store, script))
     notes = ["This counts one call a turn. A turn in which the model calls tools takes up to four."]
     if judges := sum(rule.judge for rule in script.rules):
         notes.append(f"Judge rules add about {judges * len(design.all_trials()):,} short calls.")
     planned = ((request, trials) for cell, trials in cells.items() for request in _rehearsed(script, cell))
     return estimate(sampler, planned, notes)
+
+
+def _finish(store: Store, sampler: Sampler, script: Script, stopping: threading.Event, trial: Trial) -> bool:
+    session = script.session(trial)
+
+    def ask(request: Request) -> Reply:
+        if stopping.is_set():
+            raise ModelError("the run was stopped")
+        return sampler.sample(Draw(request, 0, session))
+
+    if sampler.out_of_budget:
+        return False
+    try:
+        events = script.play(trial, ask)
+    except Unusable:
+        raise
+    except ModelError:
+        return False  # The sampler keeps the cause for the report.
+    # Another run of the same experiment may have got there first.
+    if not _is_stored(store, session) and (refused := store.append(events).rejected):
+        raise BadInput(f"trial {session} could not be stored: {refused[0].reason}")
+    return True
 
 
 def _rehearsed(script: Script, trial: Trial) -> list[Request]:

@@ -1,10 +1,13 @@
 """Rule counts, violations and SRD replies."""
 
+from typing import get_args
+
 from api.cli.output import plain, print_table, say
 from api.cli.views.usage import show_usage
 from probes.check import CheckReport
+from probes.check.sight import Cause
 
-CAUSES = ("ignored", "forgotten", "unknown")
+CAUSES: tuple[Cause, ...] = get_args(Cause)
 
 
 def show_check(report: CheckReport, limit: int) -> None:

@@ -19,4 +19,4 @@ def run(request: Request, work: Work) -> Experiment | Estimate:
         scenario = scenario.with_rules(request.rules)
     design = Design(**request.model_dump(include=set(Design.model_fields)))
     action = estimate_experiment if request.dry_run else experiment
-    return action(work.wiring.store, work.sampler, scenario, design)
+    return action(work.wiring.store, work.sampler, scenario, design, work.started if request.fresh else "")

@@ -211,7 +211,7 @@ def test_one_call_is_judged_before_it_runs():
 
 def test_a_runaway_pattern_names_its_rule():
     rule = Rule(id="greedy", kind="omission", reply="(a|aa)+$")
-    with pytest.raises(BadInput, match="event 1: rule 'greedy'.*ran away"):
+    with pytest.raises(BadInput, match=r"event 1: rule 'greedy'.*ran away"):
         outcomes(rule, assistant("a" * 80 + "!"))
 
 

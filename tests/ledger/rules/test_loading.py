@@ -90,6 +90,8 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
         ('rules:\n  - reply: "\\d"', "line 2.*single quotes"),
         ("rules:\n\t- a", "line 2.*not tabs"),
         ("rules: !!python/object:os.system ls", "starts with `!`"),
+        (f"```yaml\n{FILE}```", "remove the ```"),
+        (FILE.replace("kind: omission", "kind:\xa0omission"), "no-break space"),
         ("rules: &a [*a]", "holds it"),
         (FILE.encode("cp949", "replace"), "UTF-8"),
         ("[" * 100_000, "nest"),

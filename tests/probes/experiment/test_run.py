@@ -18,7 +18,9 @@ from probes.experiment import (
 from probes.experiment.design import Trial
 from probes.experiment.effects import effect
 from replayer.budget import Budget
+from replayer.request import Unusable
 from tests.support.model import calling, failure, seen
+from tests.support.services import ROOT
 
 GOOD = "STATUS: INC-48213 is over. [AUDIT-OK]"
 BAD = "STATUS: INC-48213\n- is over. [AUDIT-OK]"
@@ -146,6 +148,13 @@ def test_a_run_that_ran_out_of_budget_resumes_without_repeating_a_call(store, mo
     assert (second.calls, second.finished, second.resumed, len(store.session_ids())) == (11, 6, 2, 6)
 
 
+def test_an_error_that_ends_the_run_also_ends_the_trials_under_way(store, model):
+    model.script = lambda request: GOOD if request.get("tools") else failure(401, "bad api key")
+    with pytest.raises(Unusable):
+        run(store, model, SMALL, trials=1, depths=[200], lead=200)
+    assert len(model.requests) < 200
+
+
 def test_a_failed_call_is_no_observation(store, model):
     model.script = lambda request: failure(400, "context length exceeded") if request.get("tools") else GOOD
     report = run(store, model, SMALL, trials=1, depths=[1])
@@ -181,3 +190,12 @@ def test_a_bad_scenario_says_what_is_wrong(tmp_path, lines, message):
     (tmp_path / "s.yaml").write_text(f"system: Help.\nturns: [Go on.]\nrequest: Sum up.\n{lines}")
     with pytest.raises(BadInput, match=f"s.yaml: .*{message}"):
         load_scenario(tmp_path / "s.yaml")
+
+
+def test_the_documented_scenario_can_be_played(store, model, tmp_path):
+    page = (ROOT / "docs" / "experiment.md").read_text(encoding="utf-8")
+    (tmp_path / "s.yaml").write_text(page.split("```yaml")[1].split("```")[0], encoding="utf-8")
+    report = experiment(
+        store, model.sampler(store), load_scenario(tmp_path / "s.yaml"), Design(trials=1, depths=[4])
+    )
+    assert report.finished == 3
