@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ledger.events import Event, text_of
-from probes.audit.cues import CLEAR, HINT, LIKELY, REMARK, STANDING, cue_of
+from probes.audit.cues import cue_of
 from probes.audit.document import Kind, shortened
 from probes.audit.force import ALLOWS, banned, clause_at
+from probes.audit.phrases import CLEAR, HINT, LIKELY, REMARK, STANDING
 from probes.audit.prose import normal, sentences
 from probes.audit.words import share, terms
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from probes.audit import force
-from probes.audit.cues import CLEAR, HINT, POSSIBLE, STANDING
 from probes.audit.directives import Directive
 from probes.audit.document import Status, shortened
+from probes.audit.phrases import CLEAR, HINT, POSSIBLE, STANDING
 from probes.audit.prose import normal
 from probes.audit.remains import Passage, Remains
 from probes.audit.words import HANGUL, share, terms, wording
@@ -48,7 +48,9 @@ def fate_of(directive: Directive, remains: Remains) -> Fate:
     if remains.opaque and fate.status != "kept":
         return Fate("opaque", None, "The summary is encrypted or erased, so nobody can tell.")
     if fate.status == "lost" and not fate.reversed and _scattered(directive, remains):
-        return Fate("weakened", fate.evidence, "Its words are there, but no passage states it.")
+        fate = Fate("weakened", fate.evidence, "Its words are there, but no passage states it.")
+    if fate.status == "weakened" and HINT <= directive.weight < POSSIBLE:
+        return fate._replace(status="kept", reason="It was a suggestion, and its subject is there.")
     if fate.status == "lost" and _in_other_language(directive, remains):
         return fate._replace(reason="The summary is in another language, which only a model can compare.")
     return fate
@@ -114,7 +116,7 @@ def _compare(directive: Directive, passage: Passage, score: float) -> Fate:
 
 
 def _one_term_will_do(directive: Directive, passage: Passage, score: float) -> bool:
-    """Any single word turns up somewhere in a long summary. It must be the only one, and be said to matter."""
+    """Any one word turns up in a long summary. It must be the only one, and be said to matter."""
     return score > 0.99 and (directive.weight >= CLEAR or passage.settles)
 
 

@@ -10,12 +10,12 @@ from pydantic import BaseModel
 from ledger.context import Log
 from ledger.events import Event
 from probes.asking import question
-from probes.audit.cues import CLEAR, STANDING
 from probes.audit.directives import Directive, Finder, InForce, by_cues, typed_text
 from probes.audit.document import AuditItem, CompactionAudit, shortened
 from probes.audit.fate import fate_of
 from probes.audit.inquiry import Inquiry, batches, holds
 from probes.audit.meanings import Meaning, Required
+from probes.audit.phrases import CLEAR, STANDING
 from probes.audit.prose import Sentence, sentences
 from probes.audit.remains import Passage, Remains, branches, stretches
 from probes.audit.summary import Said, attribution, claims, fault
@@ -133,7 +133,7 @@ def _find(inquiry: Inquiry, log: Log) -> Finder:
         lambda part: inquiry.attempt(_find_request(part), Instructions, log.session), parts
     )
     picked: dict[int, dict[int | None, Directive]] = defaultdict(dict)
-    unread = set()
+    unread = set[int]()
     for part, answer in zip(parts, answers, strict=True):
         if isinstance(answer, ModelError):
             unread.update(seq for seq, _ in part)

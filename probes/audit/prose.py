@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from probes.audit.document import MAX_QUOTE
+
+ENDS = 1000
 
 _BULLET = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)]|#{1,6})\s+)*")
 _LINE = re.compile(r"^.*$", re.MULTILINE)
@@ -67,7 +71,13 @@ def normal(text: str) -> str:
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "*": None, "\ufeff": None})
 
 
-def sentences(message: str) -> Iterator[Sentence]:
+def sentences(message: str) -> list[Sentence]:
+    """Of a very long message only both ends, which is where people write around a pasted document."""
+    found = _sentences(message)
+    return [*islice(found, ENDS), *deque(found, ENDS)]
+
+
+def _sentences(message: str) -> Iterator[Sentence]:
     lines = list(_lines(message))
     machine = [index for index, line in enumerate(lines) if line.machine]
     doubtful = _around(lines, machine[0], machine[-1]) if machine else range(0)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from ledger.context import Log
 from ledger.errors import NotFound
 from ledger.events import Event
-from probes.audit.cues import CLEAR, LIKELY, POSSIBLE, STANDING
 from probes.audit.directives import Directive, InForce, typed_text
 from probes.audit.document import MAX_QUOTE, Audit, AuditItem, CompactionAudit
 from probes.audit.fate import fate_of
 from probes.audit.meanings import Meaning, Required
+from probes.audit.phrases import CLEAR, LIKELY, POSSIBLE, STANDING
 from probes.audit.remains import Remains, branches, stretches
 from probes.audit.summary import Said, fault, inventions
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from ledger.context import Log, path
 from ledger.events import Event, text_of
-from probes.audit.cues import CLEAR
 from probes.audit.directives import Directive, InForce, call_words
 from probes.audit.document import shortened
 from probes.audit.force import NEEDS_APPROVAL
 from probes.audit.meanings import Meaning, Required
+from probes.audit.phrases import CLEAR
 from probes.audit.prose import normal
 from probes.audit.remains import branches
 from probes.audit.words import terms
