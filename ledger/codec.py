@@ -51,14 +51,6 @@ def dumps(value: Any) -> bytes:
         raise BadInput(f"cannot be written as JSON: {error}") from None
 
 
-def dumps_large(value: Any) -> bytes:
-    """Slower than `dumps`, but it does not reserve half a gigabyte for 64 MiB of text."""
-    try:
-        return to_json(value)
-    except PydanticSerializationError:
-        return dumps(value)
-
-
 def trimmed(raw: bytes) -> bytes:
     """A copy to keep. What orjson returns holds on to a buffer of about eight times its length."""
     return memoryview(raw).tobytes()

@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from ledger.codec import Json, dumps, dumps_large
+from ledger.codec import Json, dumps
 from ledger.errors import BadInput, TooLarge, describe
 from ledger.events import EVENT_TYPES, MAX_DEPTH, MAX_EVENT_BYTES
 from ledger.schema import EVENT_SCHEMAS
-
-LARGE_TEXT = 4 * 1024 * 1024
 
 _CHECKS = {name: adapter.validator.validate_python for name, adapter in EVENT_SCHEMAS.items()}
 _TIME = TypeAdapter(datetime).validator
@@ -55,7 +53,8 @@ def validate(event: Any) -> Draft:
     session, data, time = event["session"], event["data"], event.get("time")
     if "/" in session or session in {".", ".."}:
         raise BadInput("session: must not contain '/', or be '.' or '..'")
-    payload = dumps(data) if _check_values((data,), 0) < LARGE_TEXT else dumps_large(data)
+    _check_values((data,), 0)
+    payload = dumps(data)
     if len(payload) > MAX_EVENT_BYTES:
         raise TooLarge("data: larger than 64 MiB; split it, or record a reference to it")
     return Draft(
@@ -100,18 +99,16 @@ def _time(value: str | float) -> str:
     return value if isinstance(value, str) else parsed.isoformat()
 
 
-def _check_values(values: Any, depth: int) -> int:
-    """Refuse deep nesting, and numbers that would be written as null. Returns the length of all the text."""
+def _check_values(values: Any, depth: int) -> None:
+    """Refuse deep nesting, and numbers that would be written as null."""
     if depth > MAX_DEPTH:
         raise TooLarge(f"data: nested more than {MAX_DEPTH} deep")
-    length = 0
     for value in values:
         if isinstance(value, str):
-            length += len(value)
-        elif isinstance(value, dict):
-            length += _check_values(value.values(), depth + 1)
+            continue  # Most values are, so they are let through first.
+        if isinstance(value, dict):
+            _check_values(value.values(), depth + 1)
         elif isinstance(value, (list, tuple)):
-            length += _check_values(value, depth + 1)
+            _check_values(value, depth + 1)
         elif isinstance(value, float) and not math.isfinite(value):
             raise BadInput("data: holds a number that is not finite; send it as text")
-    return length

@@ -6,20 +6,18 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-import orjson
-
-from ledger.codec import dumps, trimmed
-from ledger.errors import TooLarge
+from ledger.codec import dumps
+from ledger.errors import BadInput, TooLarge
 from ledger.events import MAX_DEPTH
 
 
 def encode(value: Any) -> bytes:
     try:
-        raw = orjson.dumps(value)
-    except TypeError:
+        raw = dumps(value)
+    except BadInput:
         return dumps(as_json(value))
-    # orjson writes NaN as null, without a word.
-    return dumps(as_json(value)) if b"null" in raw else trimmed(raw)
+    # NaN is written as null, without a word.
+    return dumps(as_json(value)) if b"null" in raw else raw
 
 
 def as_json(value: Any, depth: int = 0) -> Any:

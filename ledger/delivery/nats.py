@@ -14,6 +14,7 @@ from ledger.stream.objects import put_object
 from ledger.stream.setup import ensure_stream
 
 MESSAGE_BYTES = 512 * 1024
+LABEL_BYTES = 2048
 
 
 class _Loop(asyncio.SelectorEventLoop):
@@ -94,7 +95,12 @@ class NatsTransport:
             body = as_array(batch)
             if len(body) > self._body_bytes:
                 name = await put_object(connection, body)
-                await connection.jetstream.publish(subject, headers={OBJECT_HEADER: name})
+                await connection.jetstream.publish(subject, _label(batch[0]), headers={OBJECT_HEADER: name})
             else:
                 await connection.jetstream.publish(subject, body)
             done += batch
+
+
+def _label(event: bytes) -> bytes:
+    """The event's session and id, which a producer writes first."""
+    return event[:LABEL_BYTES].partition(b',"type":')[0] + b"}"

@@ -18,6 +18,8 @@ from ledger.errors import Unavailable
 
 CONNECT_SECONDS = 2
 REPLY_SECONDS = 3
+LEADER_SECONDS = 12
+"""A cluster that has lost a node can take this long to choose a leader for a new consumer."""
 HEADER_BYTES = 1024
 
 T = TypeVar("T")
@@ -44,7 +46,7 @@ class Connection:
                 await connection.close()
             else:
                 return connection
-        raise Unavailable(f"cannot reach NATS at {destination.name}: {_describe(cause)}") from cause
+        raise Unavailable(f"cannot reach NATS at {destination.name}: {explain(cause)}") from cause
 
     @property
     def max_body(self) -> int:
@@ -63,7 +65,7 @@ class Connection:
         except (NatsError, OSError) as error:
             # A missing permission shows only as a timeout, and as an error that the server sent before it.
             cause = (self._error or error) if isinstance(error, TimeoutError) else error
-            raise Unavailable(f"cannot use NATS at {self.name}: {_describe(cause)}") from error
+            raise Unavailable(f"cannot use NATS at {self.name}: {explain(cause)}") from error
         finally:
             await end([task], patience=1)
 
@@ -132,7 +134,7 @@ def run_once(destination: Destination, work: Callable[[Connection], Awaitable[T]
     return asyncio.run(main())
 
 
-def _describe(error: Exception) -> str:
+def explain(error: Exception) -> str:
     if isinstance(error, APIError) and error.description:
         return error.description
     if isinstance(error, ServiceUnavailableError | NoRespondersError | NoStreamResponseError):

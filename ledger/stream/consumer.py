@@ -17,7 +17,7 @@ from nats.js.api import AckPolicy, ConsumerConfig
 from nats.js.errors import NotFoundError
 
 from ledger.errors import Unavailable
-from ledger.stream.connection import REPLY_SECONDS, Connection
+from ledger.stream.connection import LEADER_SECONDS, REPLY_SECONDS, Connection
 from ledger.stream.names import OBJECT_HEADER, STREAM, subject_of
 
 PULL_MESSAGES = 1000
@@ -69,7 +69,7 @@ class Consumer:
             max_ack_pending=4 * PULL_MESSAGES,
             mem_storage=True,
         )
-        await self._jetstream.add_consumer(STREAM, config)
+        await self._jetstream.add_consumer(STREAM, config, timeout=LEADER_SECONDS)
         self._subscription = await self._client.subscribe(f"{self._inbox}.*", cb=self._receive)
         return self
 

@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from ledger.codec import dumps, load_batch
-from ledger.errors import BadInput, Unavailable
+from ledger.codec import dumps, load_batch, load_or_error
+from ledger.errors import BadInput, NotFound, Unavailable
 from ledger.store import Store
 from ledger.store.rejects import Refusal, keep_rejects
 from ledger.stream.consumer import Message
@@ -41,6 +42,19 @@ def store_messages(store: Store, messages: Sequence[Message]) -> None:
             kept_whole.add(message.key)
         refusals.append(Refusal(f"{message.key}-{index}", message.subject, index, reason, body))
     keep_rejects(store.database, refusals)
+
+
+def refuse_object(store: Store, message: Message, reason: str) -> None:
+    """Keep a message whose object cannot be read, unless the event that its body names is stored.
+
+    A cluster can deliver a message again after its object has been stored and removed.
+    """
+    match load_or_error(message.body):
+        case {"session": str(session), "id": str(id)}:
+            with suppress(NotFound), store.log(session) as log:
+                if log.by_id([id]):
+                    return
+    keep_rejects(store.database, [Refusal(message.key, message.subject, None, reason, message.body)])
 
 
 def _append(store: Store, events: list[Any], start: int) -> list[tuple[int, str]]:

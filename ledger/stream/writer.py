@@ -7,7 +7,9 @@ ledger skips the ids that it has, so two writers that overlap for a moment only 
 import asyncio
 import logging
 import threading
+import time
 from collections import deque
+from contextlib import suppress
 
 from nats.errors import Error as NatsError
 
@@ -15,11 +17,10 @@ from ledger.delivery.destination import Destination
 from ledger.errors import BadInput
 from ledger.store import Store
 from ledger.store.locks import Locks
-from ledger.store.rejects import Refusal, keep_rejects
-from ledger.stream.connection import Connection, end, run_once
+from ledger.stream.connection import Connection, end, explain, run_once
 from ledger.stream.consumer import Consumer, Message, Stale
 from ledger.stream.election import LEASE_SECONDS, Election
-from ledger.stream.intake import store_messages
+from ledger.stream.intake import refuse_object, store_messages
 from ledger.stream.objects import read_object, remove_object, remove_orphans
 from ledger.stream.setup import ensure_stream
 
@@ -29,6 +30,7 @@ COMMITTERS = 2
 ELECTION_SECONDS = 0.25
 RETRY_SECONDS = 0.25
 SWEEP_SECONDS = 30
+QUIET_FAILURES, QUIET_SECONDS = 3, 30
 
 logger = logging.getLogger("turnledger")
 
@@ -45,6 +47,7 @@ class _Writer:
         self._connection = connection
         self._waiting: deque[tuple[list[Message], asyncio.Event]] = deque()
         self._work = asyncio.Event()
+        self._quiet_until = 0.0
         self._one_object = asyncio.Lock()  # Sixteen at once could be a gigabyte.
 
     async def run(self, election: Election, stop: threading.Event) -> None:
@@ -68,20 +71,22 @@ class _Writer:
             await end([*chores, *shards.values()])
 
     async def _follow(self, shard: int) -> None:
-        """Store a shard's messages, with a new consumer after each doubt. Two in a row are an outage."""
-        failed = False
+        """Store a shard's messages, with a new consumer after each doubt. The other shards go on meanwhile."""
+        failures = 0
         while True:
             try:
+                if failures:
+                    await asyncio.sleep(RETRY_SECONDS)
+                    await ensure_stream(self._connection.jetstream)
                 async with Consumer(self._connection, shard) as consumer:
-                    failed = False
                     while True:
                         await self._take(consumer, await consumer.fetch())
+                        failures = 0
             except (Stale, NatsError, TimeoutError) as error:
-                if failed:
-                    raise
-                failed = True
-                logger.debug("shard %d gets a new consumer: %s", shard, error)
-                await asyncio.sleep(RETRY_SECONDS)
+                failures += 1
+                if failures >= QUIET_FAILURES and time.monotonic() >= self._quiet_until:
+                    logger.warning("the writer keeps trying shard %d: %s", shard, explain(error))
+                    self._quiet_until = time.monotonic() + QUIET_SECONDS
 
     async def _take(self, consumer: Consumer, messages: list[Message]) -> None:
         start = 0
@@ -105,8 +110,7 @@ class _Writer:
             try:
                 body = await read_object(self._connection.jetstream, name)
             except BadInput as error:
-                refusal = Refusal(message.key, message.subject, None, str(error), message.body)
-                await asyncio.to_thread(keep_rejects, self._store.database, [refusal])
+                await asyncio.to_thread(refuse_object, self._store, message, str(error))
                 await consumer.acknowledge([message])
             else:
                 await self._store_all(consumer, [message._replace(body=body)])
@@ -135,4 +139,5 @@ class _Writer:
     async def _sweep(self) -> None:
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
-            await remove_orphans(self._connection.jetstream)
+            with suppress(NatsError):
+                await remove_orphans(self._connection.jetstream)

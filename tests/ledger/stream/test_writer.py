@@ -1,6 +1,8 @@
 """Every message is stored once and in order, whatever JetStream does in between."""
 
+import asyncio
 import itertools
+from contextlib import suppress
 
 import pytest
 
@@ -8,7 +10,9 @@ from ledger import Recorder
 from ledger.errors import Unavailable
 from ledger.store.rejects import list_rejects
 from ledger.stream import writer
+from ledger.stream.connection import end
 from ledger.stream.consumer import Consumer
+from ledger.stream.names import shard_of
 from ledger.stream.objects import remove_orphans
 from tests.support.nats import Nats, contents, count, create_stream, publish, waiting, with_jetstream, writing
 from tests.support.services import eventually
@@ -130,6 +134,38 @@ def test_a_backlog_of_full_messages_is_read_in_bounded_pulls(store, nats):
     publish(nats.url, *full)
     publish(nats.url, *events(5, 2500))
     assert drain(store, nats) == list(range(2500))
+
+
+def test_a_message_that_comes_again_after_its_object_was_stored_is_no_reject(store, nats):
+    with Recorder(nats.url, session="s") as log:
+        log.message("user", "x" * 2**21)
+    message = with_jetstream(nats.url, lambda jetstream: jetstream.get_msg("TURNLEDGER", 1))
+    publish(nats.url, message.data, shard=shard_of("s"), headers=message.headers)
+    assert len(drain(store, nats)) == 1
+    assert list_rejects(store.database) == []
+
+
+def test_a_deleted_stream_is_created_again(store, nats):
+    with writing(store, nats.url):
+        publish(nats.url, *events(1))
+        eventually(lambda: count(store))
+        with_jetstream(nats.url, lambda jetstream: jetstream.delete_stream("TURNLEDGER"))
+        eventually(lambda: with_jetstream(nats.url, lambda jetstream: jetstream.streams_info()))
+
+
+def test_a_task_that_swallows_its_cancellation_is_ended():
+    async def stubborn():
+        with suppress(asyncio.CancelledError):
+            await asyncio.sleep(600)
+        await asyncio.sleep(600)
+
+    async def main():
+        task = asyncio.create_task(stubborn())
+        await asyncio.sleep(0)
+        await end([task])
+        return task.cancelled()
+
+    assert asyncio.run(main())
 
 
 def test_an_object_is_removed_only_once_no_message_can_name_it(nats):
