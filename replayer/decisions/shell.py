@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -112,7 +113,7 @@ def _quoted(word: str) -> str:
 
 def _split(line: str) -> Iterator[Command]:
     command, redirect, position = Command(), "", 0
-    documents: list[tuple[Command, str]] = []
+    documents: deque[tuple[Command, str]] = deque()
     while token := _TOKEN.search(line, position):
         text, position = token[0], token.end()
         if token.lastgroup == "redirect":
@@ -121,7 +122,7 @@ def _split(line: str) -> Iterator[Command]:
             yield command
             command, redirect = Command(piped=text in ("|", "|&")), ""
             while text == "\n" and documents:
-                owner, delimiter = documents.pop(0)
+                owner, delimiter = documents.popleft()
                 owner.script, position = _here_document(line, position, delimiter)
         elif token.lastgroup == "word":
             word = _QUOTED.sub(lambda found: found[1] or found[2] or found[3] or "", text)
