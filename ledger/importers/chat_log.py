@@ -21,6 +21,8 @@ class Conversation(SessionReader):
     def add(self, record: Record, message: Any) -> Events:
         id = f"m{self.messages}"
         self.messages += 1
+        if isinstance(message, dict) and isinstance(message.get("role"), str):
+            message = message | {"role": message["role"].strip().lower()}
         found = entries(message)
         if id == "m0" and message["role"] == "system" and "system" not in self.settings:
             yield from self.config(record, id, system=found[0].data.get("content"))

@@ -28,7 +28,7 @@ def read_events(
                     yield line, event
             except BadInput as error:
                 yield line, error
-            except (AttributeError, LookupError, TypeError, ValueError) as error:
+            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
                 # Runtimes publish no schema, so a record's shape is checked by using it.
                 cause = f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong type"
                 yield line, BadInput(f"not a {reader.format} record: {cause[:100]}")

@@ -19,6 +19,7 @@ MAX_UNPACKED_BYTES = 16 * 1024**3
 CHUNK_BYTES = 1024 * 1024
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
+_NOT_FINITE = re.compile(rb'": ?(NaN|-?Infinity)[,}]')
 
 
 class UnknownFormat(BadInput):
@@ -127,6 +128,8 @@ def open_source(path: Path) -> Iterator[Source]:
             _unpack(file, file := scratch())
         if _start(file).startswith((b"\xff\xfe", b"\xfe\xff")):
             raise UnknownFormat("it is saved as UTF-16; save it as UTF-8")
+        if _start(file).startswith(b'{"') and b"}\r{" in _start(file):
+            raise UnknownFormat("its lines end with a carriage return alone; save it with line feeds")
         values = _document(file)
         if values is not None:
             file = scratch()
@@ -143,7 +146,9 @@ def _parse(raw: bytes | None) -> Json | BadInput | None:
         return None
     value = load_or_error(raw)
     if isinstance(value, BadInput):
-        return BadInput("the line holds NUL bytes, as a crash leaves them") if b"\0" in raw else value
+        if b"\0" in raw:
+            return BadInput("the line holds NUL bytes, as a crash leaves them")
+        return BadInput(f"{value}; JSON has no NaN or Infinity") if _NOT_FINITE.search(raw) else value
     if _is_conversation(value):
         return {"messages": value}
     return value if isinstance(value, dict) else BadInput("not a JSON object")

@@ -78,7 +78,8 @@ class Rollout(SessionReader):
                 yield from self._compact(record, id, payload)
             case "turn_context", _:
                 yield from self.config(record, id, model=text(payload.get("model")), missing=self.missing)
-            case "event_msg", {"type": "thread_rolled_back", "num_turns": int(turns)}:
+            case "event_msg", {"type": "thread_rolled_back"}:
+                turns = int(payload["num_turns"])
                 if undone := self.turns[-turns:] if turns > 0 else []:
                     self.response, self.turns = None, self.turns[:-turns]
                     yield self.rewind(record, id, undone[0].before)

@@ -36,8 +36,9 @@ def lines(*values):
         json.dumps([{"messages": MESSAGES}]),
         lines({"messages": MESSAGES}),
         lines(*MESSAGES),
+        lines(MESSAGES).replace('"user"', '"User "'),
     ],
-    ids=["array", "indented", "object", "array of objects", "line", "message to a line"],
+    ids=["array", "indented", "object", "array of objects", "line", "message to a line", "capitals"],
 )
 def test_every_way_to_save_a_conversation_gives_it_back(path, text):
     path.write_bytes(text.encode())

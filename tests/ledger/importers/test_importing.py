@@ -192,6 +192,8 @@ def test_the_list_of_bad_lines_is_bounded(store, path, monkeypatch):
         (b"dear diary\n", "none of the known formats"),
         (b'{"a": 1}\n', "none of the known formats"),
         ('{"role": "user"}'.encode("utf-16"), "UTF-16"),
+        (b'{"role": "user"}\r{"role": "user"}\r', "carriage return"),
+        (b'{"messages": [], "reward": NaN}\n', "no NaN"),
         (b'[\n  {"role": "user"\n', "not valid JSON"),
         (b"\x28\xb5\x2f\xfd" + b"\xff" * 20, "cannot be unpacked"),
     ],
