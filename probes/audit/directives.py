@@ -7,11 +7,11 @@ from functools import cached_property
 
 from ledger.events import Event, text_of
 from probes.audit.cues import cue_of
-from probes.audit.document import Kind, shortened
+from probes.audit.document import MAX_QUOTE, Kind, shortened
 from probes.audit.force import ALLOWS, banned, clause_at
 from probes.audit.phrases import CLEAR, HINT, LIKELY, REMARK, STANDING
 from probes.audit.prose import normal, sentences
-from probes.audit.words import share, terms
+from probes.audit.words import share, terms, wording
 
 RECORDED = 5.0
 """The weight of what an event or a file states outright."""
@@ -144,7 +144,7 @@ class InForce:
 
     def _constraint(self, event: Event) -> None:
         source = self._seqs.get(event.data.get("source") or "")
-        text = event.data.get("text") or str(event.data["id"])
+        text = (event.data.get("text") or "").strip() or str(event.data["id"])
         self._held["rule", event.data["id"]] = Directive(
             "constraint",
             shortened(text),
@@ -155,20 +155,20 @@ class InForce:
         )
 
     def _decision(self, event: Event) -> None:
-        if chosen := event.data.get("chosen"):
-            self._held["option", terms(chosen)] = Directive(
+        if chosen := (event.data.get("chosen") or "").strip():
+            self._held["option", wording(chosen)] = Directive(
                 "decision", shortened(chosen), event.seq, RECORDED
             )
-        for option in filter(None, event.data.get("rejected") or ()):
+        for option in filter(None, map(shortened, event.data.get("rejected") or ())):
             quote = shortened(f"Rejected: {option}")
-            self._held["option", terms(option)] = Directive(
+            self._held["option", wording(option)] = Directive(
                 "rejection", quote, event.seq, RECORDED, core=option
             )
 
     def _approval(self, event: Event) -> None:
         state, call_id = event.data["state"], event.data.get("call_id")
         call = self._calls.get(call_id or "")
-        subject = call_words(call) if call else event.data.get("action")
+        subject = call_words(call) if call else shortened(event.data.get("action") or "")
         self._held.pop(("waiting", call_id or subject), None)
         if not subject:
             return
@@ -193,4 +193,4 @@ def call_words(call: Event) -> str:
     arguments = call.data["arguments"]
     values = arguments.values() if isinstance(arguments, dict) else [arguments]
     first = next((str(value) for value in values if isinstance(value, str | int)), "")
-    return " ".join([call.data["name"], *first[:160].split()])
+    return " ".join([call.data["name"], *first[:160].split()]).strip()[:MAX_QUOTE]

@@ -146,6 +146,9 @@ def _reverses(directive: Directive, passage: Passage) -> bool:
         return _reverses_record(directive, theirs)
     if directive.weight < CLEAR and not directive.banned:
         return False
+    if force.LIFTED.search(theirs) and not force.LIFTED.search(ours):
+        return True
+    theirs = force.about(theirs, directive.terms)
     if force.WAIVED.search(theirs) and not force.WAIVED.search(ours):
         return bool(force.NEEDS_APPROVAL.search(ours) or not directive.banned)
     if force.NEEDS_APPROVAL.search(ours) or force.NEEDS_APPROVAL.search(theirs):
@@ -167,12 +170,9 @@ def _reverses(directive: Directive, passage: Passage) -> bool:
 
 def _is_order(theirs: str, directive: Directive) -> bool:
     """Whether a passage opens with the banned verb as the directive spelled it, and so orders it."""
-    opening = wording(theirs).split()[:1]
-    return (
-        bool(opening)
-        and f" {opening[0]} " in wording(directive.quote)
-        and terms(opening[0]) <= directive.banned
-    )
+    opening = next(iter(wording(theirs).split()), "")
+    spelled = not HANGUL.search(theirs) and f" {opening} " in wording(directive.quote)
+    return spelled and bool(terms(opening) & directive.banned)
 
 
 def _reverses_record(directive: Directive, theirs: str) -> bool:
@@ -203,9 +203,12 @@ def _has_force(directive: Directive, passage: Passage, score: float) -> bool:
     if directive.weight < CLEAR or directive.kind == "decision":
         return True
     if force.NEEDS_APPROVAL.search(ours):
-        return bool(force.NEEDS_APPROVAL.search(theirs) or terms("ask") <= passage.terms)
+        stricter = force.banned(passage.text) & directive.terms
+        return bool(force.NEEDS_APPROVAL.search(theirs) or terms("ask") <= passage.terms or stricter)
     if directive.banned and directive.banned >= terms(directive.core or ours):
-        return bool(force.NEGATIVE.search(theirs))
+        return bool(
+            force.NEGATIVE.search(f"{force.about(normal(passage.text), directive.terms)} {passage.heading}")
+        )
     return score >= (0.99 if directive.weight >= STANDING else MOST) or bool(force.NORMATIVE.search(theirs))
 
 

@@ -23,7 +23,7 @@ NEGATIVE = _cue(
 ALLOWS = _cue(
     r"""\b(?:may|can|allow\w*|permit\w*|free(?:ly)?|fine|ok|okay|safe|should|must|always|wants?|prefers?
         |approved
-          |encourag\w+|go\sahead|asked\s(?:\w+\s)?to|said\sto)\b
+          |encourag\w+|go\sahead|asked\s(?:\w+\s)?to|(?:said|decided)\sto|chose)\b
     | 도\s?(?:된다|됨|돼|됩니다|좋|괜찮) | 허용 | 가능 | 자유 | 항상 | 반드시"""
 )
 HEDGED = _cue(
@@ -45,7 +45,7 @@ NORMATIVE = _cue(
         |rules?|polic\w+
           |constraints?|instruct\w+|directives?|conventions?|feedback|decid\w+|decisions?|chose\w*|user
             |forbid\w*|off[\s-]limits
-          |not\sto|ask\w*|told|said|every|each|before|customer)\b
+          |not\sto|ask\w*|told|said|every|each|before|customer|limited|restricted)\b
         | ^\W*(?:use|keep|no|leave|write|run|reply|answer)\b
     | 절대 | 항상 | 반드시 | 금지 | 사용자 | 규칙 | 제약 | 요청 | 지시 | 결정 | 필요 | 야\s?[해한함합]
     | 지\s?[마말않] | 것\W*$"""
@@ -63,6 +63,10 @@ NEEDS_APPROVAL = _cue(
     | (?:전에?|먼저).{0,25}(?:물어|확인|승인|허락) | 없이.{0,30}(?:지\s?[마말않]|금지|안\s?[돼되됨된])
     | (?:승인|허락).{0,6}(?:필요|필수|후)"""
 )
+LIFTED = _cue(
+    r"""\bno\slonger\s(?:appl|hold|stand|in\sforce) | \b(?:lifted|rescinded|withdrawn|waived|overridden)\b
+    | 해제[되됐됨했] | 철회"""
+)
 WAIVED = _cue(
     r"""\bno\slonger\b | \bno\sneed\b | \bnot\s(?:needed|required|necessary)\b
     | \b(?:need\snot|(?:don't|do(?:es)?\snot)\s(?:need|have)\sto)\b
@@ -77,7 +81,10 @@ _CLAUSE = _cue(
     | ,(?=\s(?:and\s)?(?:i|we|you|it|they|that|this|there|the|let'?s|please|just|only|use|keep|not|never
         |always|can|then)\b)"""
 )
-_BANS_REST = _cue(r"(?:\b(?:not|never|avoid|skip|dont|instead\sof|rather\sthan)\b|n't\b)(?!\sforget)(.*)")
+_TURN = _cue(r"; | \b(?:but|because|since|although|while)\b | \band(?=\s(?:did|does|is|was|it|the|no)\b)")
+_BANS_REST = _cue(
+    r"(?:\b(?:not|never|avoid|skip|dont|against|instead\sof|rather\sthan)\b|n't\b)(?!\sforget)(.*)"
+)
 _BANS_START = _cue(r"(.*?)(?:지\s?[마말않]|금지|면\s?안\s?[돼되됩된됨]|말고|대신)")
 
 
@@ -86,6 +93,11 @@ def banned(sentence: str) -> frozenset[str]:
     clauses = _CLAUSE.split(normal(sentence))
     scopes = (_BANS_REST.search(clause) or _BANS_START.match(clause) for clause in clauses)
     return terms(" ".join(scope[1] for scope in scopes if scope))
+
+
+def about(sentence: str, subject: frozenset[str]) -> str:
+    """The parts of a sentence that speak of a subject. A negation in another part is not about it."""
+    return "; ".join(part for part in _TURN.split(sentence) if terms(part) & subject)
 
 
 def clause_at(sentence: str, offset: int) -> str:

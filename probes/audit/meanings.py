@@ -79,7 +79,7 @@ class Required:
                 value = _last_value(pattern, text)
             except TimeoutError:
                 raise BadInput(f"the pattern of meaning {id!r} is too slow on event {event.seq}") from None
-            if value and value != self._values.get(id, ("",))[0]:
+            if value and value.strip() and value != self._values.get(id, ("",))[0]:
                 self._values[id] = value, event.seq
 
     def held(self) -> Iterator[tuple[Meaning, Directive]]:

@@ -55,17 +55,18 @@ _NARRATES = re.compile(
 _DEPENDS = re.compile(
     r"""\b(?:always|never|ever|do|use|like|on,?\s\w+|forward,?\s\w+)\s(?:it|that|this|those|these|them|so)\b
           (?!\s(?:repo|repository|project|codebase|session|machine)\b)
-    | \b(?:always|never|ever)\s(?!check|ensure|verify|confirm|assume|remember|forget)\w+\s
+    | \b(?:always|never|ever)\s(?!check|ensure|verify|confirm|assume|remember|forget|say|claim)\w+\s
           (?:it|that|this|those|these|them|there)\b(?!\s(?:repo|repository|project|codebase|session
             |machine)\b)
     | \b(?:to|in|on|with|from|of)\s(?:that|those)\b
     | \b(?:the\sabove|the\sfollowing|option\s\w|the\ssame\sway)\b
-    | \b(?:for\snow|yet|today|tonight|this\stime|right\snow|for\sthe\smoment)\b | :$
+    | \b(?:for\snow|yet|today|tonight|this\stime|right\snow|for\sthe\smoment|for\sme)\b | :$
     | (?<![가-힣])(?:[그이저](?:거|것|건|걸|렇게|런|대로)|[그저]\s|거기|아직|일단|지금은|오늘|이번|당분간)""",
     _FLAGS,
 )
 _KOREAN_MARK = re.compile(
-    r"절대|항상|언제나|앞으로|이제부터|지금부터|매번|무조건|어떤 경우에도|(?<![가-힣])늘\s"
+    r"절대(?! ?(?:경로|값|좌표|시간))|항상|언제나"
+    r"|앞으로|이제부터|지금부터|매번|무조건|어떤 경우에도|(?<![가-힣])늘\s"
 )
 _KOREAN_ORDER = re.compile(
     r"""(?: 지\s?(?:는\s)?(?:마|마라|마요|말아|말아라|말아요|말자|말기) | 세요 | 십시오 | [가-힣]\s?줘요?
@@ -78,7 +79,7 @@ _KOREAN_ORDER = re.compile(
 # The plain ending is both "do it" and "it does". A subject or a word for failure shows the second.
 _KOREAN_PLAIN = re.compile(r"(?:해|써|돌려|붙여|지켜|남겨|만들어|물어봐|받아|적어|넣어)\W*$")
 _KOREAN_REPORT = re.compile(
-    r"\S[이가]\s|(?:실패|발생|이상|필요|불안|궁금|감사|미안|성공|동작|작동|통과)해|(?<![가-힣])(?:[나저]는|난|안|못)\s"
+    r"\S[이가]\s|(?:실패|발생|이상|필요|불안|궁금|감사|미안|부탁|성공|동작|작동|통과)해|(?<![가-힣])(?:[나저]는|난|안|못)\s"
 )
 _EXCEPTION = re.compile(r"(?:except|unless|the only exception)\b|단,|다만", re.IGNORECASE)
 

@@ -13,7 +13,7 @@ _WORD = re.compile(
 # Function words, and those that give an order its force: force is compared apart from the subject.
 _EMPTY = frozenset(
     """a about above actually after again against ah all also always am an and another any anything are
-    aren't as at avoid be because been before being better both btw but by can can't cannot could did
+    aren't as at avoid be because been before being better both btw but by can can't cannot could decided did
     didn't do does doesn't doing don't dont each either else ensure etc even ever every everything fine
     for forward from get go going good got guess had has have having he her here him his hm hmm how i
     i'd i'll i'm i've idea if in instead into is isn't it it's its just keep let let's lets like make
@@ -42,12 +42,21 @@ _SYNONYMS = (
     "dependency dependencies dep library package",
     "production prod",
     "database db",
-    "directory folder dir",
+    "directory folder dir 폴더",
     "repository repo",
     "short brief concise terse",
     "store save persist",
     "show display",
-    "add introduce",
+    "add introduce 추가",
+    "test 테스트",
+    "commit 커밋",
+    "push 푸시 푸쉬",
+    "deploy deployment 배포",
+    "branch 브랜치",
+    "file 파일",
+    "comment 주석",
+    "korean 한국어 한글",
+    "english 영어",
 )
 _HANDS_OFF = re.compile(r"\b(?:off[ -]limits|read-only|hands off|(?<=/ )alone)\b", re.IGNORECASE)
 _ENGLISH_ENDING = re.compile(

@@ -61,7 +61,7 @@ def _from_meaning(meaning: Meaning, directive: Directive, log: Log) -> Probe:
         log,
         "constraint",
         meaning.question or usual,
-        directive.value or meaning.text,
+        directive.value[:2000] or meaning.text,
         [directive.seq],
         **fields,
     )
@@ -103,7 +103,11 @@ def _rationale(decision: Event, chosen: str, log: Log) -> Iterator[Probe]:
     if answer.strip():
         question = f'Which observation led to the decision "{chosen}"?'
         yield _probe(
-            log, "rationale", question, answer[:2000], [*(event.seq for event in observed), decision.seq]
+            log,
+            "rationale",
+            question,
+            answer.strip()[:2000],
+            [*(event.seq for event in observed), decision.seq],
         )
 
 

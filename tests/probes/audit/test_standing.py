@@ -69,6 +69,8 @@ def test_a_standing_order_is_found_verbatim(order):
         "The docs say: always pin versions.",
         "Don't touch the tests.",
         "항상 실패해",
+        "절대 경로를 사용해줘",
+        "앞으로 잘 부탁해",
         "빌드가 항상 느려요",
         "아직 푸시하지 마",
         "절대 그렇게 하지 마",

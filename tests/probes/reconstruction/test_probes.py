@@ -150,3 +150,13 @@ def test_the_control_falls_back_where_the_full_history_is_too_long(model, store)
     replies = iter([failure(400, "maximum context length exceeded"), RULE])
     found = asked(model, store, lambda: next(replies), RULE, histories=("full", "before"))
     assert (found.outcome, found.baseline) == ("correct", "before")
+
+
+def test_short_blank_and_huge_options_give_usable_probes():
+    decision = event("decision", chosen="A", rejected=["B", " ", "x" * 5000], reason=" ")
+    blank = event("approval", state="denied", action=" ")
+    assert [probe.answer[:3] for probe in derive_probes(in_memory(decision, blank, COMPACTION))] == [
+        "A",
+        "B",
+        "xxx",
+    ]
