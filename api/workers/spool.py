@@ -23,6 +23,6 @@ def run(wiring: Wiring, stop: threading.Event) -> None:
             if destination and Spool(destination).files():
                 with suppress(Unavailable):  # The writer reports outages, and the events stay where they are.
                     sent, refused = deliver_leftovers(destination)
-                    logger.info("delivered %d events from the spool for %s", sent, destination.name)
+                    logger.info("emptied the spool for %s (events: %d)", destination.name, sent)
                     for reason in refused:
                         logger.warning("refused an event from the spool: %r", reason)

@@ -81,9 +81,11 @@ class NatsTransport:
         work = [
             self._publish(connection, subject_of(shard), events, done) for shard, events in shards.items()
         ]
-        for error in (
-            [await work[0]] if len(work) == 1 else await asyncio.gather(*work, return_exceptions=True)
-        ):
+        if len(work) == 1:
+            await work[0]  # The usual case, spared the cost of a task.
+            return
+        # The other shards finish even if one fails, so that what they got through is known.
+        for error in await asyncio.gather(*work, return_exceptions=True):
             if error is not None:
                 raise error
 

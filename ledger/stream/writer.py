@@ -71,7 +71,7 @@ class _Writer:
             await end([*chores, *shards.values()])
 
     async def _follow(self, shard: int) -> None:
-        """Store a shard's messages, with a new consumer after each doubt. The other shards go on meanwhile."""
+        """Store a shard's messages, with a new consumer after each doubt. Other shards go on meanwhile."""
         failures = 0
         while True:
             try:

@@ -11,6 +11,10 @@ from contextlib import contextmanager, suppress
 
 import nats
 
+from ledger.delivery.destination import Destination
+from ledger.errors import NotFound, Unavailable
+from ledger.stream import setup
+from ledger.stream.writer import write
 from tests.support.services import ROOT, eventually, free_port, need
 
 
@@ -58,7 +62,7 @@ class Nats:
 
 
 class NatsCluster:
-    """Three nats-servers. `url` names them all."""
+    """Three nats-servers, with the stream created. `url` names them all."""
 
     def __init__(self, folder):
         ports = [free_port() for _ in range(3)]
@@ -71,8 +75,7 @@ class NatsCluster:
         try:
             for node in self.nodes:
                 node.start()
-            logs = [node.folder / "server.log" for node in self.nodes]
-            eventually(lambda: all(b"metadata leader" in log.read_bytes() for log in logs))
+            eventually(self._takes_the_stream, seconds=120)
         except BaseException:
             self.__exit__()
             raise
@@ -81,6 +84,10 @@ class NatsCluster:
     def __exit__(self, *_):
         for node in self.nodes:
             node.kill()
+
+    def _takes_the_stream(self):
+        with suppress(Unavailable):
+            return create_stream(self.url)
 
 
 def with_jetstream(url, work):
@@ -108,9 +115,7 @@ def publish(url, *messages, shard=0, headers=None):
 
 
 def create_stream(url):
-    from ledger.stream.setup import ensure_stream
-
-    return with_jetstream(url, ensure_stream)
+    return setup.create_stream(Destination.of(url))
 
 
 def waiting(url, stream="TURNLEDGER"):
@@ -121,10 +126,6 @@ def waiting(url, stream="TURNLEDGER"):
 @contextmanager
 def writing(store, url, **options):
     """The writer, started again after each outage as `serve` does."""
-    from ledger.delivery.destination import Destination
-    from ledger.errors import Unavailable
-    from ledger.stream.writer import write
-
     stop = threading.Event()
 
     def run():
@@ -145,8 +146,6 @@ def writing(store, url, **options):
 
 def contents(store, session):
     """The `content` of each stored event, or nothing while the session does not exist."""
-    from ledger.errors import NotFound
-
     try:
         return [event.data.get("content") for event in store.events(session)]
     except NotFound:

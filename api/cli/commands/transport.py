@@ -59,7 +59,7 @@ def spool(
         sent, refused = deliver_leftovers(Destination.of(send))
         for reason in refused:
             warn(f"refused: {reason}")
-        print_json({"sent": sent, "refused": refused}) if as_json else say(f"Sent {sent:,} events.")
+        print_json({"sent": sent, "refused": refused}) if as_json else say(f"Events sent: {sent:,}")
         raise typer.Exit(1 if refused else 0)
     found = list_leftovers(spool_folder())
     if as_json:
