@@ -27,24 +27,24 @@ logger = logging.getLogger("turnledger")
 
 def serve(wiring: Wiring, host: str, port: int) -> None:
     """Run until SIGTERM or SIGINT. Requests finish first, then the workers, then the broker."""
-    configure_logs()
-    _share_one_heap()
     app = create_app(wiring)
     if not is_loopback(host) and not app.state.callers.needs_token():
         raise BadInput(
             f"without a token the server listens on loopback only, not on {host!r}; "
             "set TURNLEDGER_TOKEN, or run `turnledger tokens create`"
         )
-    server = _Server(app)
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, server.handle_exit)
-    with wiring.store, _listen(host, port) as listener, broker(wiring) as news, running_workers(wiring):
-        gc.freeze()  # What is loaded by now stays, so collections during ingest need not visit it.
-        address = f"[{host}]" if ":" in host else host
-        url = f"http://{address}:{listener.getsockname()[1]}"
-        logger.info("%s", news)
-        logger.info("listening on %s", url, extra={"database": wiring.store.database.name})
-        server.run([listener])
+    with wiring.store, _listen(host, port) as listener:
+        configure_logs()
+        _tune_memory()
+        server = _Server(app)
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, server.handle_exit)
+        with broker(wiring) as news, running_workers(wiring):
+            address = f"[{host}]" if ":" in host else host
+            url = f"http://{address}:{listener.getsockname()[1]}"
+            logger.info("%s", news)
+            logger.info("listening on %s", url, extra={"database": wiring.store.database.name})
+            server.run([listener])
     logger.info("stopped")
 
 
@@ -52,6 +52,7 @@ class _Server(uvicorn.Server):
     def __init__(self, app: FastAPI) -> None:
         config = uvicorn.Config(
             app,
+            http="h11",  # It limits the size of headers.
             ws="none",
             log_config=None,
             access_log=False,
@@ -67,8 +68,10 @@ class _Server(uvicorn.Server):
         self._app.state.streams.close()
 
 
-def _share_one_heap() -> None:
-    """glibc reserves a 64 MB heap for each thread, which gains nothing under Python's global lock."""
+def _tune_memory() -> None:
+    gc.freeze()  # What is loaded by now stays, so collections during ingest need not visit it.
+    gc.enable()
+    # glibc reserves a 64 MB heap for each thread, which gains nothing under Python's global lock.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 

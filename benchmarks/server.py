@@ -115,7 +115,7 @@ def refusals(url: str) -> None:
 
         def post(body: bytes) -> None:
             answer = server.http.post("/v1/events", content=body)
-            if answer.status_code != 413 and not answer.json().get("rejected"):
+            if answer.status_code not in (400, 413) and not answer.json().get("rejected"):
                 raise SystemExit(f"not refused: {answer.text[:200]}")
 
         for limit, body in bodies.items():

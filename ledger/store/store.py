@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from operator import length_hint
 from typing import Any, Self
 
 from sqlalchemy import Connection, bindparam, func, select
@@ -81,16 +82,21 @@ class Store:
         where = [events.c.session == session, events.c.seq > after]
         if types:
             where.append(events.c.type.in_(types))
-        # Sizes first, because a thousand events could be 64 GB.
-        sizes = select(events.c.seq, func.length(events.c.data)).where(*where).order_by(events.c.seq)
-        with self.database.read() as connection:
-            total, end = 0, after
-            for end, size in connection.execute(sizes.limit(limit)).all():  # noqa: B007
-                total += size or 0
+        query = select(events).where(*where).order_by(events.c.seq).limit(limit)
+        if not self.database.file:
+            # SQLite reads row by row. PostgreSQL sends them all, and a thousand events could be 64 GB.
+            before = func.sum(func.length(events.c.data)).over(order_by=events.c.seq, rows=(None, -1))
+            sized = query.with_only_columns(events.c.seq, before.label("before")).subquery()
+            end = select(func.max(sized.c.seq)).where(func.coalesce(sized.c.before, 0) <= max_bytes)
+            query = query.where(events.c.seq <= end.scalar_subquery())
+        rows, total = [], 0
+        with self.database.read() as connection, connection.execute(query) as result:
+            for row in map(StoredRow._make, result):
+                rows.append(row)
+                total += length_hint(row.data)
                 if total > max_bytes:
                     break
-            query = select(events).where(*where, events.c.seq <= end).order_by(events.c.seq)
-            return list(map(StoredRow._make, connection.execute(query).all()))
+        return rows
 
     def events(
         self, session: str, after: int = 0, limit: int | None = None, types: Collection[str] = ()

@@ -1,3 +1,4 @@
+import gc
 from typing import Annotated
 
 import typer
@@ -15,6 +16,10 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
 ) -> None:
     """Serve the REST API and the web app, store what arrives over NATS, and run jobs."""
-    from api import server
+    gc.disable()  # Loading makes many objects and little garbage. The server turns it back on.
+    try:
+        from api import server
 
-    server.serve(wire(), host, port)
+        server.serve(wire(), host, port)
+    finally:
+        gc.enable()
