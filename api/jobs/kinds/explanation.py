@@ -1,0 +1,36 @@
+"""Explain the decision at one branch point."""
+
+from pydantic import Field
+
+from api.comparing import PointOptions
+from api.models import Work
+from api.wiring import Wiring
+from ledger.errors import BadInput
+from probes.explain.document import Explanation
+from probes.explain.run import estimate_explanation, explain
+from probes.explain.symptom import find_call
+from probes.replay import default_point
+from replayer.estimate import Estimate
+from replayer.point import BranchPoint
+
+
+class Request(PointOptions, title="ExplanationRequest"):
+    session: str
+    at: int | None = Field(None, ge=0, description="Default: the first choice after the latest compaction.")
+    call: str | None = Field(None, min_length=1, description="The id of the tool call that went wrong.")
+    judge: bool = Field(False, description="Let the model settle whether two wordings decide the same.")
+
+
+def check(request: Request, wiring: Wiring) -> None:
+    events = wiring.store.session(request.session).events
+    if (request.at or 0) > events:
+        raise BadInput(f"session {request.session!r} has {events} events, so `at` must be from 0 to {events}")
+
+
+def run(request: Request, work: Work) -> Explanation | Estimate:
+    log, setup = work.wiring.store.load(request.session), request.setup
+    at, call = find_call(log, request.call, request.at) if request.call else (request.at, None)
+    point = BranchPoint(log, default_point(log, setup.rules) if at is None else at, setup)
+    if request.dry_run:
+        return estimate_explanation(work.sampler, point)
+    return explain(work.sampler, point, call, request.judge)

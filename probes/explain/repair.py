@@ -1,0 +1,87 @@
+"""Once the compaction is to blame: find the causes, then a pin, and confirm each on new samples."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count, tee
+
+from ledger.context import View
+from ledger.tokens import estimate_tokens
+from probes.audit.document import shortened
+from probes.audit.words import terms
+from probes.explain import pin
+from probes.explain.blame import Blame
+from probes.explain.document import Check, Explanation, Quote
+from probes.explain.lost import Loss, Words, restored
+from probes.explain.search import Search
+from probes.explain.suspects import ranked
+from probes.explain.trials import Trials
+from replayer.point import Arm
+
+NO_CAUSE = (
+    "No set of lost events restored the decision. What the compaction added, such as its summary, "
+    "may itself mislead: `turnledger audit` lists what it reversed or invented."
+)
+NO_PIN = "No short quote of the causes restored the decision, so keep these events whole."
+
+
+class Repair:
+    """Fills in the report step by step, so that a run which stops early keeps what it found."""
+
+    def __init__(self, trials: Trials, blame: Blame, report: Explanation) -> None:
+        self.trials, self.blame, self.report = trials, blame, report
+        self.search = Search(blame.rates)
+        self.view = trials.bench.point.view()
+        labels = (each.label for arm in report.arms.values() for each in arm.decisions if each.calls)
+        self.subject = terms(" ".join(labels))
+
+    def run(self, lost: Sequence[Loss]) -> None:
+        report = self.report
+        suspects = ranked(lost, self.trials.bench.point, self.subject)
+        causes = self.search.causes(suspects, lambda chosen: self._test(restored(self.view, chosen)))
+        if not causes:
+            report.notes.append(NO_CAUSE)
+            return
+        words = sorted((each for cause in causes for each in cause.words), key=lambda each: each.seq)
+        report.causes, report.quotes = sorted({each.seq for each in words}), _quotes(words)
+        # Neither choice looks at the control's samples, so both checks can use the same ones.
+        for_causes, for_pin = tee(self._good(self.trials.compacted) for _ in count())
+        report.causes_check = self._check(restored(self.view, causes), for_causes)
+        report.verified = report.causes_check.confirmed
+        if report.verified:
+            self._find_pin(words, for_pin)
+
+    def _find_pin(self, words: list[Words], control: Iterator[bool | None]) -> None:
+        report, chosen = self.report, pin.passages(words)
+        if len(chosen) > 1 and not pin.is_short(words):
+            chosen.sort(key=lambda passage: -len(self.subject & terms(passage.text)))
+            chosen = self.search.causes(chosen, lambda some: self._test(self._pinned(some)))
+        if chosen:
+            report.pin_check = self._check(self._pinned(chosen), control)
+        if not (report.pin_check and report.pin_check.confirmed):
+            report.notes.append(NO_PIN)
+            return
+        report.pin = pin.pin_text(chosen)
+        report.pin_tokens = estimate_tokens(report.pin)
+        report.quotes = _quotes(words, pin.excerpts(chosen))
+
+    def _pinned(self, chosen: list[pin.Passage]) -> View:
+        return pin.pinned(self.view, pin.pin_text(chosen)) if chosen else self.view
+
+    def _check(self, view: View, control: Iterator[bool | None]) -> Check:
+        arm = self.trials.arm(view)
+        confirmed, ours, theirs = self.search.confirm(lambda: self._good(arm), lambda: next(control))
+        return Check(confirmed=confirmed, pairs=ours.samples, good_with=ours.good, good_without=theirs.good)
+
+    def _test(self, view: View) -> bool | None:
+        return self._good(self.trials.arm(view))
+
+    def _good(self, arm: Arm) -> bool | None:
+        [sample] = self.trials.samples(arm)
+        return None if sample is None else self.blame.is_good(self.trials.symptom.outcome(sample))
+
+
+def _quotes(words: Sequence[Words], excerpts: Sequence[Words] = ()) -> list[Quote]:
+    pinned = {each.seq: each.text for each in excerpts}
+    return [
+        Quote(seq=each.seq, speaker=each.speaker, text=pinned.get(each.seq) or shortened(each.text))
+        for each in words
+    ]

@@ -1,0 +1,95 @@
+"""Explain the decision at one branch point."""
+
+import math
+from contextlib import suppress
+
+from ledger.events import Event
+from probes.audit.inquiry import Inquiry
+from probes.comparison import results
+from probes.comparison.bench import Bench
+from probes.comparison.judge import Judge
+from probes.explain.blame import USUAL_PAIRS, Blame
+from probes.explain.document import Explanation
+from probes.explain.finding import finding_of
+from probes.explain.lost import Loss, losses
+from probes.explain.repair import Repair
+from probes.explain.symptom import Symptom
+from probes.explain.trials import Trials
+from probes.replay import OPAQUE
+from replayer.estimate import Estimate, estimate
+from replayer.playing import baseline_arm, find_baseline
+from replayer.point import Arm, BranchPoint
+from replayer.request import OutOfBudget, TooLong
+from replayer.sampler import Sampler
+
+NOTHING_LOST = "Nothing was dropped before this point, so both arms are the same request."
+
+
+def explain(
+    sampler: Sampler, point: BranchPoint, call: Event | None = None, judge: bool = False
+) -> Explanation:
+    """With `call`, explain why that call of the recorded response was made."""
+    baseline, compacted = baseline_arm(sampler, point), point.history("compacted")
+    report = Explanation(
+        session=point.session,
+        at=point.at,
+        call=call.data["call_id"] if call else None,
+        baseline=baseline.name,
+        recorded=results.decided(point.recorded, point.rules) if point.recorded else None,
+        arms={arm.name: results.unsampled(arm) for arm in (baseline, compacted)},
+        fidelity=point.context.fidelity,
+        missing=point.context.missing,
+        notes=list(results.notes_before_sampling(point)),
+    )
+    inquiry = Inquiry(sampler)
+    if compacted.context.opaque:
+        report.skipped, report.reason = OPAQUE, f"Skipped: {OPAQUE}."
+    else:
+        try:
+            bench = Bench(point, find_baseline(sampler, point), Judge(inquiry, point, judge))
+        except OutOfBudget as error:
+            report.reason = f"No samples: {error}."
+        else:
+            _investigate(Trials(sampler, bench, compacted, Symptom(bench, call)), report)
+    return report.model_copy(update=dict(inquiry.usage()))
+
+
+def estimate_explanation(sampler: Sampler, point: BranchPoint) -> Estimate:
+    baseline, compacted = baseline_arm(sampler, point), point.history("compacted")
+    if compacted.context.opaque:
+        return estimate(sampler, [], [f"Skipped: {OPAQUE}."])
+    searching = 10 * math.ceil(math.log2(len(_lost(point, baseline)) + 1))
+    # A context with events restored is at most about as long as the baseline.
+    planned = [(baseline.request(), 1 + USUAL_PAIRS + searching), (compacted.request(), 2 * USUAL_PAIRS)]
+    note = (
+        "This allows for a noisy model; a clear cause takes about 50 calls. Several causes, "
+        "look-ups that are fed back and a judge can take more. --max-calls is a firm cap."
+    )
+    return estimate(sampler, planned, [*results.notes_before_sampling(point), note])
+
+
+def _investigate(trials: Trials, report: Explanation) -> None:
+    bench, compacted, blame = trials.bench, trials.compacted, Blame()
+    with suppress(OutOfBudget):  # The report's usage says so.
+        blame.gather(trials.pair)
+    lost = _lost(bench.point, bench.baseline)
+    report.finding, report.reason = finding_of(blame, trials)
+    report.baseline, report.evidence = bench.baseline.name, blame.evidence.e
+    report.recorded = results.decided(bench.recorded, bench.point.rules) if bench.recorded else None
+    report.arms = {arm.name: results.arm_result(bench, arm) for arm in (bench.baseline, compacted)}
+    report.dropped = sum(len(loss.seqs) for loss in lost)
+    report.notes = list(results.notes_on(bench))
+    if report.baseline == "before":
+        report.notes.append(results.FULL_TOO_LONG)
+    if compacted.same_as(bench.baseline):
+        report.notes.append(NOTHING_LOST)
+    if report.finding == "compaction":
+        report.changes = results.arm_changes(bench, compacted, confirmed=True)
+        try:
+            Repair(trials, blame, report).run(lost)
+        except (OutOfBudget, TooLong) as error:
+            report.notes.append(f"The search stopped early: {error}.")
+
+
+def _lost(point: BranchPoint, baseline: Arm) -> list[Loss]:
+    return losses(point.view("full" if baseline.name == "full" else "before"), point.view())
