@@ -5,7 +5,9 @@ import sys
 import pytest
 
 from ledger.store import Store
+from tests.support.events import event, record
 from tests.support.services import ROOT, eventually
+from tests.support.tampering import blank
 from tests.support.transcripts import Claude, eventful, stored
 
 KEY = "sk-ant-api03-" + "A1b2" * 8
@@ -81,7 +83,10 @@ def test_export_and_import_move_a_ledger_to_another_store_and_back(db_url, cli, 
     monkeypatch.setenv("TURNLEDGER_DB", urls[0])
     for name, file in eventful().items():
         assert cli("import", file.write(tmp_path / f"{name}.jsonl"), "--as", name).code == 0
-    assert cli("erase", "pi", "--seq", 5, "--yes").code == 0
+    with Store(urls[0]) as first:
+        with first.database.write() as connection:
+            blank(connection, "pi", 5, 5)
+        record(first, "pi", event("other", erasure={"seqs": [[5, 5]]}))
     exported = cli("export", "--all").out
     (dump := tmp_path / "dump.jsonl").write_text(exported)
     for url in urls[1:]:

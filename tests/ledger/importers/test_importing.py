@@ -12,8 +12,8 @@ from ledger.importers import discover, follow, import_paths, importing, read_ses
 from ledger.importers.bookmarks import bookmarks
 from ledger.importers.claude_code import ClaudeCode
 from ledger.store import Store
-from ledger.store.tables import events
 from ledger.store.verify import verify
+from tests.support.tampering import blank
 from tests.support.transcripts import Claude, Codex, Pi, eventful, stored
 
 FORMATS = list(eventful())
@@ -44,11 +44,6 @@ def chatty(turns=50):
         file.user(f"private question {turn}")
         file.assistant(f"private answer {turn}")
     return file
-
-
-def blank(store, session):
-    with store.database.write() as connection:
-        connection.execute(update(events).where(events.c.session == session).values(data=None, salt=None))
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -137,7 +132,8 @@ def test_no_bookmark_holds_a_sessions_text(store, path):
 def test_erased_events_do_not_come_back(name, store, tmp_path):
     file = eventful()[name]
     for session in import_paths(store, [file.write(tmp_path / "file.jsonl")]).sessions:
-        blank(store, session)
+        with store.database.write() as connection:
+            blank(connection, session, 1, 1000)
     receipt = import_paths(store, [tmp_path / "file.jsonl", file.write(tmp_path / "copy" / "file.jsonl")])
     assert (receipt.stored, receipt.rejected) == (0, [])
     assert all(event.erased for session in store.session_ids() for event in store.events(session))
