@@ -90,7 +90,7 @@ def main() -> None:
             compare(page, "  timeline, first visit", "/sessions/short", "/sessions/long", runs=1)
             began = time.perf_counter()
             page.wait_for_selector("[data-pending]", state="detached", timeout=0)
-            show("  the long one's badges follow after", f"{time.perf_counter() - began:.1f} s")
+            show("  the long one's violations follow in", f"{time.perf_counter() - began:.1f} s")
             compare(page, "  timeline", "/sessions/short", "/sessions/long")
             compare(
                 page,
@@ -99,10 +99,6 @@ def main() -> None:
                 f"/sessions/long?seq={events // 2}",
             )
             compare(page, "  the model's view", "/sessions/short/context", "/sessions/long/context")
-            short, long = (
-                f"/sessions/{id}/compactions/{store.snapshots(id)[-1].seq}" for id in ("short", "long")
-            )
-            compare(page, "  the latest compaction", short, long, runs=3)
 
 
 if __name__ == "__main__":

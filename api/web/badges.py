@@ -1,83 +1,86 @@
 """A session's lost instructions and violations. Finding them reads all of it, so they are remembered."""
 
-import threading
-from collections import OrderedDict
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
-from api.auditing import audit_stored
+from api.web import audits
+from api.web.memo import Memo
 from api.wiring import Wiring
 from ledger.errors import BadInput
 from ledger.store import SessionInfo, Store
-from probes.audit import CompactionAudit
-from probes.check.sessions import judged_responses
+from probes.check import judged_responses
 
-REMEMBERED = 5000
-EVENTS_PER_PAGE = 2000
+EVENTS_PER_PAGE = 500
 """How many events a page may read for its badges. The browser asks for the rest afterwards."""
+MAX_UNASKED_MESSAGES = 5000
+"""A longer session is audited only when somebody opens its compactions."""
+
+Violations = dict[int, list[str]]
+"""For each response that broke rules of its session, their ids."""
 
 
 @dataclass(frozen=True)
 class Badges:
-    """Only seqs, counts and rule ids, so that nothing erased lives on here."""
-
-    losses: dict[int, int] = field(default_factory=dict)
-    """For each compaction, how many instructions it was the first to lose."""
-    violations: dict[int, list[str]] = field(default_factory=dict)
-    """For each response that broke rules of its session, their ids."""
-    compactions: int = 0
-    hash: str = ""
-    pending: bool = False
-    """Whether the session has grown past what these describe."""
+    losses: dict[int, int]
+    violations: Violations
+    audited: bool
+    pending: bool
+    """Whether `update_badges` has work to do."""
 
     @property
     def lost(self) -> int:
         return sum(self.losses.values())
 
 
-_known: OrderedDict[tuple[str, str], Badges] = OrderedDict()
-_lock = threading.Lock()
+_checked: Memo[tuple[int, Violations]] = Memo(10_000)
 
 
 def quick_badges(wiring: Wiring, sessions: list[SessionInfo]) -> dict[str, Badges]:
-    found, allowance = {}, EVENTS_PER_PAGE
+    allowance = EVENTS_PER_PAGE
     for info in sessions:
-        found[info.id] = _remembered(info)
-        if found[info.id].pending and info.events <= allowance:
-            found[info.id], allowance = read_badges(wiring, info), allowance - info.events
-    return found
+        if _known(info).pending and info.events <= allowance:
+            update_badges(wiring, info)
+            allowance -= info.events
+    return {info.id: _known(info) for info in sessions}
 
 
-def read_badges(wiring: Wiring, info: SessionInfo) -> Badges:
-    badges = _remembered(info)
-    if not badges.pending:
-        return badges
-    compactions, losses = info.counts.get("compaction", 0), badges.losses
-    if compactions != badges.compactions:
-        losses = {audit.seq: newly_lost(audit) for audit in audit_stored(wiring, info.id).compactions}
-    badges = Badges(losses, _violations(wiring.store, info), compactions, info.hash)
-    with _lock:
-        _known[info.id, info.created] = badges
-        if len(_known) > REMEMBERED:
-            _known.popitem(last=False)
-    return badges
+def update_badges(wiring: Wiring, info: SessionInfo) -> None:
+    with _checked.working_on(info):
+        if _needs_check(info):
+            _checked.put(info, (info.events, _violations(wiring.store, info.id)))
+    if _needs_audit(info):
+        audits.read_audits(wiring, info)
 
 
-def newly_lost(audit: CompactionAudit) -> int:
-    return sum(item.status == "lost" and item.lost_at is None for item in audit.losses)
+def _known(info: SessionInfo) -> Badges:
+    losses, checked = audits.losses.get(info), _checked.get(info)
+    return Badges(
+        losses=losses.by_seq if losses else {},
+        violations=checked[1] if checked else {},
+        audited=_is_audited(info),
+        pending=_needs_check(info) or _needs_audit(info),
+    )
 
 
-def _remembered(info: SessionInfo) -> Badges:
-    badges = _known.get((info.id, info.created), Badges())
-    unchecked = "constraint" in info.counts and badges.hash != info.hash
-    return replace(badges, pending=unchecked or badges.compactions != info.counts.get("compaction", 0))
+def _needs_check(info: SessionInfo) -> bool:
+    checked = _checked.get(info)
+    return "constraint" in info.counts and (checked is None or checked[0] < info.events)
 
 
-def _violations(store: Store, info: SessionInfo) -> dict[int, list[str]]:
+def _needs_audit(info: SessionInfo) -> bool:
+    return not _is_audited(info) and info.counts.get("message", 0) <= MAX_UNASKED_MESSAGES
+
+
+def _is_audited(info: SessionInfo) -> bool:
+    losses = audits.losses.get(info)
+    return (losses.compactions if losses else 0) >= info.counts.get("compaction", 0)
+
+
+def _violations(store: Store, session: str) -> Violations:
     found = {}
     # A pattern that runs away must not hide the timeline. `check` names it.
     with suppress(BadInput):
-        for judged in judged_responses(store, info.id, ()) if "constraint" in info.counts else ():
+        for judged in judged_responses(store, session, ()):
             if broken := [id for id, finding in judged.findings.items() if finding.outcome == "fail"]:
                 found[judged.response.seq] = broken
     return found

@@ -1,4 +1,4 @@
-"""Reads for someone who is looking around. None grows with the length of a session."""
+"""Reads for someone who is looking around. None loads a whole session."""
 
 from collections.abc import Collection, Iterator
 
@@ -40,6 +40,12 @@ def offshoots(database: Database, session: str, limit: int) -> list[SessionInfo]
         for info in found
         if any(link and link["session"] == session for link in (info.parent, info.forked_from))
     ]
+
+
+def erased_count(database: Database, session: str) -> int:
+    erased = select(func.count()).where(events.c.session == session, events.c.salt.is_(None))
+    with database.read() as connection:
+        return connection.execute(erased).scalar_one()
 
 
 def skim(database: Database, session: str, seqs: Collection[int], max_bytes: int) -> list[tuple[Event, int]]:

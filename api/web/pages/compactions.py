@@ -2,9 +2,9 @@
 
 from fastapi import Request, Response
 
-from api.auditing import audit_stored
 from api.http.access import READ
 from api.http.deps import Wired
+from api.web.audits import quick_audits, read_audits
 from api.web.compaction import sides
 from api.web.routing import Seq, page, page_router
 from api.web.timeline import neighbours
@@ -15,10 +15,11 @@ router = page_router()
 
 @router.get("/sessions/{session}/compactions", dependencies=[READ])
 def compaction_list(request: Request, wiring: Wired, session: str) -> Response:
-    store = wiring.store
-    audits = audit_stored(wiring, session).compactions
-    snapshots = {snapshot.seq: snapshot for snapshot in store.snapshots(session)}
-    return page(request, "compactions.html", info=store.session(session), audits=audits, snapshots=snapshots)
+    info = wiring.store.session(session)
+    if (audits := quick_audits(wiring, info)) is None:
+        return page(request, "auditing.html", info=info)
+    snapshots = {snapshot.seq: snapshot for snapshot in wiring.store.snapshots(session)}
+    return page(request, "compactions.html", info=info, audits=audits, snapshots=snapshots)
 
 
 @router.get("/sessions/{session}/compactions/{seq}", dependencies=[READ])
@@ -27,13 +28,15 @@ def compaction(request: Request, wiring: Wired, session: str, seq: Seq) -> Respo
     snapshot = next(iter(store.snapshots(session, seq - 1, 1)), None)
     if snapshot is None or snapshot.seq != seq:
         raise NotFound(f"event {seq} of session {session!r} is not a compaction")
-    audits = audit_stored(wiring, session).compactions
+    info = store.session(session)
+    if (audits := quick_audits(wiring, info)) is None:
+        return page(request, "auditing.html", info=info)
     with store.log(session) as log:
         before, after = sides(log, seq)
     return page(
         request,
         "compaction.html",
-        info=store.session(session),
+        info=info,
         snapshot=snapshot,
         audits=audits,
         index=[audit.seq for audit in audits].index(seq),
@@ -41,3 +44,10 @@ def compaction(request: Request, wiring: Wired, session: str, seq: Seq) -> Respo
         after=after,
         next_point=neighbours(store, session, seq - 1)[1],
     )
+
+
+@router.get("/sessions/{session}/audited", dependencies=[READ])
+def wait_for_audit(wiring: Wired, session: str) -> Response:
+    """The page that stands in for a long audit asks for this, and then reloads."""
+    read_audits(wiring, wiring.store.session(session))
+    return Response()

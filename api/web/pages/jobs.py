@@ -105,6 +105,21 @@ def run_estimated(wiring: Wired, id: str) -> Response:
     return _submit(wiring, estimate.kind, estimate.request | {"dry_run": False})
 
 
+@router.post("/jobs/{id}/explain", dependencies=[RUN])
+def estimate_explanation(wiring: Wired, id: str) -> Response:
+    """With the replay's own rules, tools and caps, so that both speak of the same decision."""
+    replay = jobs.find(wiring, id)
+    if not (replay.kind == "replay" and replay.request and replay.result and not is_estimate(replay)):
+        raise BadInput("only a finished replay can be explained")
+    shared = kind_named("explanation").Request.model_fields
+    fields = {name: value for name, value in replay.request.items() if name in shared}
+    return _submit(
+        wiring,
+        "explanation",
+        fields | {"at": replay.result["at"], "model": replay.result["model"], "dry_run": True},
+    )
+
+
 @router.post("/jobs/{id}/cancel", dependencies=[RUN])
 def cancel(wiring: Wired, id: str) -> Response:
     return see(urls.job(jobs.cancel(wiring, id).id))

@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from api.http.access import READ
 from api.http.deps import Wired
 from api.paging import page_of
-from api.web.badges import quick_badges, read_badges
+from api.web.badges import quick_badges, update_badges
 from api.web.formats import labels
 from api.web.routing import page, page_router
 from ledger.search import search
@@ -56,7 +56,7 @@ def session_list(request: Request, wiring: Wired, q: str = "", only: Only = "", 
 @router.get("/sessions/{session}/badges", dependencies=[READ])
 def prepare_badges(wiring: Wired, session: str) -> Response:
     """A page asks for this when a session was too long to judge on the way, and then refreshes itself."""
-    read_badges(wiring, wiring.store.session(session))
+    update_badges(wiring, wiring.store.session(session))
     return Response()
 
 

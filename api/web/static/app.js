@@ -86,6 +86,16 @@ function followStream(list) {
   connect();
 }
 
+async function reloadAfter(wait) {
+  try {
+    await fetchPage(wait.dataset.reloadAfter);
+    location.reload();
+  } catch (error) {
+    $("progress", wait).remove();
+    $("[role=alert]", wait).textContent = error.message;
+  }
+}
+
 // Links to an event
 
 function revealTarget() {
@@ -222,5 +232,6 @@ sessionStorage.removeItem("scroll");
 addEventListener("hashchange", revealTarget);
 revealTarget();
 if ($("[data-stream]")) followStream($("[data-stream]"));
+if ($("[data-reload-after]")) reloadAfter($("[data-reload-after]"));
 if ($(".probe")) startReview();
 keepFresh();

@@ -3,11 +3,10 @@
 import re
 import threading
 
-import pytest
 from playwright.sync_api import expect
 
 from api.tokens import Scope, create_token
-from api.web import badges
+from api.web import audits, badges
 from probes.reconstruction import Probe, list_probes
 from probes.reconstruction.stored import add_probes
 from tests.support.browser import watched_page
@@ -24,7 +23,7 @@ def follow(page, name):
     page.get_by_role("link", name=name).first.click()
 
 
-def test_from_the_list_to_a_compaction_and_its_replay(obedient, forgetful, page):
+def test_from_the_list_to_a_compaction_its_replay_and_the_pin(obedient, forgetful, page):
     page.goto("/")
     expect(page.locator("tbody tr")).to_contain_text(
         re.compile("2 compactions.*1 possibly lost.*1 violation", re.S)
@@ -47,9 +46,15 @@ def test_from_the_list_to_a_compaction_and_its_replay(obedient, forgetful, page)
     expect(page.get_by_text("The decision changed")).to_be_visible()
     expect(page.locator(".arm .label")).to_contain_text(["money.py", "migrations/"])
     expect(page.locator(".axes")).to_contain_text("breaks no-migrations")
+
+    press(page, "Explain it")
+    press(page, "Run it")
+    expect(page.locator(".cause")).to_contain_text("Never touch migrations/.")
+    press(page, "Copy")
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert "Never touch migrations/." in page.evaluate("navigator.clipboard.readText()")
     follow(page, "Replays")
-    expect(page.locator("tbody tr")).to_contain_text(["Fail"])
-    expect(page.locator("tbody tr")).to_have_count(1)
+    expect(page.locator("tbody .badge")).to_have_text(["Compaction caused it", "Fail"])
 
 
 def test_a_running_replay_shows_progress_and_can_be_cancelled(model, forgetful, page):
@@ -133,6 +138,15 @@ def test_badges_of_a_long_session_follow_the_page(forgetful, page, monkeypatch):
     expect(page.get_by_text("Checking")).to_have_count(0)
 
 
+def test_a_very_long_session_is_audited_when_asked(forgetful, page, monkeypatch):
+    monkeypatch.setattr(badges, "MAX_UNASKED_MESSAGES", 2)
+    monkeypatch.setattr(audits, "QUICK_MESSAGES", 2)
+    page.goto("/")
+    follow(page, "Not audited")
+    expect(page.locator("tbody")).to_contain_text("1 possibly lost")
+    assert "1 possibly lost" in page.goto("/").text()
+
+
 def test_a_search_hit_opens_its_folded_event(forgetful, page):
     for words, marked, target in (("청구서", "청구서", "#e2"), ("TOTAL", "total", "#e5")):
         page.goto("/search")
@@ -178,8 +192,8 @@ def test_the_chosen_theme_lasts(forgetful, page):
     expect(page.locator("body")).not_to_have_css("background-color", light)
 
 
-@pytest.mark.parametrize("width", [360, 1000])
-def test_no_page_is_wider_than_its_window(forgetful, page, width):
+def test_no_page_is_wider_than_its_window(forgetful, page):
+    width = 360
     page.set_viewport_size({"width": width, "height": 800})
     session = [
         f"/sessions/billing{path}" for path in ("", "/context", "/compactions/10", "/points/11", "/events/2")

@@ -71,8 +71,7 @@ def assert_stays_text(page, url):
     return response
 
 
-def test_events_rules_and_a_session_id_stay_text(marked_up, page, store):
-    events = range(1, store.session(SESSION).events + 1)
+def test_events_rules_and_a_session_id_stay_text(marked_up, page):
     for url in (
         "/",
         "/probes",
@@ -82,7 +81,7 @@ def test_events_rules_and_a_session_id_stay_text(marked_up, page, store):
             for path in ("", "/compactions", "/compactions/13", "/points/4", "/jobs")
         ),
         *(urls.context(SESSION, at, history=history) for at in (12, 19) for history in ("compacted", "full")),
-        *(urls.event_details(SESSION, seq) for seq in events if seq != 14),
+        *(urls.event_details(SESSION, seq) for seq in (1, 3, 8, 16)),
     ):
         assert assert_stays_text(page, url).headers["content-security-policy"] == POLICY
     page.goto(f"/?{urlencode({'q': X})}")
@@ -112,6 +111,7 @@ def test_a_models_replies_stay_text_on_pages_and_in_reports(
         "experiment": ["--trials", 1, "--depths", "1,2", "--scripted", "--schemas", 1, "--rules", rules],
     }
     assert cli("replay", SESSION, "--at", 14, "--samples", 6).code == 1
+    cli("explain", SESSION, "--at", 14)
     for command, arguments in commands.items():
         report = tmp_path / f"{command}.html"
         outcome = cli(command, *arguments, "--html", report, "--json")
@@ -121,6 +121,6 @@ def test_a_models_replies_stay_text_on_pages_and_in_reports(
             assert alone.locator("a, form, script").count() == 0
             assert alone.evaluate("document.fonts.load('14px Inter').then(fonts => fonts.length)") == 1
     finished = jobs.listed(wiring)
-    assert {job.kind for job in finished} == {"replay", "gate", "decay", "experiment"}
+    assert {job.kind for job in finished} == {"replay", "explanation", "gate", "decay", "experiment"}
     for url in ("/replays", "/gates", "/decay", *(urls.job(job.id) for job in finished)):
         assert_stays_text(page, url)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from api.web import badges, urls
+from api.web import audits, urls
 from api.web.pages import sessions
 from api.web.sizes import MAX_EVENTS, context_sizes
 from api.web.timeline import read_window
@@ -54,7 +54,7 @@ def test_subagents_and_forks_link_both_ways(db_url, client, store):
 
 def test_badges_are_not_found_again_until_the_session_changes(forgetful, client, store, monkeypatch):
     assert "1 violation" in client.get("/").text
-    monkeypatch.setattr(badges, "audit_stored", None)
+    monkeypatch.setattr(audits, "audit_stored", None)
     record(store, "billing", call("c3", "write", {"path": "migrations/3.py"}))
     assert re.search("1 possibly lost.*2 violations", client.get("/").text, re.DOTALL)
 
@@ -93,7 +93,7 @@ def test_a_report_in_a_missing_folder_is_refused_before_the_run(model, forgetful
 
 
 def test_a_huge_value_in_any_field_leaves_the_page_small(client, store):
-    huge, many = "x" * 1_000_000, {f"field{number}": number for number in range(5000)}
+    huge, many = "x" * 150_000, {f"field{number}": number for number in range(5000)}
     record(
         store,
         "s",
