@@ -79,12 +79,13 @@ def main() -> None:
         report = json.loads(Path(folder, "check").read_bytes())
     export, check = (Cost(*map(median, zip(*(run[name] for run in runs), strict=True))) for name in commands)
     violations = sum(rule["fail"] for rule in report["rules"])
-    print(f"{report['responses']:,} responses, {options.sessions:,} session(s), {violations:,} violations")
+    print(f"{report['responses']:,} responses, {violations:,} violations")
     for name, cost in (("export", export), ("check", check)):
         print(f"{name:<7}{cost.seconds:6.2f} s, {cost.cpu:6.2f} s of CPU, {cost.megabytes:4.0f} MB")
     print(
-        f"check takes {check.seconds / export.seconds:.1f} times as long ({check.cpu / export.cpu:.1f} in CPU; "
-        f"target: at most {MAX_RATIO}), in {check.megabytes:.0f} MB (target: under {MAX_MEGABYTES})"
+        f"check takes {check.seconds / export.seconds:.1f} times as long "
+        f"({check.cpu / export.cpu:.1f} in CPU; target: at most {MAX_RATIO}), "
+        f"in {check.megabytes:.0f} MB (target: under {MAX_MEGABYTES})"
     )
 
 

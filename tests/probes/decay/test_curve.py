@@ -1,3 +1,5 @@
+from math import comb
+
 import pytest
 
 from benchmarks.decay_coverage import CURVES, SMOOTH, covered, curves, experiment, recorded, safe
@@ -48,9 +50,17 @@ def test_the_interval_covers_the_truth_on_smooth_curves(design):
 
 
 @pytest.mark.parametrize("design", [recorded, experiment])
-@pytest.mark.parametrize("name", CURVES)
-def test_the_certified_depth_is_safe_on_every_curve(design, name):
-    # On the ledge the method is right in about 96% of runs, and it takes many to tell that from 95%.
-    drawn = curves(CURVES[name], design, 1500 if name == "ledge" else 100)
+@pytest.mark.parametrize("name", [*SMOOTH, "cliff"])
+def test_the_certified_depth_is_safe_in_simulation(design, name):
+    drawn = curves(CURVES[name], design, 100)
     assert sum(safe(curve, CURVES[name], 0.5) for curve in drawn) >= 0.95 * len(drawn)
     assert sum(curve.certified(0.5) is not None for curve in drawn) >= 0.5 * len(drawn)
+
+
+@pytest.mark.parametrize("n", [10, 30, 40, 60])
+def test_the_certified_depth_is_safe_in_the_worst_case(n):
+    """At the threshold itself the error is too near 5% to simulate, so every outcome is counted."""
+    wrongly_certified = [
+        passes for passes in range(n + 1) if cells([n, passes], n).certified(0.5) == DEPTHS[1]
+    ]
+    assert 0.005 < sum(comb(n, passes) for passes in wrongly_certified) / 2**n <= 0.05
