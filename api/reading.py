@@ -61,6 +61,13 @@ def export(store: Store, sessions: Iterable[str]) -> Iterator[bytes]:
     chunk = bytearray()
     for session in sessions:
         for line in store.export(session):
+            if len(line) > EXPORT_CHUNK_BYTES:
+                # In pieces, because each layer on the way out copies what it is given.
+                yield bytes(chunk)
+                chunk.clear()
+                for start in range(0, len(line), EXPORT_CHUNK_BYTES):
+                    yield line[start : start + EXPORT_CHUNK_BYTES]
+                continue
             chunk += line
             if len(chunk) >= EXPORT_CHUNK_BYTES:
                 yield bytes(chunk)

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import logging
+import os
 import platform
 import signal
 import socket
@@ -71,6 +72,7 @@ class _Server(uvicorn.Server):
 def _tune_memory() -> None:
     gc.freeze()  # What is loaded by now stays, so collections during ingest need not visit it.
     gc.enable()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or numpy reserves a buffer for each core.
     # glibc reserves a 64 MB heap for each thread, which gains nothing under Python's global lock.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, Text, delete, func, select
 
-from ledger.search.signature import signature_of
+from ledger.search.signature import ANYTHING, signature_of
 from ledger.search.text import fold, searchable
 from ledger.store import Database, Store
 from ledger.store.rows import StoredRow
@@ -13,6 +13,7 @@ from ledger.store.tables import events, metadata, sessions
 BLOCK_EVENTS = 256
 BLOCK_BYTES = 64 * 1024
 BLOCKS_PER_STEP = 16
+MAX_INDEXED_BYTES = 8 * 1024 * 1024
 
 blocks = Table(
     "search_blocks",
@@ -60,13 +61,19 @@ def _size(pages: list[list[StoredRow]]) -> int:
     return sum(len(row.data or b"") for page in pages for row in page)
 
 
+def _signature(page: list[StoredRow]) -> bytes:
+    if _size([page]) > MAX_INDEXED_BYTES:
+        return ANYTHING  # Indexing takes several times the text's size in memory, so such a block is scanned.
+    return signature_of("\n".join(fold(searchable(row.data)) for row in page))
+
+
 def _save(database: Database, session: str, pages: list[list[StoredRow]]) -> bool:
     rows = [
         {
             "session": session,
             "first": page[0].seq,
             "last": page[-1].seq,
-            "signature": signature_of("\n".join(fold(searchable(row.data)) for row in page)),
+            "signature": _signature(page),
         }
         for page in pages
     ]

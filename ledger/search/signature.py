@@ -5,6 +5,8 @@ from collections.abc import Iterable
 RUN = 4
 MIN_BITS, MAX_BITS = 1 << 9, 1 << 23
 CHUNK_BYTES = 1 << 20
+ANYTHING = b"\xff"
+"""The signature that rules nothing out."""
 _MULTIPLIER, _SHIFT = 0x9E37_79B9_7F4A_7C15, 40  # Fibonacci hashing, down to 24 bits.
 
 

@@ -65,6 +65,8 @@ def test_each_list_pages_to_its_end_without_an_empty_page(db_url, ledger, client
 def test_large_events_end_a_page_early(store, client):
     record(store, "s", *(user("x" * 9_000_000) for _ in range(3)))
     assert [len(page) for page in pages(client, "/v1/sessions/s/events")] == [2, 1]
+    record(store, "s", user("small"), user("y" * 2_000_000), user("small"))
+    assert client.get("/v1/sessions/s/export").content == b"".join(store.export("s"))
 
 
 def test_the_timeline_is_as_the_openapi_document_describes_it(ledger, client):

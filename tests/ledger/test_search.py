@@ -71,6 +71,12 @@ def test_search_reads_past_the_first_few_hundred_sessions(store):
     assert found(store, "hello") == [(f"s{n:03}", 1) for n in range(450)]
 
 
+def test_an_event_too_large_to_index_is_still_found(store):
+    record(store, "s", user("x" * index.MAX_INDEXED_BYTES + " needle"), user("hay"))
+    assert sum(index_steps(store)) == 2
+    assert found(store, "needle") == [("s", 1)]
+
+
 def erase(store, seq):
     with store.database.write() as connection:
         blank(connection, "s", seq, seq)
