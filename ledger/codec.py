@@ -26,7 +26,7 @@ _STRUCTURE = re.compile(rb'(?:[^"\[\]{},]++|"(?:[^"\\]++|\\.?)*+"?)*+([\[{]++|[\
 def loads(raw: bytes) -> Any:
     """Parse JSON. Unlike orjson this keeps integers over 64 bits; a lone surrogate becomes U+FFFD."""
     try:
-        return from_json(raw, allow_inf_nan=False)
+        return from_json(raw, allow_inf_nan=False, cache_strings="keys")
     except ValueError:
         mended = _without_lone_surrogates(raw)
     try:
