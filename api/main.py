@@ -1,7 +1,16 @@
 """The `turnledger` command."""
 
+import sys
+
 
 def main() -> None:
+    # Claude Code waits for its hook, which has no use for the other commands.
+    if sys.argv[1:] == ["hook"] and sys.stdin and not sys.stdin.isatty():
+        from api.hook.run import run_hook
+
+        run_hook()
+        return
+
     from api.cli.app import main as run
 
     run()

@@ -28,7 +28,7 @@ ROWS_PER_INSERT = (512, 64, 8, 1)
 class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
-        self.file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
+        self.file = sqlite_file(url)
         """The SQLite file; None on PostgreSQL."""
         self.engine = _sqlite_engine(self.url) if self.file else _postgresql_engine(self.url)
         self._writing = threading.Lock()
@@ -119,6 +119,12 @@ class Database:
             if not self.file:
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
             migrations.upgrade(connection)
+
+
+def sqlite_file(url: str) -> Path | None:
+    """The file that a URL names, without opening it. None for PostgreSQL."""
+    parsed = _parse(url)
+    return Path(parsed.database or "") if parsed.drivername == "sqlite" else None
 
 
 def _begin_if_free(connection: Connection) -> bool:

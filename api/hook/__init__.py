@@ -1,0 +1,1 @@
+"""The Claude Code hook: save the transcript, and carry the person's rules across each compaction."""

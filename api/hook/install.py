@@ -1,0 +1,123 @@
+"""Add the hook to one of Claude Code's settings files, and take it out again. All else in the file stays."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from api.hook.files import rewrite
+from ledger.codec import Json
+from ledger.errors import BadInput, NotFound
+
+Scope = Literal["project", "local", "user"]
+
+MATCHERS = {
+    "PreCompact": None,
+    "SessionStart": "compact",
+    "PostCompact": None,
+    "UserPromptSubmit": None,
+    "Stop": None,
+    "SessionEnd": None,
+}
+TIMEOUT_SECONDS = 60
+"""Without one of its own, a SessionEnd hook gets a second and a half."""
+
+_OURS = re.compile(r"""(?:^|[\s/\\'"])turnledger(?:\.exe)?['"]? hook\s*$""")
+
+
+class Change(BaseModel):
+    file: str
+    changed: bool
+    command: str | None = None
+
+
+def settings_file(scope: Scope) -> Path:
+    if scope == "user":
+        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "settings.json"
+    return Path.cwd() / ".claude" / ("settings.local.json" if scope == "local" else "settings.json")
+
+
+def hook_command(variables: Mapping[str, str]) -> str:
+    """By its full path, since Claude Code may run without this environment on its PATH."""
+    folders = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).parent), *os.get_exec_path()]
+    if not (program := shutil.which("turnledger", path=os.pathsep.join(folders))):
+        raise NotFound("the `turnledger` program cannot be found; put it on the PATH")
+    settings = (f"{name}={shlex.quote(value)}" for name, value in variables.items())
+    return " ".join([*settings, shlex.quote(str(Path(program).absolute())), "hook"])
+
+
+def install(file: Path, command: str) -> Change:
+    """An earlier installation gives way to this one."""
+    before = _read(file)
+    after, ours = deepcopy(before), {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
+    hooks = after.setdefault("hooks", {})
+    for event, matcher in MATCHERS.items():
+        groups, wanted = hooks.get(event, []), {**({"matcher": matcher} if matcher else {}), "hooks": [ours]}
+        if [group for group in groups if _has_ours(group)] != [wanted]:
+            hooks[event] = [*_without_ours(groups), wanted]
+    return Change(file=str(file), changed=_write(file, before, after), command=command)
+
+
+def uninstall(file: Path) -> Change:
+    before = _read(file)
+    after = deepcopy(before)
+    for event, groups in before.get("hooks", {}).items():
+        if isinstance(groups, list) and any(map(_has_ours, groups)):
+            after["hooks"][event] = _without_ours(groups)
+            if not after["hooks"][event]:
+                del after["hooks"][event]
+            if not after["hooks"]:
+                del after["hooks"]
+    return Change(file=str(file), changed=_write(file, before, after))
+
+
+def _is_ours(hook: Any) -> bool:
+    return isinstance(hook, dict) and bool(_OURS.search(str(hook.get("command"))))
+
+
+def _has_ours(group: Any) -> bool:
+    hooks = group.get("hooks") if isinstance(group, dict) else None
+    return isinstance(hooks, list) and any(map(_is_ours, hooks))
+
+
+def _without_ours(groups: list[Any]) -> list[Any]:
+    kept = []
+    for group in groups:
+        if not _has_ours(group):
+            kept.append(group)
+        elif others := [hook for hook in group["hooks"] if not _is_ours(hook)]:
+            kept.append(group | {"hooks": others})
+    return kept
+
+
+def _read(file: Path) -> Json:
+    advice = "mend it and try again; nothing was changed"
+    try:
+        settings = json.loads(file.read_bytes().decode("utf-8-sig").strip() or "{}")
+    except FileNotFoundError:
+        return {}
+    except UnicodeDecodeError:
+        raise BadInput(f"{file} is not saved as UTF-8; {advice}") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{file} is not valid JSON ({error}); {advice}") from None
+    if not isinstance(settings, dict) or not isinstance(hooks := settings.get("hooks", {}), dict):
+        raise BadInput(f"{file} and its `hooks` must be JSON objects; {advice}")
+    if event := next((name for name in MATCHERS if not isinstance(hooks.get(name, []), list)), None):
+        raise BadInput(f"{file}: `hooks.{event}` must be a list; {advice}")
+    return settings
+
+
+def _write(file: Path, before: Json, after: Json) -> bool:
+    if after != before:
+        text = json.dumps(after, indent=2, ensure_ascii=False) + "\n"
+        rewrite(file, text.encode(errors="backslashreplace"))  # A lone surrogate goes back as its escape.
+    return after != before

@@ -1,0 +1,42 @@
+"""What Claude Code writes to a hook's standard input."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Payload(NamedTuple):
+    event: str
+    session: str
+    transcript: Path
+    folders: tuple[Path, ...]
+    """Where Claude Code was started, and where it works now."""
+    source: str
+    """Why a session starts. It is `compact` after a compaction."""
+    summary: str
+    from_subagent: bool
+
+
+def read_payload(raw: bytes) -> Payload:
+    """Without pydantic, whose import would take longer than most events need in all."""
+    try:
+        fields = json.loads(raw)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict) or not isinstance(fields.get("hook_event_name"), str):
+        raise ValueError("standard input is not a Claude Code hook payload; see `turnledger hook --help`")
+
+    def text(name: str) -> str:
+        value = fields.get(name)
+        return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+    return Payload(
+        event=text("hook_event_name"),
+        session=text("session_id"),
+        transcript=Path(text("transcript_path")).expanduser(),
+        folders=tuple(map(Path, filter(None, (os.environ.get("CLAUDE_PROJECT_DIR"), text("cwd") or ".")))),
+        source=text("source"),
+        summary=text("compact_summary"),
+        from_subagent=bool(text("agent_id")),
+    )

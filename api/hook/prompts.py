@@ -1,0 +1,89 @@
+"""What the person has typed in a session: the only text that the guard may quote."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from api.hook.payload import Payload
+from api.wiring import Wiring
+from ledger.codec import load_or_error
+from ledger.context import Log
+from ledger.context.path import rewind_target
+from ledger.events import Event, text_of
+from ledger.importers import read_sessions
+from ledger.importers.bookmarks import key_of, load_bookmark
+from ledger.importers.claude_code.content import entries_of
+
+MAX_UNSAVED_BYTES = 32 * 1024 * 1024
+"""A transcript that could not be saved is read into memory, up to this size."""
+TAIL_BYTES = 2 * 1024 * 1024
+
+_TYPES = ("message", "compaction", "rewind")
+_TYPED_MID_TURN = re.compile(
+    r"<system-reminder>\n[^\n]*while you were working:\n(.*)\n\n[^\n]*\n</system-reminder>\s*", re.DOTALL
+)
+
+
+def typed_so_far(payload: Payload, saved: bool) -> list[Event]:
+    """The person's messages on the session's path, oldest first, and the compactions between them."""
+    transcript = payload.transcript
+    on_disk = transcript.is_file()
+    if on_disk and not saved and transcript.stat().st_size <= MAX_UNSAVED_BYTES:
+        logs = {log.session: log for log in read_sessions(transcript)}
+        session = _main_session(payload, logs)
+        return _typed(logs[session], logs[session].events, transcript) if session else []
+    with Wiring().store as store:
+        bookmark = load_bookmark(store.database, key_of(transcript, None))
+        if not (session := _main_session(payload, bookmark.sessions.values() if bookmark else ())):
+            return []
+        with store.log(session) as log:
+            return _typed(log, store.events(session, types=_TYPES), transcript if on_disk else None)
+
+
+def _main_session(payload: Payload, in_file: Iterable[str]) -> str | None:
+    """A conversation that goes on under a new id stays in the session in which it began."""
+    sessions = [session for session in in_file if ".agent-" not in session]
+    return payload.session if payload.session in sessions else next(reversed(sessions), None)
+
+
+def _typed(log: Log, events: Iterable[Event], transcript: Path | None) -> list[Event]:
+    wanted = [event for event in events if event.from_human or event.kind in ("compaction", "rewind")]
+    backwards, at = [], None
+    for event in reversed(wanted):
+        if at is not None and event.seq > at:
+            continue
+        if event.type == "rewind":
+            at = rewind_target(log, event)
+        else:
+            backwards.append(event)
+    unanswered = _unanswered(log, transcript) if transcript else ()
+    return [_unwrapped(event) for event in (*reversed(backwards), *unanswered)]
+
+
+def _unanswered(log: Log, transcript: Path) -> Iterator[Event]:
+    """The importer holds a prompt back until it is sent, and that very prompt may set off the compaction."""
+    with transcript.open("rb") as file:
+        file.seek(max(0, file.seek(0, 2) - TAIL_BYTES))
+        lines = file.read().split(b"\n")
+    records = []
+    for record in map(load_or_error, reversed(lines)):
+        match record:
+            case {"isSidechain": True}:
+                continue
+            case {"type": "assistant"}:
+                break
+            case {"type": "user", "uuid": str(), "message": {"content": str() | list()}}:
+                records.append(record)
+            case {"type": "attachment", "uuid": str(), "attachment": {"type": "queued_command"}}:
+                records.append(record)
+    stored = log.by_id([record["uuid"] for record in records])
+    for seq, record in enumerate(reversed(records), log.last + 1):
+        for kind, data in () if record["uuid"] in stored else entries_of(record):
+            if (event := Event(log.session, seq, record["uuid"], kind, data)).from_human:
+                yield event
+
+
+def _unwrapped(event: Event) -> Event:
+    """Text typed while the agent works arrives inside the runtime's own words."""
+    found = event.from_human and _TYPED_MID_TURN.fullmatch(text_of(event.data["content"]))
+    return event._replace(data=event.data | {"content": found[1]}) if found else event

@@ -1,0 +1,101 @@
+"""Answer one hook event.
+
+Claude Code waits for this at every prompt and every stop, so what only a compaction needs is loaded there.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from api.hook import mailbox
+from api.hook.payload import Payload, read_payload
+from api.hook.saving import Saving
+
+
+def run_hook() -> None:
+    """Never raises: exit code 2 would block the agent, and any other failure would interrupt the person."""
+    problems: list[str] = []
+    with _noting(problems, "the hook did nothing"):
+        if output := _answer(read_payload(sys.stdin.buffer.read()), problems):
+            _write(sys.stdout.fileno(), output)
+    with suppress(OSError):
+        for problem in problems:
+            _write(sys.stderr.fileno(), problem)
+
+
+def _answer(payload: Payload, problems: list[str]) -> str:
+    notice = ""
+    match payload.event, payload.source:
+        case ("PreCompact" | "PostCompact", _) | ("SessionStart", "compact"):
+            return _guard(payload, problems)
+        case "SessionEnd", _:
+            _saved(Saving(payload.transcript), problems)
+            mailbox.take(payload.session)
+            return ""
+        case "Stop", _:
+            _saved(Saving(payload.transcript, linger=True), problems)
+            notice = mailbox.take(payload.session)
+        case "UserPromptSubmit", _:
+            notice = mailbox.take(payload.session)
+    return _reply([notice, *problems])
+
+
+def _guard(payload: Payload, problems: list[str]) -> str:
+    saving = Saving(payload.transcript)  # It runs while the guard loads.
+
+    from api.hook.guard import for_model, for_summariser, standing
+    from api.hook.notice import notice_of_losses
+    from api.hook.pins import Pins
+    from api.hook.prompts import typed_so_far
+    from api.hook.settings import Guard, HookSettings
+
+    saved, guard = _saved(saving, problems), HookSettings.load().guard
+    if guard is Guard.OFF:
+        return _reply(problems) if payload.event == "SessionStart" else ""
+    pins, typed = [], []
+    with _noting(problems, "the pins were not restated"):
+        pins = [pin.text for pin in Pins().holding_in(*payload.folders)]
+    with _noting(problems, "the standing orders were not restated"):
+        typed = typed_so_far(payload, saved)
+    orders = standing(typed) if guard is Guard.ALL else []
+    if payload.event == "PreCompact":
+        return for_summariser(pins, orders)
+    restated = for_model(pins, orders)
+    if payload.event == "SessionStart":
+        return _reply(problems, restated)
+    # After /compact the model is sent whatever PostCompact prints, so the notice waits for the next event.
+    if not payload.from_subagent:
+        mailbox.leave(payload.session, notice_of_losses(typed, payload.summary, restated))
+    return ""
+
+
+def _saved(saving: Saving, problems: list[str]) -> bool:
+    with _noting(problems, "this session was not saved"):
+        return saving.wait()
+    return False
+
+
+def _reply(for_person: list[str], for_model: str = "") -> str:
+    reply: dict[str, object] = {}
+    if message := "\n".join(filter(None, for_person)):
+        reply["systemMessage"] = message
+    if for_model:
+        reply["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": for_model}
+    return json.dumps(reply, ensure_ascii=False) if reply else ""
+
+
+@contextmanager
+def _noting(problems: list[str], consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = "".join(filter(str.isprintable, str(error)[:500])) or type(error).__name__
+        problems.append(f"turnledger: {consequence}: {cause}")
+
+
+def _write(descriptor: int, text: str) -> None:
+    """Past Python's own buffer, which would fail the exit if nobody reads any more."""
+    with os.fdopen(descriptor, "wb", closefd=False) as stream:
+        stream.write(text.encode(errors="replace") + b"\n")

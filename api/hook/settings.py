@@ -1,0 +1,23 @@
+"""The hook's own `TURNLEDGER_*` variables."""
+
+from enum import StrEnum
+
+from api.settings import EnvSettings
+
+
+class Guard(StrEnum):
+    """What is restated after a compaction."""
+
+    ALL = "all"
+    PINS = "pins"
+    OFF = "off"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Guard | None":
+        return cls.__members__.get(str(value).strip().upper())
+
+
+class HookSettings(EnvSettings):
+    guard: Guard = Guard.ALL
+    redact: bool = False
+    """Whether to take well-known keys, tokens and passwords out of what is saved."""
