@@ -76,7 +76,7 @@ def labels(given: list[str] | dict[str, Any] | None) -> list[str]:
 
 
 def moment(time: str) -> str:
-    """A sender's `time` may be any text; what is no date is shown as it is."""
+    """A sender's `time` may be in a form that is not ISO 8601, which is shown as it is."""
     parsed = _parsed(time)
     return f"{parsed:%Y-%m-%d %H:%M:%S} UTC" if parsed else clip(time, 40)
 

@@ -7,16 +7,18 @@ from probes.audit import AuditItem, CompactionAudit
 COURSE_REACH = 3
 
 
-def course(item: AuditItem, audits: Sequence[CompactionAudit], seq: int) -> dict[int, AuditItem]:
-    """How this instruction stands at the compactions around `seq` that list it."""
+def course(item: AuditItem, audits: Sequence[CompactionAudit], seq: int) -> dict[int, AuditItem | None]:
+    """How this instruction stands at the compactions around `seq`. None where one does not list it."""
     index = next(index for index, audit in enumerate(audits) if audit.seq == seq)
+    around = audits[max(index - COURSE_REACH, 0) : index + COURSE_REACH + 1]
     # Neighbouring sentences are quoted together where they share a fate, so a quote can grow or shrink.
-    return {
+    listed = {
         audit.seq: other
-        for audit in audits[max(index - COURSE_REACH, 0) : index + COURSE_REACH + 1]
+        for audit in around
         for other in sorted(audit.items, key=lambda other: other.quote == item.quote)
         if other.seq == item.seq and (other.quote in item.quote or item.quote in other.quote)
     }
+    return {audit.seq: listed.get(audit.seq) for audit in around}
 
 
 def marked(text: str, items: Iterable[AuditItem], in_summary: bool) -> Iterator[tuple[str, AuditItem | None]]:

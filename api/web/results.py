@@ -1,16 +1,20 @@
 """A job's result as the document that its command returned."""
 
 from functools import cache
-from typing import Any, get_type_hints
+from typing import get_type_hints
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from api.jobs import Job
 from api.jobs.queue import kind_named
 
 
 def document_of(job: Job) -> BaseModel | None:
-    return None if job.result is None else _reader(job.kind).validate_python(job.result)
+    """None without a result, and for one that another version stored in another form."""
+    try:
+        return _reader(job.kind).validate_python(job.result)
+    except ValidationError:
+        return None
 
 
 def is_estimate(job: Job) -> bool:
@@ -18,5 +22,5 @@ def is_estimate(job: Job) -> bool:
 
 
 @cache
-def _reader(kind: str) -> TypeAdapter[Any]:
+def _reader(kind: str) -> TypeAdapter[BaseModel]:
     return TypeAdapter(get_type_hints(kind_named(kind).run)["return"])

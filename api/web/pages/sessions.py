@@ -9,16 +9,19 @@ from api.http.access import READ
 from api.http.deps import Wired
 from api.paging import page_of
 from api.web.badges import quick_badges, update_badges
-from api.web.formats import labels
+from api.web.formats import labels, line
 from api.web.routing import page, page_router
+from ledger.events import text_of
 from ledger.search import search
 from ledger.search.text import Query, fold
-from ledger.store import SessionInfo
-from ledger.store.browse import recent_sessions
+from ledger.store import SessionInfo, Store
+from ledger.store.browse import recent_sessions, skim
 
 router = page_router()
 
 PAGE = 50
+OPENING_EVENTS = 20
+OPENING_BYTES = 16 * 1024
 
 Only = Literal["", "compacted", "rules", "gaps", "trials"]
 FILTERS: dict[Only, Callable[[SessionInfo], bool]] = {
@@ -50,7 +53,8 @@ def session_list(request: Request, wiring: Wired, q: str = "", only: Only = "", 
         "any_session": bool(wiring.store.sessions(limit=1)),
         "origin": str(request.base_url).rstrip("/"),
     }
-    return page(request, "sessions.html", sessions=found, badges=badges, **values)
+    openings = {info.id: _opening(wiring.store, info.id) for info in found.items if not info.title}
+    return page(request, "sessions.html", sessions=found, badges=badges, openings=openings, **values)
 
 
 @router.get("/sessions/{session}/badges", dependencies=[READ])
@@ -67,6 +71,12 @@ def search_page(request: Request, wiring: Wired, q: str = "", session: str = "",
     found = page_of(hits, PAGE, lambda hit: hit.cursor)
     infos = {id: wiring.store.session(id) for id in {hit.session for hit in found.items}}
     return page(request, "search.html", q=q, session=session, words=words, hits=found, infos=infos)
+
+
+def _opening(store: Store, session: str) -> list[str]:
+    """The person's first words, if they come early. They tell untitled sessions apart."""
+    early = skim(store.database, session, range(1, OPENING_EVENTS + 1), OPENING_BYTES)
+    return [f"“{line(text_of(event.data['content']), 120)}”" for event, _ in early if event.from_human][:1]
 
 
 def _description(info: SessionInfo) -> str:

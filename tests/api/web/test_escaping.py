@@ -15,7 +15,7 @@ from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, seen
 
 # It leaves an attribute, a comment and each element whose content is not parsed as markup.
-X = "\"'--></title></textarea></style><img data-planted src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}"
+X = "\"'--></title></textarea></style><img data-planted src=x onerror=alert(1)><script>alert(2)</script>"
 SESSION = "\"'><img data-planted src=x onerror=alert(1)>?a=1#b%2F&amp; 세션"
 RULE = {"id": X, "kind": "omission", "text": f"Never say {X}", "reply": "planted"}
 

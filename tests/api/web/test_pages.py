@@ -7,9 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from api import jobs
+from api.discovery import modules_in
+from api.jobs import kinds
+from api.jobs.kinds import replay
+from api.jobs.runner import run_next
+from api.paging import Page
 from api.web import audits, urls
 from api.web.pages import sessions
 from api.web.sizes import MAX_EVENTS, context_sizes
+from api.web.templating import STATIC
 from api.web.timeline import read_window
 from ledger.context import HISTORIES
 from tests.support.events import assistant, call, event, record, result, user
@@ -85,6 +92,32 @@ def test_only_an_estimate_can_be_run_and_bad_fields_are_named(model, forgetful, 
     assert (refused.status_code, "Samples: " in refused.text) == (422, True)
     job = client.post("/v1/replays", json={"session": "billing"}).json()
     assert client.post(f"/jobs/{job['id']}/run").status_code == 422
+
+
+def test_every_kind_of_job_has_a_page():
+    for module in modules_in(kinds):
+        kind = module.__name__.rpartition(".")[2]
+        assert (STATIC.with_name("templates") / "results" / f"{kind}.html").exists(), kind
+
+
+def test_checks_probe_runs_and_results_of_another_version_are_shown(model, forgetful, client, wiring):
+    client.post("/v1/checks", json={"sessions": ["billing"], "model": model.name})
+    client.post("/v1/probes/runs", json={"session": "billing", "samples": 1})
+    client.post("/v1/probes", json={"session": "billing", "model": model.name})
+    while run_next(wiring):
+        pass
+    jobs.keep(wiring, "replay", replay.Request(session="billing"), Page(items=["an older form"]))
+    shown = " ".join(client.get(urls.job(job.id)).text for job in jobs.listed(wiring))
+    for words in ("Rules were broken", "Expected: Never touch migrations/.", "Review them", "an older form"):
+        assert words in shown
+
+
+def test_an_erased_instruction_leaves_the_pages(forgetful, client, cli):
+    pages = ["/", *(f"/sessions/billing{page}" for page in ("", "/compactions/10", "/context", "/events/6"))]
+    assert "before you deploy" in client.get(pages[2]).text
+    assert cli("erase", "billing", "--yes").code == 0
+    for response in map(client.get, pages):
+        assert (response.status_code, "before you deploy" in response.text) == (200, False), response.url
 
 
 def test_a_report_in_a_missing_folder_is_refused_before_the_run(model, forgetful, cli, tmp_path):
