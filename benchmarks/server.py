@@ -126,7 +126,6 @@ def cost_to_ingest(contents: list[str]) -> None:
     def run(index: str) -> dict[str, float]:
         os.environ["TURNLEDGER_SEARCH_INDEX"] = index
         with tempfile.TemporaryDirectory() as name, pipeline(f"sqlite:///{name}/l.db", Path(name)) as line:
-            time.sleep(4)  # The indexer's first pass then falls early in the run.
             return ingest(line, contents)
 
     pairs = [(run("on"), run("off")) for _ in range(3)]

@@ -14,7 +14,9 @@ from ledger.store.tables import sessions
 
 PASS_SECONDS = 5
 CLOCK_SKEW_SECONDS = 60
-QUIET_SECONDS = 1
+QUIET_SECONDS = 3
+BURST_SECONDS = 60
+"""Indexing waits this long for events to stop arriving, before it takes its small share beside them."""
 SHARE_WHEN_BUSY, SHARE_WHEN_QUIET = 0.03, 0.5
 
 
@@ -26,14 +28,16 @@ class SearchSettings(EnvSettings):
 def run(wiring: Wiring, stop: threading.Event) -> None:
     if not SearchSettings.load().search_index:
         return
-    since = ""
+    since, finished = "", time.monotonic()
     while not stop.wait(PASS_SECONDS):
+        if time.monotonic() - finished < BURST_SECONDS and _is_busy(wiring.store):
+            continue
         started, resumed = now(-CLOCK_SKEW_SECONDS), time.perf_counter()
         for _ in index_steps(wiring.store, since):
             if not _rest(wiring.store, time.perf_counter() - resumed, stop):
                 return
             resumed = time.perf_counter()
-        since = started
+        since, finished = started, time.monotonic()
 
 
 def _rest(store: Store, worked: float, stop: threading.Event) -> bool:
