@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from ledger.context import Item, View
 from ledger.events import Event
-from ledger.tokens import estimate_tokens
 from probes.explain.lost import Words
 
 SHORT_TOKENS = 40
 """Causes of at most this size are pinned whole. Searching them would cost more than it saves."""
+WHOLE_TOKENS = 250
+"""Up to this size, the causes are tried whole where no passages of them work."""
 
 # A line or a sentence. One that runs on is cut at a space or, failing that, anywhere.
 _PASSAGE = re.compile(r"\S.{0,300}?(?:[.!?](?=\s)|。|$)|\S.{0,300}(?=\s)|\S{1,300}", re.MULTILINE)
@@ -30,10 +31,6 @@ class Passage(NamedTuple):
 
 def passages(causes: Iterable[Words]) -> list[Passage]:
     return [Passage(words, *found.span()) for words in causes for found in _PASSAGE.finditer(words.text)]
-
-
-def is_short(causes: Iterable[Words]) -> bool:
-    return sum(estimate_tokens(words.text) for words in causes) <= SHORT_TOKENS
 
 
 def excerpts(chosen: Iterable[Passage]) -> list[Words]:

@@ -1,7 +1,6 @@
 """Once the compaction is to blame: find the causes, then a pin, and confirm each on new samples."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count, tee
 
 from ledger.context import View
 from ledger.tokens import estimate_tokens
@@ -32,6 +31,7 @@ class Repair:
         self.view = trials.bench.point.view()
         labels = (each.label for arm in report.arms.values() for each in arm.decisions if each.calls)
         self.subject = terms(" ".join(labels))
+        self._control: list[bool | None] = []
 
     def run(self, lost: Sequence[Loss]) -> None:
         report = self.report
@@ -42,34 +42,46 @@ class Repair:
             return
         words = sorted((each for cause in causes for each in cause.words), key=lambda each: each.seq)
         report.causes, report.quotes = sorted({each.seq for each in words}), _quotes(words)
-        # Neither choice looks at the control's samples, so both checks can use the same ones.
-        for_causes, for_pin = tee(self._good(self.trials.compacted) for _ in count())
-        report.causes_check = self._check(restored(self.view, causes), for_causes)
+        report.causes_check = self._check(restored(self.view, causes))
         report.verified = report.causes_check.confirmed
         if report.verified:
-            self._find_pin(words, for_pin)
+            self._find_pin(words)
 
-    def _find_pin(self, words: list[Words], control: Iterator[bool | None]) -> None:
-        report, chosen = self.report, pin.passages(words)
-        if len(chosen) > 1 and not pin.is_short(words):
-            chosen.sort(key=lambda passage: -len(self.subject & terms(passage.text)))
-            chosen = self.search.causes(chosen, lambda some: self._test(self._pinned(some)))
-        if chosen:
-            report.pin_check = self._check(self._pinned(chosen), control)
-        if not (report.pin_check and report.pin_check.confirmed):
-            report.notes.append(NO_PIN)
-            return
-        report.pin = pin.pin_text(chosen)
-        report.pin_tokens = estimate_tokens(report.pin)
-        report.quotes = _quotes(words, pin.excerpts(chosen))
+    def _find_pin(self, words: list[Words]) -> None:
+        report = self.report
+        for chosen in self._pins(words):
+            report.pin_check = self._check(self._pinned(chosen))
+            if report.pin_check.confirmed:
+                report.pin = pin.pin_text(chosen)
+                report.pin_tokens = estimate_tokens(report.pin)
+                report.quotes = _quotes(words, pin.excerpts(chosen))
+                return
+        report.notes.append(NO_PIN)
+
+    def _pins(self, words: list[Words]) -> Iterator[list[pin.Passage]]:
+        """The passages that matter, and then the causes whole."""
+        whole, tokens = pin.passages(words), sum(estimate_tokens(each.text) for each in words)
+        if len(whole) > 1 and tokens > pin.SHORT_TOKENS:
+            likeliest = sorted(whole, key=lambda passage: -len(self.subject & terms(passage.text)))
+            if needed := self.search.causes(likeliest, lambda some: self._test(self._pinned(some))):
+                yield needed
+        if whole and tokens <= pin.WHOLE_TOKENS:
+            yield whole
 
     def _pinned(self, chosen: list[pin.Passage]) -> View:
         return pin.pinned(self.view, pin.pin_text(chosen)) if chosen else self.view
 
-    def _check(self, view: View, control: Iterator[bool | None]) -> Check:
-        arm = self.trials.arm(view)
+    def _check(self, view: View) -> Check:
+        arm, control = self.trials.arm(view), self._control_samples()
         confirmed, ours, theirs = self.search.confirm(lambda: self._good(arm), lambda: next(control))
         return Check(confirmed=confirmed, pairs=ours.samples, good_with=ours.good, good_without=theirs.good)
+
+    def _control_samples(self) -> Iterator[bool | None]:
+        """The search never sees these, so every check can use the same ones."""
+        yield from self._control
+        while True:
+            self._control.append(self._good(self.trials.compacted))
+            yield self._control[-1]
 
     def _test(self, view: View) -> bool | None:
         return self._good(self.trials.arm(view))

@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 
 from ledger.events import Event
-from probes.audit.inquiry import Inquiry
+from probes.asking import Inquiry
 from probes.comparison import results
 from probes.comparison.bench import Bench
 from probes.comparison.judge import Judge

@@ -129,6 +129,13 @@ def test_a_pin_that_does_not_work_is_withheld(model, store, cli):
     assert not report["pin_check"]["confirmed"]
 
 
+def test_a_cause_that_only_works_whole_is_pinned_whole(model, store, cli):
+    steps = " ".join(f"Step {number} must come next." for number in range(9))
+    record_deployment(store, user(steps))
+    model.script = lambda request: NORTH if steps in seen(request) else SOUTH
+    assert cli("explain", "d", "--json").json["pin"] == f'The user, earlier: "{steps}"'
+
+
 def test_a_call_is_explained_apart_from_the_other_calls_of_its_response(model, store, cli):
     made = [call("tell", "notify"), call("wrong", "deploy", {"region": "south"})]
     record_deployment(store, user(CLOSED), made=made)

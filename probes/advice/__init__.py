@@ -1,0 +1,1 @@
+"""From many failures to a better compactor. It calls no model."""
