@@ -8,7 +8,7 @@ from typing import Any
 from ledger.delivery.batches import as_array, batches
 from ledger.delivery.destination import Destination, Line, Refuse
 from ledger.errors import Unavailable
-from ledger.stream.connection import Connection
+from ledger.stream.connection import Connection, end
 from ledger.stream.names import OBJECT_HEADER, subject_of
 from ledger.stream.objects import put_object
 from ledger.stream.setup import ensure_stream
@@ -47,8 +47,10 @@ class NatsTransport:
 
     def close(self) -> None:
         if self._runner is not None:
+            loop = self._runner.get_loop()
             if self._connection is not None:
-                self._runner.get_loop().run_until_complete(self._connection.close())
+                loop.run_until_complete(self._connection.close())
+            loop.run_until_complete(end(asyncio.all_tasks(loop)))
             self._runner.close()
         self._runner = self._connection = None
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -49,6 +50,7 @@ class Nats:
     @contextmanager
     def frozen(self):
         self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)  # Its threads run on until one has taken the signal.
         try:
             yield
         finally:
