@@ -1,20 +1,20 @@
 """The demo's steps, each with the command that does the same on a user's own ledger."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from api import jobs
 from api.cli.model_options import ModelFlags
 from api.cli.output import say
+from api.cli.views.explain import show_explanation
 from api.cli.views.replay import show_replay
 from api.cli.views.sessions import show_context, show_timeline
 from api.cli.views.usage import show_estimate
 from api.demo import agent
 from api.demo.recorded import Recording
 from api.demo.stage import Stage
-from api.jobs.kinds import replay
-from api.models import Work
+from api.jobs.queue import kind_named
 from ledger.responses import points
 from replayer.estimate import Estimate
 
@@ -40,11 +40,20 @@ class Tour:
         if self.recording and self.flags.max_calls == 0:
             say(f"These samples were recorded from a real model: {self.recording.description}", "yellow")
             say("No model is called. To call one, give --model (or `make demo MODEL=…`).\n", "yellow")
-        request = replay.Request(session=agent.SESSION, at=at, **self.flags.options)
-        with self._work() as work:
-            replayed = replay.run(request, work)
-        jobs.keep(self.stage.wiring, "replay", request, replayed)
-        show_estimate(replayed) if isinstance(replayed, Estimate) else show_replay(replayed)
+        self._run("replay", at, show_replay)
+
+        _step("Which lost event caused it, and what restores the decision?", f"explain --at {at}")
+        self._run("explanation", at, show_explanation)
+
+    def _run(self, name: str, at: int, show: Callable[[Any], None]) -> None:
+        kind, wiring = kind_named(name), self.stage.wiring
+        request = kind.Request(session=agent.SESSION, at=at, **self.flags.options)
+        with self.flags.work(wiring) as work:
+            if self.recording:
+                work.sampler.samples = self.recording
+            result = kind.run(request, work)
+        jobs.keep(wiring, name, request, result)
+        show_estimate(result) if isinstance(result, Estimate) else show(result)
 
     def _publish(self) -> None:
         store, inlet = self.stage.wiring.store, self.stage.inlet
@@ -53,13 +62,6 @@ class Tour:
         self.stage.wait_for(lambda: any(event.id == last for event in store.events(agent.SESSION)))
         way = "HTTP, as nats-server is not installed" if inlet == self.stage.url else "NATS"
         say(f"An example agent published its session through {way} ({inlet}).")
-
-    @contextmanager
-    def _work(self) -> Iterator[Work]:
-        with self.flags.work(self.stage.wiring) as work:
-            if self.recording:
-                work.sampler.samples = self.recording
-            yield work
 
 
 def _step(title: str, command: str) -> None:
