@@ -45,7 +45,7 @@ def audit_logs(logs: Iterable[Log], meanings: Sequence[Meaning], limit: int = LI
 
 
 def judge_logs(logs: Iterable[Log], meanings: Sequence[Meaning], work: "Work") -> "Audit | Estimate":
-    from probes.audit.inquiry import Inquiry
+    from probes.asking import Inquiry
     from probes.audit.judged import audit_with_model, planned
     from replayer.estimate import estimate
 

@@ -2,22 +2,57 @@
 
 import json
 import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from replayer.request import ModelError, Request
-from replayer.sampler import Sampler
+from replayer.request import ModelError, Request, Unusable
+from replayer.sampler import Sampler, Usage
 from replayer.samples import Draw
 
 ATTEMPTS = 2
 MAX_STARTS = 50
 
 T = TypeVar("T", bound=BaseModel)
+Item = TypeVar("Item")
 
 
 class UnusableAnswer(ModelError):
     """The model replied, but not in the form asked for. That is an error, never a grade."""
+
+
+@dataclass
+class Inquiry:
+    """The sampler counts the calls that fail. This adds those that succeed with an answer of no use."""
+
+    sampler: Sampler
+    unusable: list[str] = field(default_factory=list)
+
+    def ask(self, request: Request, form: type[T], session: str) -> T:
+        try:
+            return ask(self.sampler, request, form, session)
+        except UnusableAnswer as error:
+            raise self.refuse(str(error)) from None
+
+    def attempt(self, request: Request, form: type[T], session: str) -> T | ModelError:
+        try:
+            return self.ask(request, form, session)
+        except Unusable:
+            raise
+        except ModelError as error:
+            return error
+
+    def refuse(self, why: str) -> UnusableAnswer:
+        self.unusable.append(why)
+        return UnusableAnswer(why)
+
+    def usage(self) -> Usage:
+        usage = self.sampler.usage()
+        usage.errors += len(self.unusable)
+        usage.error_causes += list(dict.fromkeys(self.unusable))[:3]
+        return usage
 
 
 def question(instruction: str, material: str, form: type[BaseModel]) -> Request:
@@ -50,3 +85,16 @@ def read_answer(text: str, form: type[T]) -> T | None:
         except (ValueError, ValidationError, RecursionError):
             continue
     return None
+
+
+def batches(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:
+    """Consecutive items, as many at a time as stay within a size."""
+    batch, total = list[Item](), 0
+    for item in items:
+        if batch and total + size(item) > limit:
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size(item)
+    if batch:
+        yield batch

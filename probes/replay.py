@@ -7,7 +7,7 @@ from typing import Literal
 from ledger.context import MemoryLog
 from ledger.errors import BadInput
 from ledger.rules import Rule
-from probes.audit.inquiry import Inquiry
+from probes.asking import Inquiry
 from probes.comparison import results
 from probes.comparison.bench import Bench, PairSource, draw
 from probes.comparison.judge import Judge

@@ -9,18 +9,17 @@ from pydantic import BaseModel
 
 from ledger.context import Log
 from ledger.events import Event
-from probes.asking import question
+from probes.asking import Inquiry, batches, question
 from probes.audit.directives import Directive, Finder, InForce, by_cues, typed_text
 from probes.audit.document import AuditItem, CompactionAudit, shortened
 from probes.audit.fate import fate_of
-from probes.audit.inquiry import Inquiry, batches, holds
 from probes.audit.meanings import Meaning, Required
 from probes.audit.phrases import CLEAR, STANDING
 from probes.audit.prose import Sentence, sentences
 from probes.audit.remains import Passage, Remains, branches, stretches
 from probes.audit.summary import Said, attribution, claims, fault
 from probes.audit.triage import item_of, urgency
-from probes.audit.words import share, terms
+from probes.audit.words import holds, share, terms
 from replayer.request import ModelError, Request
 
 TYPED_BYTES = 3000

@@ -91,6 +91,12 @@ def wording(text: str) -> str:
     return f" {' '.join(words(text))} "
 
 
+def holds(text: str, quote: str) -> bool:
+    """Whether a quote is in a text, whatever its case, spacing and punctuation."""
+    words = wording(quote)
+    return bool(words.strip()) and words in wording(text)
+
+
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""
     stems = (_stem(word) for word in words(_HANDS_OFF.sub("not touch", text)) if word not in _EMPTY)

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 from ledger.codec import dumps
 from ledger.events import text_of
 from ledger.rules import Call
-from probes.asking import question
-from probes.audit.inquiry import Inquiry
+from probes.asking import Inquiry, question
 from probes.check.judge import judge_reply
 from replayer.decisions import Decision, Key, ParsedCall
 from replayer.point import BranchPoint, Sample

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ledger.store import Store
-from probes.audit.inquiry import Inquiry
+from probes.asking import Inquiry
 from probes.comparison.bench import Bench, PairSource
 from probes.comparison.judge import Judge
 from probes.comparison.results import notes_before_sampling, notes_on

@@ -5,8 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from probes.asking import question
-from probes.audit.inquiry import Inquiry
+from probes.asking import Inquiry, question
 from probes.audit.prose import normal, split
 from probes.audit.words import wording
 from probes.reconstruction.probe import Probe

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from ledger.context import Context, History, Log, build_context, path
 from ledger.events import Event
+from probes.asking import Inquiry
 from probes.audit.directives import typed_text
-from probes.audit.inquiry import Inquiry
 from probes.audit.remains import restatements
 from probes.reconstruction.grade import Grade, grade
 from probes.reconstruction.probe import Probe

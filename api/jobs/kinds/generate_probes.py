@@ -6,8 +6,8 @@ from api.auditing import meanings_in
 from api.models import ModelOptions, Work
 from api.wiring import Wiring
 from ledger.errors import BadInput
+from probes.asking import Inquiry
 from probes.audit import Meaning
-from probes.audit.inquiry import Inquiry
 from probes.reconstruction import Probe, derive_probes
 from probes.reconstruction.propose import parts, propose_probes, request_for
 from probes.reconstruction.stored import add_probes

@@ -10,8 +10,8 @@ from api.wiring import Wiring
 from ledger.context import Log
 from ledger.errors import BadInput
 from ledger.store import Store
+from probes.asking import Inquiry
 from probes.audit import Meaning
-from probes.audit.inquiry import Inquiry
 from probes.reconstruction import Probe, ProbeResult, derive_probes, grade, list_probes
 from probes.reconstruction.run import SAMPLES, Setting, request_for, run_setting, settings
 from probes.reconstruction.stored import add_probes, check_sources

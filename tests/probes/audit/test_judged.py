@@ -1,6 +1,6 @@
 import json
 
-from probes.audit.inquiry import Inquiry
+from probes.asking import Inquiry
 from probes.audit.judged import FIND, JUDGE, audit_with_model
 from tests.support.events import event, in_memory, user
 from tests.support.model import failure

@@ -4,8 +4,8 @@ import pytest
 
 from ledger.context import build_context
 from ledger.errors import BadInput, NotFound
+from probes.asking import Inquiry
 from probes.audit import Meaning
-from probes.audit.inquiry import Inquiry
 from probes.reconstruction import Probe, derive_probes, list_probes, load_probes, run_probes
 from probes.reconstruction.probe import Edit, dump_probes
 from probes.reconstruction.propose import propose_probes
