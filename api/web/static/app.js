@@ -54,14 +54,12 @@ function mergeEntries(list, fresh) {
 
 let stale = false;
 
-// One loop does all the fetching, so that a burst of events costs one request.
+// One loop does the refreshing, so that a burst of events costs one request.
 async function keepFresh() {
   for (;;) {
-    const pending = $$("[data-pending]").slice(0, 5);
-    if (!document.hidden && (stale || pending.length || $("[data-poll]"))) {
+    if (!document.hidden && (stale || $("[data-poll]"))) {
       stale = false;
       try {
-        for (const part of pending) await fetch(part.dataset.pending);
         await refresh();
       } catch {
         stale = true;
@@ -69,6 +67,18 @@ async function keepFresh() {
       }
     }
     await pause(400);
+  }
+}
+
+// Each of these reads a whole session, so a long one that keeps growing gets a rest as long as its work.
+async function askForBadges() {
+  for (;;) {
+    const began = performance.now();
+    for (const part of document.hidden ? [] : $$("[data-pending]")) {
+      await fetch(part.dataset.pending).catch(() => pause(5000));
+      stale = true;
+    }
+    await pause(1000 + performance.now() - began);
   }
 }
 
@@ -235,3 +245,4 @@ if ($("[data-stream]")) followStream($("[data-stream]"));
 if ($("[data-reload-after]")) reloadAfter($("[data-reload-after]"));
 if ($(".probe")) startReview();
 keepFresh();
+askForBadges();

@@ -12,6 +12,7 @@ from api.discovery import modules_in
 from api.jobs import kinds
 from api.jobs.kinds import replay
 from api.jobs.runner import run_next
+from api.monitor.alerts import Draft, Finding, add_alerts
 from api.paging import Page
 from api.web import audits, urls
 from api.web.pages import sessions
@@ -92,6 +93,20 @@ def test_only_an_estimate_can_be_run_and_bad_fields_are_named(model, forgetful, 
     assert (refused.status_code, "Samples: " in refused.text) == (422, True)
     job = client.post("/v1/replays", json={"session": "billing"}).json()
     assert client.post(f"/jobs/{job['id']}/run").status_code == 422
+
+
+def test_alerts_are_listed_newest_first_and_link_to_their_evidence(forgetful, client, store):
+    found = [("loss", 10, "A rule <b>was</b> lost."), ("violation", 12, "A rule was broken.")]
+    drafts = [
+        Draft(Finding(kind=kind, session="billing", seq=seq, message=text), (seq,))
+        for kind, seq, text in found
+    ]
+    with store.database.write() as connection:
+        add_alerts(store, connection, drafts, ())
+    assert re.findall(r'opener[^>]*href="([^"]+)">([^<]+)', client.get("/alerts").text) == [
+        (urls.event("billing", 12), "A rule was broken."),
+        (urls.compaction("billing", 10), "A rule &lt;b&gt;was&lt;/b&gt; lost."),
+    ]
 
 
 def test_every_kind_of_job_has_a_page():
