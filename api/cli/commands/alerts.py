@@ -1,0 +1,58 @@
+from typing import Annotated, get_args
+
+import typer
+
+from api.cli.options import Panel, Session, wire
+from api.cli.output import JsonFlag, plain, print_json, print_table, say
+from ledger.errors import BadInput
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=Panel.OPERATE)
+def alerts(
+    session: Annotated[str | None, typer.Argument(help="Only this session's.", show_default=False)] = None,
+    kinds: Annotated[
+        list[str] | None, typer.Option("--kind", help="Only this kind, such as violation. Repeatable.")
+    ] = None,
+    after: Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Only those after this id.")] = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """List what the server's monitor found: violations, sessions past a limit, and compaction losses."""
+    from api.monitor.alerts import Kind, list_alerts
+    from api.paging import Page
+
+    wanted = [kind.strip().lower() for kind in kinds or ()]
+    if unknown := [kind for kind in wanted if kind not in get_args(Kind)]:
+        raise BadInput(f"there is no kind {unknown[0][:60]!r}; the kinds are {', '.join(get_args(Kind))}")
+    found = list_alerts(wire().store, session, wanted, after)
+    if as_json:
+        print_json(Page(items=found))
+    elif found:
+        rows = (
+            (each.id, each.created[:19], each.kind, each.session, each.seq, plain(each.message, limit=200))
+            for each in found
+        )
+        print_table(["id", "raised", "kind", "session", "seq", "message"], rows)
+    else:
+        say("No alerts. They are raised while `turnledger serve` runs.")
+
+
+@app.command(rich_help_panel=Panel.OPERATE)
+def monitoring(session: Session, as_json: JsonFlag = False) -> None:
+    """Show how far the monitor has come in a session, and the probes and replays that it ran."""
+    from api.monitor import status
+
+    found = status.monitoring(wire().store, session)
+    if as_json:
+        print_json(found)
+        return
+    checked = "none" if found.checked is None else f"{found.checked:,} of {found.events:,}"
+    say(f"Events checked against constraints: {checked}")
+    say(f"Compactions audited: {found.audited:,} of {found.compactions:,}")
+    if found.followups:
+        rows = (
+            (each.compaction, each.kind, each.state, each.at, each.job, each.outcome)
+            for each in found.followups
+        )
+        print_table(["compaction", "run", "state", "at", "job", "outcome"], rows)

@@ -1,0 +1,147 @@
+"""Audit each compaction, and queue the paid work that the policy asks for."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from sqlalchemy import func, select
+
+from api.auditing import meanings_in
+from api.monitor.alerts import Draft, Finding, Kind
+from api.monitor.cursors import Backlog
+from api.monitor.followups import Followup, add_followups
+from api.monitor.recency import is_historic, is_quiet, is_recent
+from api.monitor.task import Task
+from api.monitor.unchecked import is_outage, unchecked
+from api.wiring import Wiring
+from ledger.codec import Json
+from ledger.context import MemoryLog
+from ledger.errors import TooLarge
+from ledger.events import Event
+from ledger.rules import Rule, mask
+from ledger.store import SessionInfo
+from ledger.store.tables import events, snapshots
+from probes.audit import AuditItem, CompactionAudit, Meaning, audit_compaction, audit_session
+from probes.audit.meanings import Required
+
+EVENT_BYTES = 1000
+"""What an event takes in memory besides its data."""
+LOOK_AHEAD = 50
+ITEMS = 20
+NO_TIME = "the compaction has no `time`, so it cannot be told from imported history"
+
+
+class Audits(Task):
+    name = "audits"
+
+    def __init__(self, wiring: Wiring, pace: Callable[[], None] = lambda: None) -> None:
+        super().__init__(wiring, pace)
+        self._backlog = Backlog(self.store, "audits", page=5)
+
+    def step(self) -> bool:
+        for page in self._backlog.pages():
+            meanings = meanings_in()
+            for info, cursor in page:
+                if due := self._due(info, cursor):
+                    self._audit(info, due, meanings)
+                self.pace()
+        return self._backlog.cut_short
+
+    def _due(self, info: SessionInfo, cursor: int) -> list[int]:
+        """The latest compaction waits for the model's next word: a message may yet restore what it lost."""
+        query = select(snapshots.c.seq).filter_by(session=info.id).order_by(snapshots.c.seq)
+        with self.store.database.read() as connection:
+            seqs = list(connection.scalars(query.where(snapshots.c.seq.between(cursor + 1, info.events))))
+        if not seqs or is_quiet(info, self.settings.monitor_settle) or info.events - seqs[-1] > LOOK_AHEAD:
+            return seqs
+        answered = any(event.from_model for event in self.store.events(info.id, seqs[-1], LOOK_AHEAD))
+        return seqs if answered else seqs[:-1]
+
+    def _audit(self, info: SessionInfo, due: list[int], meanings: Sequence[Meaning]) -> None:
+        drafts, followups = list[Draft](), list[Followup]()
+        try:
+            log = self._load(info)
+            for audit in _audits(log, due, meanings):
+                found = list(_alerts(info, log, audit))
+                drafts += found
+                if found or not self.settings.monitor_only_losses:
+                    followups += self._followups(info, log, log.events[audit.seq - 1])
+        except Exception as error:  # One session must not end the audits of all.
+            if is_outage(error):
+                raise
+            draft = unchecked(info.id, due[-1], "The compaction was not audited", error, ("audits",))
+            draft.finding.historic = is_historic(info, next(self.store.events(info.id, due[-1] - 1, 1)))
+            drafts.append(draft)
+        with self.store.database.write() as connection:
+            self.alert(connection, drafts)
+            add_followups(self.store, connection, followups)
+            self._backlog.advance(connection, {info.id: due[-1]})
+
+    def _load(self, info: SessionInfo) -> MemoryLog:
+        query = select(func.sum(func.length(events.c.data))).filter_by(session=info.id)
+        with self.store.database.read() as connection:
+            size = (connection.scalar(query) or 0) + EVENT_BYTES * info.events
+        if size > self.settings.monitor_max_mb * 10**6:
+            raise TooLarge(
+                f"the session takes about {size / 10**6:,.0f} MB; "
+                "run `turnledger audit` on it, or raise TURNLEDGER_MONITOR_MAX_MB"
+            )
+        return MemoryLog(self.store.events(info.id, limit=info.events))
+
+    def _followups(self, info: SessionInfo, log: MemoryLog, compaction: Event) -> Iterator[Followup]:
+        if not self.settings.monitor_run or not _has_label(log, self.settings.monitor_labels):
+            return
+        for kind in dict.fromkeys(self.settings.monitor_run):
+            followup = Followup(session=info.id, compaction=compaction.seq, kind=kind)
+            if is_recent(compaction):
+                yield followup.model_copy(update={"state": "waiting" if kind == "replay" else "ready"})
+            elif compaction.time is None and not info.importer:
+                yield followup.model_copy(update={"state": "skipped", "outcome": NO_TIME})
+
+
+def _audits(log: MemoryLog, due: list[int], meanings: Sequence[Meaning]) -> list[CompactionAudit]:
+    if len(due) == 1:
+        return [audit_compaction(log, due[0], meanings)]
+    return [audit for audit in audit_session(log, meanings).compactions if due[0] <= audit.seq <= due[-1]]
+
+
+def _alerts(info: SessionInfo, log: MemoryLog, audit: CompactionAudit) -> Iterator[Draft]:
+    """At most two: what fails an audit, and what only its reading of the wording suggests."""
+    news = [item for item in audit.items if item.status not in ("kept", "opaque") and item.lost_at is None]
+    certain = [item for item in news if item.kind == "summary" or item in audit.failures]
+    groups: dict[Kind, list[AuditItem]] = {
+        "loss": certain,
+        "possible_loss": [item for item in news if item not in certain],
+    }
+    rules = [Rule.model_validate(event.data) for event in log.events if event.kind == "constraint"]
+    secret = [rule for rule in dict.fromkeys(rules) if rule.secret]
+    for kind, items in groups.items():
+        if not items:
+            continue
+        shown = [_masked(item, secret) for item in items[:ITEMS]]
+        finding = Finding(
+            kind=kind,
+            session=info.id,
+            seq=audit.seq,
+            message=_message(kind, shown[0], len(items) - 1),
+            detail={"items": shown, "count": len(items)},
+            historic=is_historic(info, log.events[audit.seq - 1]),
+        )
+        yield Draft(finding, (info.id, audit.seq), {audit.seq, *(item.seq for item in items[:ITEMS])})
+
+
+def _masked(item: AuditItem, rules: list[Rule]) -> Json:
+    shown = item.model_dump(include={"kind", "seq", "status", "reversed", "declared"})
+    texts = item.model_dump(include={"quote", "evidence", "reason"})
+    return shown | {name: text and mask(text, rules) for name, text in texts.items()}
+
+
+def _message(kind: Kind, first: Json, others: int) -> str:
+    verb = "reversed" if first["reversed"] else first["status"]
+    what = f'The compaction {"may have " if kind == "possible_loss" else ""}{verb} "{first["quote"]}"'
+    return (first["reason"] if first["kind"] == "summary" else what) + (
+        f" (and {others} more)" if others else ""
+    )
+
+
+def _has_label(log: MemoryLog, labels: list[str]) -> bool:
+    """The policy's labels choose sessions as a meaning's do."""
+    return any(Required([Meaning(id="policy", text="policy", labels=labels)], log.events).held())

@@ -1,0 +1,88 @@
+"""How far the monitor has come in each session, and which sessions are ahead of it."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from sqlalchemy import BigInteger, Column, Connection, Select, Table, Text, cast, exists, func, select
+
+from ledger.clock import now
+from ledger.store import SessionInfo, Store
+from ledger.store.sessions import Head
+from ledger.store.tables import metadata, sessions, snapshots
+
+Reader = Literal["checks", "audits"]
+
+PASS_CPU_SECONDS = 1
+CLOCK_SKEW_SECONDS = 60
+SWEEP_SECONDS = 300
+GIVEN_UP = 2**62
+"""The cursor of a session that cannot be checked. Each new look would run into the same event."""
+
+# Its session is `id`: it holds no text, and must outlive an erasure, or the erased alerts would come back.
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("task", Text, primary_key=True),
+    Column("seq", BigInteger),
+)
+
+
+class Backlog:
+    """The sessions with work for a task, found without reading an event."""
+
+    def __init__(self, store: Store, task: Reader, page: int) -> None:
+        self._store, self._task, self._page = store, task, page
+        self._since, self._swept = "", time.monotonic()
+        self.cut_short = False
+        """Whether the last pass left sessions for the next."""
+
+    def pages(self) -> Iterator[list[tuple[SessionInfo, int]]]:
+        """One pass, each session with its cursor. It comes again on every pass, until that has caught up."""
+        if time.monotonic() - self._swept > SWEEP_SECONDS:  # For a very slow commit, or a very wrong clock.
+            self._since, self._swept = "", time.monotonic()
+        since, query = now(-CLOCK_SKEW_SECONDS), behind(self._store, self._task)
+        # The newest first, and in short passes, so that what is live does not wait for an old backlog.
+        recent = query.where(sessions.c.updated >= self._since).order_by(sessions.c.updated.desc())
+        with self._store.database.read() as connection:
+            names = list(connection.scalars(recent.with_only_columns(sessions.c.id)))
+        began, self.cut_short = time.thread_time(), False
+        for start in range(0, len(names), self._page):
+            if time.thread_time() - began > PASS_CPU_SECONDS:
+                self.cut_short = True
+                return
+            with self._store.database.read() as connection:
+                rows = connection.execute(
+                    query.where(sessions.c.id.in_(names[start : start + self._page]))
+                ).all()
+            since = min([since, *(row.updated for row in rows)])
+            yield [(Head.from_row(row[:-1]).info(), row.cursor) for row in rows]
+        self._since = since
+
+    def advance(self, connection: Connection, seqs: Mapping[str, int]) -> None:
+        insert = self._store.database.insert(cursors)
+        upsert = insert.on_conflict_do_update(
+            index_elements=["id", "task"],
+            set_={"seq": insert.excluded.seq},
+            where=cursors.c.seq < insert.excluded.seq,
+        )
+        if seqs:
+            connection.execute(
+                upsert, [{"id": id, "task": self._task, "seq": seq} for id, seq in seqs.items()]
+            )
+
+
+def behind(store: Store, task: Reader) -> Select[Any]:
+    """The rows of the sessions that the task has not caught up with, and then their cursors."""
+    cursor = func.coalesce(cursors.c.seq, 0)
+    query = select(sessions, cursor.label("cursor")).select_from(
+        sessions.outerjoin(cursors, (cursors.c.id == sessions.c.id) & (cursors.c.task == task))
+    )
+    if task == "audits":
+        return query.where(exists().where(snapshots.c.session == sessions.c.id, snapshots.c.seq > cursor))
+    if store.database.file:  # Some builds of SQLite never match a blob.
+        constrained = cast(sessions.c.counts, Text).like('%"constraint"%')
+    else:
+        constrained = sessions.c.counts.like(b'%"constraint"%')
+    return query.where(constrained, sessions.c.events > cursor)

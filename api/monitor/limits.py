@@ -1,0 +1,104 @@
+"""How deep a session may go under a rule, and how large its context may grow."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field, ValidationError
+from sqlalchemy import select
+
+from api.jobs.table import jobs
+from api.monitor.settings import MonitorSettings
+from ledger.errors import BadInput, describe
+from ledger.store import Store
+from probes.decay.document import Unit
+
+RUNS = 20
+REFRESH_SECONDS = 2
+
+
+class Limit(NamedTuple):
+    depth: int | None = None
+    tokens: int | None = None
+    unit: Unit = "turn"
+    source: str = "settings"
+
+
+class _Measured(BaseModel):
+    id: str
+    model: str | None = None
+    certified_depth: int | None = Field(None, ge=0)
+    stb: int | None = Field(None, ge=0)
+
+
+class _Decay(BaseModel):
+    unit: Unit = "turn"
+    rules: list[_Measured]
+
+
+class Limits:
+    def __init__(self, store: Store, settings: MonitorSettings) -> None:
+        self._store, self._settings = store, settings
+        self._measured: dict[str, dict[str | None, Limit]] = {}
+        self._runs: list[str] = []
+        self._fresh_until = 0.0
+
+    def refresh(self) -> None:
+        if time.monotonic() < self._fresh_until:
+            return
+        if file := self._settings.monitor_decay:
+            self._take([(file.name, _read(file))])
+        elif (runs := self._latest_runs()) != self._runs:
+            self._take(list(self._results(runs)))
+            self._runs = runs
+        self._fresh_until = time.monotonic() + REFRESH_SECONDS
+
+    def of(self, rule: str, model: str | None) -> tuple[Limit, Limit]:
+        """Where its depth and its tokens come from. A session that names no model gets the strictest."""
+        by_model, settings = self._measured.get(rule, {}), self._settings
+        found = (
+            list(by_model.values()) if model is None else [by_model.get(model) or by_model.get(None, Limit())]
+        )
+        depths = [each for each in found if each.depth is not None]
+        budgets = [each for each in found if each.tokens is not None]
+        given = Limit(settings.monitor_depth, settings.monitor_tokens)
+        return (
+            given if given.depth else min(depths, key=lambda each: each.depth or 0, default=given),
+            given if given.tokens else min(budgets, key=lambda each: each.tokens or 0, default=given),
+        )
+
+    def _take(self, documents: list[tuple[str, _Decay]]) -> None:
+        """Oldest first. A run with too little data for a figure leaves an earlier one in force."""
+        self._measured = {}
+        for source, document in documents:
+            for rule in document.rules:
+                if rule.certified_depth is not None or rule.stb is not None:
+                    limit = Limit(rule.certified_depth, rule.stb, document.unit, source)
+                    self._measured.setdefault(rule.id, {})[rule.model] = limit
+
+    def _latest_runs(self) -> list[str]:
+        query = select(jobs.c.id).filter_by(kind="decay", state="done").order_by(jobs.c.id.desc())
+        with self._store.database.read() as connection:
+            return sorted(connection.scalars(query.limit(RUNS)))
+
+    def _results(self, runs: list[str]) -> Iterator[tuple[str, _Decay]]:
+        for run in runs:
+            with self._store.database.read() as connection:
+                raw = connection.scalar(select(jobs.c.result).filter_by(id=run))
+            try:
+                yield f"job {run}", _Decay.model_validate_json(raw or b"")
+            except ValidationError:
+                continue  # A dry run, or one that was erased.
+
+
+def _read(file: Path) -> _Decay:
+    try:
+        return _Decay.model_validate_json(file.read_text("utf-8-sig"))
+    except OSError as error:
+        cause = f"cannot read {file}: {error.strerror}"
+    except UnicodeDecodeError:
+        cause = f"{file} is not UTF-8; save it in that encoding"
+    except ValidationError as error:
+        cause = f"{file} is not what `turnledger decay --json` prints; {describe(error)}"
+    raise BadInput(f"TURNLEDGER_MONITOR_DECAY: {cause}")

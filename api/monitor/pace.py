@@ -1,0 +1,59 @@
+"""Keep a task to a share of a core, and to a small one while ingest needs the interpreter."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from ledger.store import Receipt
+
+SHARE_WHEN_BUSY, SHARE_WHEN_QUIET = 0.03, 0.5
+BUSY_EVENTS_PER_SECOND = 1000
+EVENTS_PER_COMMIT = 10
+"""What a commit costs by itself, in events."""
+BURST_SECONDS = 0.02
+"""Less work than this is not worth a pause."""
+
+
+class Stopped(BaseException):
+    """The server is stopping. No handler of errors may swallow it."""
+
+
+class Load:
+    """Listens to this process's appends."""
+
+    def __init__(self) -> None:
+        self._events, self._second_ends, self._busy_until = 0, 0.0, 0.0
+
+    def note(self, receipt: Receipt) -> None:
+        moment = time.monotonic()
+        if moment > self._second_ends:
+            self._events, self._second_ends = 0, moment + 1
+        self._events += EVENTS_PER_COMMIT + receipt.stored + receipt.duplicates
+        if self._events >= BUSY_EVENTS_PER_SECOND:
+            self._busy_until = moment + 1
+
+    @property
+    def share(self) -> float:
+        return SHARE_WHEN_BUSY if time.monotonic() < self._busy_until else SHARE_WHEN_QUIET
+
+
+class Pace:
+    """Call it between steps, from the thread that works. `on_rest` runs throughout a pause."""
+
+    def __init__(self, load: Load, stop: threading.Event, on_rest: Callable[[], None]) -> None:
+        self._load, self._stop, self._on_rest = load, stop, on_rest
+        self._resumed, self._cpu = time.monotonic(), time.thread_time()
+
+    def __call__(self) -> None:
+        if (worked := time.thread_time() - self._cpu) >= BURST_SECONDS:
+            self._rest(worked)
+            self._resumed, self._cpu = time.monotonic(), time.thread_time()
+        if self._stop.is_set():
+            raise Stopped
+
+    def _rest(self, worked: float) -> None:
+        while True:
+            self._on_rest()
+            left = self._resumed + worked / self._load.share - time.monotonic()
+            if left <= 0 or self._stop.wait(min(left, 0.5)):
+                return

@@ -1,0 +1,35 @@
+"""Tell what is happening now from history that was imported."""
+
+from datetime import UTC, datetime, timedelta
+
+from pydantic import TypeAdapter
+
+from ledger.clock import now
+from ledger.events import Event
+from ledger.store import SessionInfo
+
+RECENT = timedelta(hours=1)
+OUTAGE = timedelta(days=1)
+"""How late a recorded event is still news, after the server or the broker was down."""
+
+_TIME = TypeAdapter(datetime)
+
+
+def is_historic(info: SessionInfo, event: Event) -> bool:
+    if info.importer:
+        return event.time is None or _age(event.time) > RECENT
+    return _age(event.time or event.received or now()) > OUTAGE
+
+
+def is_recent(event: Event) -> bool:
+    """Whether it may start paid work. Without its own time, it could be from an old file."""
+    return event.time is not None and _age(event.time) <= RECENT
+
+
+def is_quiet(info: SessionInfo, seconds: float) -> bool:
+    return info.updated <= now(-seconds)
+
+
+def _age(time: str) -> timedelta:
+    moment = _TIME.validate_python(time)
+    return datetime.now(UTC) - (moment if moment.tzinfo else moment.replace(tzinfo=UTC))

@@ -1,0 +1,114 @@
+"""Run the follow-ups as jobs. One runs at a time, capped at what is left of the day's budget."""
+
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from api import jobs
+from api.jobs.queue import kind_named
+from api.jobs.table import jobs as job_rows
+from api.monitor.followups import Followup, change, followups
+from api.monitor.outcomes import Outcome, failed, out_of_budget, outcome_of
+from api.monitor.points import PATIENCE_SECONDS, is_time_to_choose, point_to_replay
+from api.monitor.recency import is_quiet
+from api.monitor.task import Task
+from ledger.clock import now
+from ledger.errors import BadInput, Busy
+from ledger.store import Store
+from ledger.store.tables import sessions
+from replayer.samples import Spent, spent
+
+EXPIRY_SECONDS = 24 * 3600
+PAGE = 100
+
+
+class Runs(Task):
+    name = "runs"
+
+    def step(self) -> bool:
+        changed = (sessions.c.events > followups.c.seen) | (followups.c.due <= now())
+        for row in self._rows(followups.c.state == "waiting", changed):
+            self._look_for_point(Followup(**row._asdict()))
+            self.pace()
+        if running := self._rows(followups.c.state == "running", limit=1):
+            return self._collect(Followup(**running[0]._asdict()), running[0].account)
+        if ready := self._rows(followups.c.state == "ready", limit=1):
+            return self._start(Followup(**ready[0]._asdict()))
+        return False
+
+    def _look_for_point(self, followup: Followup) -> None:
+        info, settle = self.store.session(followup.session), self.settings.monitor_settle
+        try:
+            due = is_time_to_choose(self.store, info, followup.compaction, settle)
+            at = point_to_replay(self.store, info.id, followup.compaction) if due else None
+        except BadInput as error:
+            self._end(followup, failed(followup, str(error)))
+            return
+        if at is not None:
+            self._change(followup, state="ready", at=at)
+        elif due or followup.created < now(-EXPIRY_SECONDS):
+            self._end(followup, Outcome("skipped", "no response followed it"))
+        else:
+            self._change(
+                followup, seen=info.events, due=now(PATIENCE_SECONDS if is_quiet(info, settle) else settle)
+            )
+
+    def _start(self, followup: Followup) -> bool:
+        settings, used = self.settings, spent_today(self.store)
+        calls, cost = settings.monitor_daily_calls - used.calls, settings.monitor_daily_cost - used.cost
+        if followup.kind not in settings.monitor_run:
+            return self._end(followup, Outcome("skipped", "the policy no longer asks for it"))
+        if calls <= 0 or cost <= 0:
+            return self._end(followup, out_of_budget(followup))
+        place = {"compaction": followup.compaction} if followup.kind == "probes" else {"at": followup.at}
+        request = kind_named(followup.kind).Request(
+            session=followup.session, model=settings.monitor_model, max_calls=calls, max_cost=cost, **place
+        )
+        # Noted first: after a crash the job is found by its account, and so is never submitted twice.
+        account = f"{_today()}{now()[11:]}"
+        if self._change(followup, state="running", account=account):
+            followup.state = "running"
+            try:
+                self._change(followup, job=jobs.submit(self.wiring, followup.kind, request, account).id)
+            except Busy:
+                self._change(followup, state="ready")
+            except BadInput as error:
+                self._end(followup, failed(followup, str(error)))
+        return False
+
+    def _collect(self, followup: Followup, account: str) -> bool:
+        mine = job_rows.c.id == followup.job if followup.job else job_rows.c.account.startswith(f"{account}/")
+        with self.store.database.read() as connection:
+            job = connection.execute(select(job_rows.c.id, job_rows.c.state).where(mine)).first()
+        if job is None and followup.job:
+            return self._end(followup, Outcome("skipped", "its job was erased"))
+        if job is None:
+            return self._change(followup, state="ready")
+        if job.state in ("queued", "running"):
+            return False
+        followup.job = job.id
+        return self._end(followup, outcome_of(followup, jobs.find(self.wiring, job.id)))
+
+    def _end(self, followup: Followup, outcome: Outcome) -> bool:
+        with self.store.database.write() as connection:
+            if change(connection, followup, state=outcome.state, outcome=outcome.text, job=followup.job):
+                self.alert(connection, outcome.alerts)
+        return True
+
+    def _change(self, followup: Followup, **values: object) -> bool:
+        with self.store.database.write() as connection:
+            return change(connection, followup, **values)
+
+    def _rows(self, *where: Any, limit: int = PAGE) -> list[Row[Any]]:
+        query = select(followups).join(sessions, sessions.c.id == followups.c.session).where(*where)
+        with self.store.database.read() as connection:
+            return list(connection.execute(query.order_by(followups.c.due, followups.c.kind).limit(limit)))
+
+
+def spent_today(store: Store) -> Spent:
+    """By the monitor's runs that began on this UTC day."""
+    return spent(store.database, _today())
+
+
+def _today() -> str:
+    return f"monitor/{now()[:10]}/"
