@@ -4,7 +4,7 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench conformance faults programs
+.PHONY: demo test lint bench conformance faults docs programs
 
 demo: .venv/product
 	@scripts/need nats-server
@@ -23,10 +23,14 @@ bench: .venv/tools programs
 	$(BIN)/python -m benchmarks $(ONLY)
 
 conformance: .venv/tools programs
-	$(BIN)/pytest -m conformance tests/conformance
+	$(BIN)/pytest -m conformance
 
 faults: .venv/tools programs
 	$(BIN)/python -m tests.faults
+
+docs: .venv/product
+	$(BIN)/python scripts/command_reference.py > docs/commands.md
+	$(BIN)/turnledger schema > docs/event.schema.json
 
 programs:
 	@scripts/need nats-server postgresql chromium nodejs curl

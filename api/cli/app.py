@@ -3,14 +3,23 @@
 import os
 import sys
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from api.cli import commands
+from api.cli.options import Panel
 from api.cli.output import warn
 from api.discovery import modules_in
 from ledger.errors import LedgerError
+
+
+class _ByPanel(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        """The help shows its panels in the order of their first commands."""
+        panels = {name: getattr(command, "rich_help_panel", None) for name, command in self.commands.items()}
+        return sorted(panels, key=lambda name: [*Panel, None].index(panels[name]))
 
 
 def _print_version(asked: bool) -> None:
@@ -29,7 +38,11 @@ def _root(
 
 def create_cli() -> typer.Typer:
     app = typer.Typer(
-        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+        cls=_ByPanel,
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
     )
     for module in modules_in(commands):
         app.add_typer(module.app)
