@@ -22,6 +22,7 @@ from sqlalchemy import (
 from ledger.clock import now
 from ledger.codec import Json, dumps, loads
 from ledger.store import Store
+from ledger.store.log import KEYS_PER_QUERY
 from ledger.store.tables import events, metadata
 
 Kind = Literal["violation", "depth", "tokens", "loss", "possible_loss", "probe", "decision", "unchecked"]
@@ -124,7 +125,9 @@ def _row(draft: Draft, sent: Collection[str]) -> dict[str, Any]:
 
 def _was_erased(connection: Connection, draft: Draft) -> bool:
     """An erasure can come between reading an event and quoting it."""
-    if not draft.quoted:
-        return False
-    quoted = (events.c.session == draft.finding.session, events.c.seq.in_(list(draft.quoted)))
-    return connection.scalar(select(events.c.seq).where(*quoted, events.c.data.is_(None))) is not None
+    seqs = list(draft.quoted)
+    erased = select(events.c.seq).filter_by(session=draft.finding.session, data=None)
+    return any(
+        connection.scalar(erased.where(events.c.seq.in_(seqs[start : start + KEYS_PER_QUERY])))
+        for start in range(0, len(seqs), KEYS_PER_QUERY)
+    )

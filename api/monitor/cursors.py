@@ -84,5 +84,5 @@ def behind(store: Store, task: Reader) -> Select[Any]:
     if store.database.file:  # Some builds of SQLite never match a blob.
         constrained = cast(sessions.c.counts, Text).like('%"constraint"%')
     else:
-        constrained = sessions.c.counts.like(b'%"constraint"%')
+        constrained = sessions.c.counts.bool_op("LIKE")(b'%"constraint"%')
     return query.where(constrained, sessions.c.events > cursor)

@@ -36,11 +36,10 @@ def outcome_of(followup: Followup, job: Job) -> Outcome:
 
 
 def failed(followup: Followup, why: str) -> Outcome:
-    why = mask(why.replace("\0", ""))
+    """Only the alert gives the cause: it may quote the session, and erasure removes alerts."""
     what, key = f"The {followup.kind} run failed", (followup.kind, followup.compaction)
-    return Outcome(
-        "failed", why, (unchecked(followup.session, followup.compaction, what, why, key, followup.job),)
-    )
+    draft = unchecked(followup.session, followup.compaction, what, mask(why), key, followup.job)
+    return Outcome("failed", "an error; the session's alerts have its cause", (draft,))
 
 
 def out_of_budget(followup: Followup) -> Outcome:

@@ -116,7 +116,7 @@ def test_a_failed_probe_is_raised(model, wiring, configure):
     def script(request):
         if "response_format" in request:
             return json.dumps({"grade": "omission"})
-        return "cachetools, not Redis" if REJECTION in seen(request) else "I don't know."
+        return "cachetools" if REJECTION in seen(request) else "I don't know."
 
     configure(monitor_run="probes")
     model.script = script
