@@ -1,1 +1,1 @@
-"""Measurements. Run one with `python -m benchmarks.NAME`."""
+"""Measurements. `python -m benchmarks` runs those of speed; `python -m benchmarks.NAME` one of accuracy."""

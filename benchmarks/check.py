@@ -7,7 +7,6 @@ About half of them break a rule.
 """
 
 import argparse
-import json
 import os
 import random
 import subprocess
@@ -15,22 +14,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
-from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
+from benchmarks.report import Figures, Row, report, typical
+from benchmarks.workload import fill
 from ledger.store import Store
 
-MAX_RATIO, MAX_MEGABYTES = 5, 300
+RESPONSES = 100_000
 WORDS = "the queue drained after workers restarted and latency fell while one replica stayed behind".split()  # noqa: SIM905
 SLIPS = ("\n- check the cache", "\n## Cause", " I think so.", "\n```\nls\n```", " However, it is slow.")
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu: float
-    megabytes: float
 
 
 def events(responses: int, sessions: int) -> Iterator[dict[str, Any]]:
@@ -45,49 +37,31 @@ def events(responses: int, sessions: int) -> Iterator[dict[str, Any]]:
             yield {"session": f"s{number * sessions // responses}", "type": "message", "data": data}
 
 
-def measure(arguments: list[str], url: str, output: Path) -> Cost:
+def cost(url: str, *arguments: str) -> Figures:
     started = time.perf_counter()
-    with output.open("wb") as file:
-        process = subprocess.Popen(
-            [sys.executable, *arguments], stdout=file, env=os.environ | {"TURNLEDGER_DB": url}
-        )
+    with tempfile.TemporaryFile() as output:
+        command = [sys.executable, "-m", "api", *arguments]
+        process = subprocess.Popen(command, stdout=output, env=os.environ | {"TURNLEDGER_DB": url})
         _, status, used = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
-        sys.exit(f"{' '.join(arguments)} failed")
-    kilobytes = used.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-    return Cost(time.perf_counter() - started, used.ru_utime + used.ru_stime, kilobytes / 1000)
+        raise RuntimeError(f"{' '.join(arguments)} failed")
+    memory = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return {"seconds": time.perf_counter() - started, "memory": memory}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--responses", type=int, default=100_000)
-    parser.add_argument("--sessions", type=int, default=1)
-    options = parser.parse_args()
-    commands = {
-        "export": ["-m", "api", "export", "--all"],
-        "check": ["-m", "api", "check", "--all", "--preset", "paper", "--json"],
-    }
+def measure(responses: int = RESPONSES, sessions: int = 1) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        url, made = f"sqlite:///{folder}/ledger.db", events(options.responses, options.sessions)
-        with Store(url) as store:
-            while batch := list(islice(made, 2000)):
-                store.append(batch)
-        runs = [
-            {name: measure(each, url, Path(folder, name)) for name, each in commands.items()}
-            for _ in range(3)
-        ]
-        report = json.loads(Path(folder, "check").read_bytes())
-    export, check = (Cost(*map(median, zip(*(run[name] for run in runs), strict=True))) for name in commands)
-    violations = sum(rule["fail"] for rule in report["rules"])
-    print(f"{report['responses']:,} responses, {violations:,} violations")
-    for name, cost in (("export", export), ("check", check)):
-        print(f"{name:<7}{cost.seconds:6.2f} s, {cost.cpu:6.2f} s of CPU, {cost.megabytes:4.0f} MB")
-    print(
-        f"check takes {check.seconds / export.seconds:.1f} times as long "
-        f"({check.cpu / export.cpu:.1f} in CPU; target: at most {MAX_RATIO}), "
-        f"in {check.megabytes:.0f} MB (target: under {MAX_MEGABYTES})"
-    )
+        with Store(url := f"sqlite:///{folder}/ledger.db") as store:
+            fill(store, events(responses, sessions))
+        export = typical(lambda: cost(url, "export", "--all"))
+        check = typical(lambda: cost(url, "check", "--all", "--preset", "paper", "--json"))
+    title = f"`check` of {responses:,} responses"
+    yield Row(title, check["seconds"], "seconds", ("`export`", export["seconds"]), at_most=5)
+    yield Row(f"{title}: memory", check["memory"], "bytes", at_most=300e6)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--responses", type=int, default=RESPONSES)
+    parser.add_argument("--sessions", type=int, default=1)
+    report(measure(**vars(parser.parse_args())))

@@ -6,16 +6,13 @@ Python and the creation of the database.
 
 import argparse
 import gc
-import json
 import random
 import re
 import resource
-import statistics
 import string
 import tempfile
-import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 from multiprocessing import get_context
@@ -23,17 +20,14 @@ from pathlib import Path
 
 import orjson
 
+from benchmarks.report import Figures, Row, report, seconds, typical
 from ledger.importers import import_paths
 from ledger.store import Store
 from tests.support.transcripts import Claude
 
 MB = 1_000_000
-TARGET_RATIO = 20
-TARGET_PEAK_MB = 400
 _IDS = re.compile(rb'(?<=")[0-9a-f]{8}(?=(?:-[0-9a-f]{4}){3}-)|(?<="toolu_)|(?<="msg_)')
 """Where a copy's number goes: into each uuid, call id and response id."""
-
-Figures = dict[str, float]
 
 
 def stretch() -> bytes:
@@ -75,13 +69,7 @@ def copies_of(sample: bytes) -> Iterator[bytes]:
         yield (b"%08x" % number).join(pieces)
 
 
-def timed(work: Callable[[], object]) -> tuple[float, float]:
-    start, cpu = time.perf_counter(), time.process_time()
-    work()
-    return time.perf_counter() - start, time.process_time() - cpu
-
-
-def measure(path: Path, more: bytes) -> Figures:
+def run(path: Path, more: bytes) -> Figures:
     def parse() -> None:
         with path.open("rb") as file:
             for line in file:
@@ -90,54 +78,39 @@ def measure(path: Path, more: bytes) -> Figures:
     size = path.stat().st_size
     with tempfile.TemporaryDirectory() as folder, Store(f"sqlite:///{folder}/ledger.db") as store:
         gc.freeze()  # As `turnledger import` does.
-        figures = {}
-        figures["parse"], figures["parse CPU"] = timed(parse)
-        figures["import"], figures["import CPU"] = timed(lambda: import_paths(store, [path]))
-        figures["unchanged"], _ = timed(lambda: import_paths(store, [path]))
+        figures = {"parse": seconds(parse), "import": seconds(import_paths, store, [path])}
+        figures["unchanged"] = seconds(import_paths, store, [path])
         with path.open("ab") as file:
             file.write(more)
             file.flush()
-            figures["grown"], _ = timed(lambda: import_paths(store, [path]))
+            figures["grown"] = seconds(import_paths, store, [path])
             file.truncate(size)
-        figures["events"] = store.session("benchmark").events
-    return figures | {"peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / MB}
+    return figures | {"peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}
 
 
-def run(sample: bytes, megabytes: int, runs: int) -> Figures:
+def measure(megabytes: int = 100, sample: Path | None = None) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        path, copies = Path(folder, "transcript.jsonl"), copies_of(sample)
+        path, copies = (
+            Path(folder, "transcript.jsonl"),
+            copies_of(sample.read_bytes() if sample else stretch()),
+        )
         with path.open("wb") as file:
             while file.tell() < megabytes * MB:
                 file.write(next(copies))
         more = b"".join(next(copies).splitlines(keepends=True)[:20])
-        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            results = [pool.submit(measure, path, more).result() for _ in range(runs)]
-    return {name: statistics.median(result[name] for result in results) for name in results[0]}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabytes", type=int, nargs="+", default=[100], help="for example: 100 1000")
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--sample", type=Path, help="a real transcript to repeat, in place of a made-up one")
-    parser.add_argument("--json", action="store_true")
-    arguments = parser.parse_args()
-    sample = arguments.sample.read_bytes() if arguments.sample else stretch()
-    for megabytes in arguments.megabytes:
-        got = run(sample, megabytes, arguments.runs)
-        if arguments.json:
-            print(json.dumps({"megabytes": megabytes, **got}))
-            continue
-        print(
-            f"{megabytes:,} MB, {got['events']:,.0f} events\n"
-            f"  orjson.loads pass     {got['parse']:7.2f} s\n"
-            f"  import                {got['import']:7.2f} s  {got['import'] / got['parse']:.1f} times that"
-            f" (target: at most {TARGET_RATIO}); in CPU time {got['import CPU'] / got['parse CPU']:.1f}\n"
-            f"  again, unchanged      {got['unchanged']:7.3f} s\n"
-            f"  again, 20 lines more  {got['grown']:7.3f} s\n"
-            f"  peak memory           {got['peak']:7.0f} MB (target: under {TARGET_PEAK_MB})"
-        )
+        # A spawned child would report its parent's peak as its own.
+        with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
+            got = typical(lambda: pool.submit(run, path, more).result())
+    title = f"Import of a {megabytes:,} MB transcript"
+    yield Row(title, got["import"], "seconds", ("`orjson.loads` pass", got["parse"]), at_most=20)
+    yield Row(f"{title}: peak memory", got["peak"], "bytes", at_most=400e6)
+    yield Row(f"{title}: again, unchanged", got["unchanged"], "seconds")
+    yield Row(f"{title}: again, 20 lines longer", got["grown"], "seconds")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, nargs="+", default=[100], help="for example: 100 1000")
+    parser.add_argument("--sample", type=Path, help="a real transcript to repeat, in place of a made-up one")
+    options = parser.parse_args()
+    report(row for megabytes in options.megabytes for row in measure(megabytes, options.sample))

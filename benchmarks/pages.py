@@ -3,7 +3,6 @@
 Events are 1 kB, with a compaction every 500. A page is open once it has loaded and been painted.
 """
 
-import argparse
 import statistics
 import tempfile
 import time
@@ -12,14 +11,15 @@ from itertools import count, islice
 
 from playwright.sync_api import Page
 
-from benchmarks.ingest import texts
-from benchmarks.server import serving, show
+from benchmarks.pipeline import serving
+from benchmarks.report import Row
+from benchmarks.workload import fill, texts
 from ledger.codec import Json
 from ledger.store import Store
 from tests.support.browser import chromium, watched_page
 from tests.support.events import assistant, call, event, record, result, user
 
-SHORT = 1000
+SHORT, LONG = 1000, 100_000
 RUNS = 7
 PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 WATCH_TASKS = """
@@ -47,12 +47,6 @@ def conversation() -> Iterator[Json]:
             yield event("compaction", summary=text)
 
 
-def fill(store: Store, session: str, events: int) -> None:
-    source = islice(conversation(), events)
-    while batch := list(islice(source, 1000)):
-        record(store, session, *batch)
-
-
 def opening(page: Page, path: str) -> float:
     page.goto("about:blank")
     began = time.perf_counter()
@@ -61,45 +55,43 @@ def opening(page: Page, path: str) -> float:
     return time.perf_counter() - began
 
 
-def compare(page: Page, title: str, short: str, long: str, runs: int = RUNS) -> None:
+def compare(page: Page, title: str, short: str, long: str, runs: int = RUNS) -> Row:
     pairs = [(opening(page, short), opening(page, long)) for _ in range(runs)]
     first, second = map(statistics.median, zip(*pairs, strict=True))
-    show(title, f"{first * 1000:.0f} ms, against {second * 1000:.0f} ms: {second / first:.2f} times")
+    return Row(f"{title}, at {LONG:,} events", second, "seconds", (f"at {SHORT:,}", first))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=100_000)
-    events = parser.parse_args().events
+def huge_result(page: Page) -> Iterator[Row]:
+    page.add_init_script(WATCH_TASKS)
+    opening(page, "/sessions/huge")
+    yield Row("20 MB result: the timeline opens", opening(page, "/sessions/huge"), "seconds")
+    page.locator(".call > summary").click()
+    page.get_by_text("Show more").click()
+    yield Row("20 MB result: longest task over 50 ms", page.evaluate("longestTask") / 1000, "seconds")
+    yield Row("20 MB result: its own page opens", opening(page, "/sessions/huge/events/3"), "seconds")
+
+
+def long_session(page: Page) -> Iterator[Row]:
+    short, long = "/sessions/short", "/sessions/long"
+    yield compare(page, "Timeline page, first visit", short, long, runs=1)._replace(at_most=2)
+    began = time.perf_counter()
+    page.wait_for_selector("[data-pending]", state="detached", timeout=0)
+    yield Row("The long session's violations follow", time.perf_counter() - began, "seconds")
+    yield compare(page, "Timeline page", short, long)._replace(at_most=2)
+    yield compare(page, "An event in the middle", f"{short}?seq={SHORT // 2}", f"{long}?seq={LONG // 2}")
+    yield compare(page, "The model's view", f"{short}/context", f"{long}/context")
+
+
+def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, Store(url := f"sqlite:///{folder}/ledger.db") as store:
-        fill(store, "short", SHORT)
-        fill(store, "long", events)
-        record(
-            store, "huge", user("Show the log."), call("c1"), result("c1", "a line of the output\n" * 10**6)
-        )
-        with serving(url) as server, chromium() as browser, watched_page(browser, server.url) as page:
-            page.add_init_script(WATCH_TASKS)
-            opening(page, "/sessions/huge")
-            show("20 MB result: the timeline opens in", f"{opening(page, '/sessions/huge') * 1000:.0f} ms")
-            page.locator(".call > summary").click()
-            page.get_by_text("Show more").click()
-            show("  its longest task over 50 ms, unfolded", f"{page.evaluate('longestTask'):.0f} ms")
-            show("  its own page opens in", f"{opening(page, '/sessions/huge/events/3') * 1000:.0f} ms")
-
-            print(f"{SHORT:,} events against {events:,} (target for the timeline: at most 2 times)")
-            compare(page, "  timeline, first visit", "/sessions/short", "/sessions/long", runs=1)
-            began = time.perf_counter()
-            page.wait_for_selector("[data-pending]", state="detached", timeout=0)
-            show("  the long one's violations follow in", f"{time.perf_counter() - began:.1f} s")
-            compare(page, "  timeline", "/sessions/short", "/sessions/long")
-            compare(
-                page,
-                "  an event in the middle",
-                "/sessions/short?seq=500",
-                f"/sessions/long?seq={events // 2}",
-            )
-            compare(page, "  the model's view", "/sessions/short/context", "/sessions/long/context")
-
-
-if __name__ == "__main__":
-    main()
+        for session, events in (("short", SHORT), ("long", LONG)):
+            fill(store, (each | {"session": session} for each in islice(conversation(), events)))
+        output = "a line of the output\n" * 10**6
+        record(store, "huge", user("Show the log."), call("c1"), result("c1", output))
+        with (
+            serving(url, nats="off", search_index="off") as server,
+            chromium() as browser,
+            watched_page(browser, server.url) as page,
+        ):
+            yield from huge_result(page)
+            yield from long_session(page)

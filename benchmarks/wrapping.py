@@ -1,15 +1,15 @@
 """Measure what `Recorder.wrap` stores, and what it adds to a call.
 
-    python -m benchmarks.wrapping
-
 The model answers at once, in this process. Every message is 1 kB.
 """
 
 import tempfile
 import time
+from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
+from benchmarks.report import Row
 from ledger import Recorder
 from ledger.store import Store
 
@@ -22,7 +22,7 @@ def model(messages: list[Any]) -> Any:
     return {"choices": [{"message": {"role": "assistant", "content": messages[-1]["content"].upper()}}]}
 
 
-def measure(folder: str, window: int | None) -> None:
+def converse(folder: str, window: int | None) -> Iterator[Row]:
     url, history, seconds = f"sqlite:///{folder}/ledger.db", list[Any](), []
     with Recorder(url, session=f"window-{window}", spool=folder) as log:
         completion = log.wrap(model)
@@ -35,13 +35,12 @@ def measure(folder: str, window: int | None) -> None:
         log.flush()
     with Store(url) as store:
         ratio = sum(map(len, store.export(log.session))) / (len(history) * MESSAGE_BYTES)
-    print(
-        f"{f'the last {window}' if window else 'all':>12} messages: the export is {ratio:.2f} times the "
-        f"conversation (target {TARGET}); {median(seconds[-50:]) * 1000:.1f} ms of CPU a call at the end"
-    )
+    title = f"Wrapped calls with {f'the last {window}' if window else 'all'} messages"
+    yield Row(f"{title}: export to conversation", ratio, "times", at_most=TARGET)
+    yield Row(f"{title}: CPU of a late call", median(seconds[-50:]), "seconds")
 
 
-if __name__ == "__main__":
+def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         for window in (None, 200, 20):
-            measure(folder, window)
+            yield from converse(folder, window)
