@@ -4,12 +4,14 @@ from functools import cached_property
 from pathlib import Path
 
 from api.settings import Settings, data_folder
+from ledger.clock import now
 from ledger.store import Store
 
 
 class Wiring:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings.load()
+        self.started = now()
 
     @cached_property
     def store(self) -> Store:

@@ -8,6 +8,7 @@ from sqlalchemy import BigInteger, Column, Float, LargeBinary, Table, Text, func
 from ledger.clock import now
 from ledger.codec import canonical
 from ledger.store.database import Database
+from ledger.store.erase import erased_since
 from ledger.store.tables import metadata
 from replayer.model import Model
 from replayer.request import Reply, Request
@@ -59,6 +60,7 @@ class Samples:
 
     def __init__(self, database: Database, model: Model, since: str = "") -> None:
         self.database, self.model, self.since = database, model, since
+        self._started = now()
 
     def find(self, draw: Draw) -> Reply | None:
         key = self._key(draw)
@@ -72,7 +74,8 @@ class Samples:
         row = {"model": self.model.name, "created": now(), "reply": reply.model_dump_json().encode()}
         insert = self.database.insert(samples).values(key | row)
         with self.database.write() as connection:
-            connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=row))
+            if not erased_since(connection, draw.session, self._started):  # The reply may quote what went.
+                connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=row))
 
     def _key(self, draw: Draw) -> dict[str, object]:
         asked = canonical([self.model.name, self.model.api_base, self.model.params, draw.request.digest])

@@ -16,6 +16,7 @@ from api.wiring import Wiring
 from ledger.clock import now
 from ledger.codec import Json, loads
 from ledger.errors import Busy, NotFound
+from ledger.store.erase import erased_since
 
 MAX_QUEUED = 100
 
@@ -71,7 +72,8 @@ def keep(wiring: Wiring, kind: str, request: ModelOptions, result: BaseModel) ->
             "result": result.model_dump_json(by_alias=True).encode(),
         }
         with wiring.store.database.write() as connection:
-            connection.execute(insert(jobs).values(row))
+            if not erased_since(connection, row["session"], wiring.started):  # It may quote what went.
+                connection.execute(insert(jobs).values(row))
 
 
 def find(wiring: Wiring, job_id: str) -> Job:

@@ -9,6 +9,7 @@ from ledger.errors import BadInput
 from ledger.importers import bookmarks
 from ledger.importers.bookmarks import Bookmark
 from ledger.importers.discovery import files_in
+from ledger.importers.erased import Erased
 from ledger.importers.formats import reader_for
 from ledger.importers.native import Native
 from ledger.importers.reader import Reader
@@ -95,7 +96,7 @@ def _import_file(
             resumed if resumed and resumed[0].fits(source) else (Bookmark(), reader_for(source))
         )
         start = bookmark.position.offset
-        run = _Run(store, source, reader, bookmark, name, redact)
+        run = _Run(store, source, reader, bookmark, name, redact, Erased(store, path) if name else None)
         run.read(progress)
         receipt = _receipt(bookmark, run.stored, None if growing else run.unfinished)
         if reader and path.is_file():
@@ -125,6 +126,7 @@ class _Run:
     bookmark: Bookmark
     name: str | None
     redact: Redact | None
+    erased: Erased | None
     stored: int = 0
     unfinished: Rejection | None = None
     """A torn last line. The next import reads it again."""
@@ -153,6 +155,8 @@ class _Run:
         importer = None if self.reader is None or isinstance(self.reader, Native) else self.reader.importer()
         events = (event if isinstance(event, BadInput) else self._prepared(event) for _, event in batch)
         receipt = self.store.append(events, importer=importer, check=validate_exported)
+        if self.erased:
+            self.erased.record()
         self.stored += receipt.stored
         self.bookmark.events += receipt.stored + receipt.duplicates
         self.bookmark.sessions |= {self.names.get(session, session): session for session in receipt.sessions}
@@ -166,6 +170,7 @@ class _Run:
             first = next(iter(self.bookmark.sessions or self.names.values()), own)
             event = event | {"session": self.name if own == first else f"{self.name}.{own}"}
             self.names[event["session"]] = own
+            event = self.erased.blank(own, event) if self.erased else event
         return event
 
     def _reject(self, line: int, reason: str) -> None:

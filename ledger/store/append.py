@@ -56,13 +56,13 @@ def append(database: Database, drafts: Sequence[tuple[int, Draft]], importer: st
     """Store (index, draft) pairs. Ids are nearly always new, so they are looked up only after a collision."""
     try:
         with database.write() as connection:
-            return _append(database, connection, drafts, importer, look_up=False)
+            return append_within(database, connection, drafts, importer, look_up=False)
     except IntegrityError:
         with database.write() as connection:
-            return _append(database, connection, drafts, importer, look_up=True)
+            return append_within(database, connection, drafts, importer, look_up=True)
 
 
-def _append(
+def append_within(
     database: Database,
     connection: Connection,
     drafts: Sequence[tuple[int, Draft]],

@@ -67,6 +67,13 @@ class Database:
                 self._turn_ends = time.monotonic() + TURN_SECONDS
             yield connection
 
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Keep SQLite's writers waiting, for a statement that cannot run in a transaction."""
+        assert self._turnstile is not None
+        with self._writing, self._turnstile.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
+            yield
+
     def insert(self, table: Table) -> Any:
         """An insert that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
         if self.file:
@@ -190,4 +197,16 @@ def _sqlite_engine(url: URL) -> Engine:
 
 
 def _postgresql_engine(url: URL) -> Engine:
-    return create_engine(url, pool_pre_ping=True, max_overflow=25, connect_args={"connect_timeout": 5})
+    engine = create_engine(url, pool_pre_ping=True, max_overflow=25, connect_args={"connect_timeout": 5})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: object) -> None:
+        # A host that vanishes closes no socket, so its shards and the sessions that it was appending to
+        # would stay locked for two hours. With these, PostgreSQL notices within six seconds.
+        connection.execute(
+            "SET tcp_keepalives_idle = 3; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 3;"
+            "SET tcp_user_timeout = 6000"
+        )
+        connection.commit()
+
+    return engine

@@ -1,0 +1,83 @@
+"""Erase a session or some of its events, and say what is left."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from itertools import islice
+
+from api.erasure import spools, stream
+from api.erasure.document import Erasure
+from api.erasure.tables import remove_derived
+from api.hook import mailbox
+from api.hook.pins import Pins
+from api.wiring import Wiring
+from ledger.errors import BadInput
+from ledger.progress import Progress, silent
+from ledger.search.quotes import MAX_CHARACTERS, Wording, quotes_of, wording_of
+from ledger.store.erase import Range, erase_events, ranges_of
+from ledger.store.scrub import scrub
+
+MAX_QUOTES = 1000
+
+
+def erase(
+    wiring: Wiring, session: str, ranges: Collection[Range] | None = None, progress: Progress = silent
+) -> Erasure:
+    """Without `ranges`, the whole session. Doing it again finishes an erasure that was cut short."""
+    store = wiring.store
+    seqs = _chosen(session, ranges or (), store.session(session).events)
+    progress("Storing what is on its way", 0, None)
+    remains = stream.drain(wiring, session)
+    if ranges is None:
+        spools.take_in(wiring, session)
+        seqs = set(range(1, store.session(session).events + 1))
+    wording = wording_of(store, session, seqs)
+    quotes = list(islice(quotes_of(store, wording, session, seqs, progress), MAX_QUOTES + 1))
+    progress("Erasing events", 0, len(seqs))
+    erasure = erase_stored(wiring, session, seqs)
+    progress("Rewriting the database's files", 0, None)
+    erasure.remains += [*remains, *scrub(store.database), *_pinned(wording)]
+    erasure.quoted_by = quotes[:MAX_QUOTES]
+    if len(quotes) > MAX_QUOTES:
+        erasure.remains.append(f"More than {MAX_QUOTES:,} events quote the text; the rest are not listed.")
+    if not wording.is_whole:
+        erasure.remains.append(f"Quotes were sought only for the first {MAX_CHARACTERS:,} erased characters.")
+    return erasure
+
+
+def erase_stored(wiring: Wiring, session: str, seqs: Iterable[int]) -> Erasure:
+    """The events and all that was made from them, in one transaction. The caller scrubs the files."""
+    database = wiring.store.database
+    with database.write() as connection:
+        erased = erase_events(database, connection, session, seqs)
+        removed = remove_derived(connection, session) if erased else {}
+    if erased:
+        mailbox.take(session)
+    return Erasure(
+        session=session,
+        erased=len(erased),
+        seqs=ranges_of(erased),
+        removed=removed,
+        remains=spools.clear(wiring, session),
+    )
+
+
+def _chosen(session: str, ranges: Iterable[Range], length: int) -> set[int]:
+    seqs, reached = set[int](), 0
+    for first, last in sorted(ranges):
+        if not 1 <= first <= last <= length:
+            asked = first if first == last else f"{first}-{last}"
+            raise BadInput(f"session {session!r} has events 1 to {length}, not {asked}; nothing was erased")
+        seqs.update(range(max(first, reached + 1), last + 1))
+        reached = max(reached, last)
+    return seqs
+
+
+def _pinned(wording: Wording) -> list[str]:
+    """A pin is a person's own rule and is in force, so it is theirs to remove."""
+    with suppress(BadInput):  # `pin` itself reports a damaged file.
+        return [
+            f"Pin {pin.id} quotes the text; `turnledger pin --remove {pin.id}` removes it."
+            for pin in Pins().all()
+            if wording.occurs_in(pin.text)
+        ]
+    return []

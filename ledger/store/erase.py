@@ -1,0 +1,100 @@
+"""Blank events, and put that on record in their session."""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import Connection, and_, bindparam, func, select, update
+
+from ledger.codec import loads
+from ledger.store.append import append_within, lock_heads, save_heads
+from ledger.store.database import Database
+from ledger.store.sessions import Head
+from ledger.store.snapshots import rebuild_snapshots
+from ledger.store.tables import events, sessions
+from ledger.validation import validate
+
+Range = tuple[int, int]
+"""The first and the last seq of a run of events."""
+
+PREFIX = "erasure-"
+_START = b'{"erasure":'
+_HAS_START = func.substr(events.c.data, 1, len(_START), type_=events.c.data.type) == _START
+IS_RECORD = and_(events.c.id.between(PREFIX, PREFIX + "~"), events.c.type == "other", _HAS_START)
+"""The records that this module wrote, which the index on ids finds quickly."""
+
+# Records are never erased, since `verify` needs them. So only what can hold nothing else counts as one.
+_RECORD = re.compile(rb'\{"erasure":\{"seqs":\[(?:\[\d{1,18},\d{1,18}\],?)*\]\}\}')
+_BLANK = update(events).values(data=None, salt=None)
+
+
+def erase_events(database: Database, connection: Connection, session: str, seqs: Iterable[int]) -> list[int]:
+    """Erase in the caller's transaction, which then holds the session. Returns the seqs that this erased."""
+    head = lock_heads(database, connection, [session])[session]
+    erased = sorted(set(seqs) - _settled(connection, session))
+    if not erased:
+        return []
+    ranges = ranges_of(erased)
+    connection.execute(
+        _BLANK.where(events.c.session == session, events.c.seq.between(bindparam("a"), bindparam("z"))),
+        [{"a": first, "z": last} for first, last in ranges],
+    )
+    _describe_again(connection, head)
+    rebuild_snapshots(connection, head)
+    record = {"session": session, "id": PREFIX + os.urandom(8).hex(), "type": "other"}
+    draft = validate(record | {"data": {"erasure": {"seqs": ranges}}})
+    append_within(database, connection, [(0, draft)], None, look_up=False)
+    return erased
+
+
+def erased_since(connection: Connection, session: str | None, moment: str) -> bool:
+    """Whether text that was read from this session, or from any, at that moment may be erased by now.
+
+    Ask in the transaction that would store a copy of it.
+    """
+    records = select(events.c.seq).where(IS_RECORD, events.c.received >= moment)
+    if session is None:
+        changed = select(sessions.c.id).where(sessions.c.updated >= moment)
+        return connection.scalar(records.where(events.c.session.in_(changed)).limit(1)) is not None
+    # This waits for an erasure that is under way.
+    connection.execute(select(sessions.c.id).where(sessions.c.id == session).with_for_update(read=True))
+    return connection.scalar(records.where(events.c.session == session).limit(1)) is not None
+
+
+def erased_ids(database: Database, session: str) -> set[str]:
+    query = select(events.c.id).where(events.c.session == session, events.c.salt.is_(None))
+    with database.read() as connection:
+        return set(connection.scalars(query))
+
+
+def ranges_of(seqs: Collection[int]) -> list[Range]:
+    ranges: list[Range] = []
+    for seq in sorted(seqs):
+        if ranges and ranges[-1][1] == seq - 1:
+            ranges[-1] = ranges[-1][0], seq
+        else:
+            ranges.append((seq, seq))
+    return ranges
+
+
+def _settled(connection: Connection, session: str) -> set[int]:
+    """The records of earlier erasures, and the blank events that they cover."""
+    mine = events.c.session == session
+    candidates = select(*events.c["seq", "data"]).where(mine, events.c.type == "other", _HAS_START)
+    records, covered = set[int](), set[int]()
+    for seq, data in connection.execute(candidates).all():
+        if _RECORD.fullmatch(data):
+            records.add(seq)
+            for first, last in loads(data)["erasure"]["seqs"]:
+                covered.update(range(first, min(last + 1, seq)))
+    blank = connection.scalars(select(events.c.seq).where(mine, events.c.salt.is_(None)))
+    return records | covered.intersection(blank)
+
+
+def _describe_again(connection: Connection, head: Head) -> None:
+    # `records_grants` is no text, and without it every call that is left would look unapproved.
+    head.about = {name: value for name, value in head.about.items() if name == "records_grants"}
+    query = select(events.c.data).where(events.c.session == head.id, events.c.type == "session")
+    for data in connection.scalars(query.where(events.c.data.is_not(None)).order_by(events.c.seq)).all():
+        head.describe(loads(data))
+    save_heads(connection, [head])
