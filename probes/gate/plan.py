@@ -7,10 +7,11 @@ from itertools import chain, islice, zip_longest
 from ledger.context import MemoryLog
 from ledger.progress import Progress, silent
 from ledger.store import Store
+from probes.audit import Meaning
 from probes.audit.remains import restatements
 from probes.comparison.points import points_after
 from probes.gate.document import Place
-from probes.reconstruction import Probe, list_probes
+from probes.reconstruction import Probe, derive_probes, list_probes
 from probes.verdict import ALPHA, MARGIN, default_budget
 from replayer.compactors import Compactor, cuts_of
 from replayer.point import BranchPoint, Setup
@@ -25,6 +26,8 @@ class Plan:
     ask: Sequence[str] = ()
     probes: Sequence[Probe] = ()
     """Besides the ledger's, and in place of those with their ids. Only accepted ones are asked."""
+    meanings: Sequence[Meaning] = ()
+    """Each that holds in a session gives an accepted probe there."""
     compactors: Sequence[Compactor | None] = (None,)
     """None stands for the recorded compactions."""
     setup: Setup = field(default_factory=Setup)
@@ -88,12 +91,27 @@ def _subject(store: Store, plan: Plan, session: str) -> Subject | None:
         return None
     log = store.load(session)
     cuts = cuts_of(log, plan.threshold) if on_trial or counts.get("compaction") else []
-    probes = {probe.id: probe for probe in (*list_probes(store, [session]), *plan.probes)}.values()
+    offered = (*_meaning_probes(log, plan.meanings, cuts), *list_probes(store, [session]), *plan.probes)
+    probes = {probe.id: probe for probe in offered}.values()
     accepted = [probe for probe in probes if probe.session == session and probe.review == "accepted"]
     subject = Subject(log, cuts, [], accepted)
     places = [*named, *_asked(subject, plan), *(_chosen(subject, plan) if session in plan.sessions else ())]
     subject.places = _unique(places)
     return subject
+
+
+def _meaning_probes(log: MemoryLog, meanings: Sequence[Meaning], cuts: Sequence[int]) -> list[Probe]:
+    if not (meanings and cuts):
+        return []
+    if log.events[cuts[0] - 1].type == "compaction":
+        derived = derive_probes(log, meanings)
+    else:  # A meaning's value can change between the cuts of a trial.
+        derived = [
+            probe.model_copy(update={"until": following})
+            for cut, following in zip_longest(cuts, cuts[1:])
+            for probe in derive_probes(log, meanings, cut)
+        ]
+    return [probe for probe in derived if probe.origin == "meaning"]
 
 
 def _chosen(subject: Subject, plan: Plan) -> Iterator[Place]:

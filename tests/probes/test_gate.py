@@ -258,3 +258,24 @@ def test_the_worked_example_fails_the_shorter_prompt(model, cli):
     assert (current.code, current.json["points"]) == (0, 3)
     assert (shorter.code, len(shorter.json["changed"])) == (1, 3)
     assert shorter.json["calls"] == 3 * (3 + 6)  # Summaries and the new arm. The baseline is stored.
+
+
+@pytest.mark.parametrize("compactor", ["recorded", "keep-last:1"])
+def test_meanings_are_probed_without_being_generated(gate, model, store, tmp_path, monkeypatch, compactor):
+    (tmp_path / "meanings.yaml").write_text(
+        "meanings: [{id: out, text: What is ruled out, pattern: 'No (Redis)', question: 'What is out?'}]"
+    )
+    monkeypatch.setenv("TURNLEDGER_MEANINGS", str(tmp_path / "meanings.yaml"))
+    turns = [each for n in range(4) for each in (user(f"Step {n}, please."), assistant(f"Step {n} is done."))]
+    record(store, "uncompacted", user(REJECTION), assistant("Noted."), *turns)
+
+    def script(request):
+        if "response_format" in request:
+            return json.dumps({"grade": "omission"})
+        if "What is out?" in request["messages"][-1]["content"]:
+            return "Redis" if REJECTION in seen(request) else "I don't know."
+        return CACHETOOLS
+
+    model.script = script
+    report = gate("lossy" if compactor == "recorded" else "uncompacted", "--compactor", compactor).json
+    assert (report["verdict"], report["changed"]) == ("fail", [])

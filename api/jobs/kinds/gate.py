@@ -5,10 +5,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
+from api.auditing import meanings_in
 from api.comparing import CompareOptions
 from api.models import Work
 from api.wiring import Wiring
 from ledger.errors import BadInput
+from probes.audit import Meaning
 from probes.gate.document import Gate, Place
 from probes.gate.plan import Plan
 from probes.gate.run import estimate_gate, run_gate
@@ -46,6 +48,7 @@ class Request(CompareOptions, title="GateRequest", coerce_numbers_to_str=True):
     points: list[GivenPoint] = Field([], max_length=10_000)
     ask: Annotated[list[Question], BeforeValidator(_listed)] = Field([], max_length=100)
     probes: list[Probe] = Field([], max_length=10_000, description="Besides the accepted ones in the ledger.")
+    meanings: list[Meaning] | None = Field(None, max_length=1000, description="Default: the server's.")
     compactors: list[Annotated[Recipe | None, BeforeValidator(_recipe, Recipe | str | None)]] = Field(
         [], max_length=20, description="Default: the recorded compactions."
     )
@@ -79,6 +82,7 @@ def run(request: Request, work: Work, functions: Sequence[Compactor] = ()) -> Ga
         points=request.points,
         ask=request.ask,
         probes=request.probes,
+        meanings=meanings_in() if request.meanings is None else request.meanings,
         compactors=_distinct([*request.compactors, *functions]) or [None],
         setup=request.setup,
         **request.model_dump(
