@@ -11,7 +11,7 @@ KEEP_SECONDS = 24 * 3600
 
 
 def leave(session: str, notice: str) -> None:
-    """It joins no earlier one that is still waiting: the person gets one notice, the latest."""
+    """It replaces one that is still waiting, so the person gets only the latest."""
     if not notice:
         return
     file = _file(session)

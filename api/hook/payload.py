@@ -34,7 +34,7 @@ def read_payload(raw: bytes) -> Payload:
     return Payload(
         event=text("hook_event_name"),
         session=text("session_id"),
-        transcript=Path(text("transcript_path")).expanduser(),
+        transcript=Path(text("transcript_path")),
         folders=tuple(map(Path, filter(None, (os.environ.get("CLAUDE_PROJECT_DIR"), text("cwd") or ".")))),
         source=text("source"),
         summary=text("compact_summary"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from api.hook.payload import Payload
@@ -9,6 +10,7 @@ from api.wiring import Wiring
 from ledger.codec import load_or_error
 from ledger.context import Log
 from ledger.context.path import rewind_target
+from ledger.errors import NotFound
 from ledger.events import Event, text_of
 from ledger.importers import read_sessions
 from ledger.importers.bookmarks import key_of, load_bookmark
@@ -20,7 +22,9 @@ TAIL_BYTES = 2 * 1024 * 1024
 
 _TYPES = ("message", "compaction", "rewind")
 _TYPED_MID_TURN = re.compile(
-    r"<system-reminder>\n[^\n]*while you were working:\n(.*)\n\n[^\n]*\n</system-reminder>\s*", re.DOTALL
+    r"<system-reminder>\nThe user sent a new message while you were working:\n(.*?)"
+    r"(?:\n\n(?:IMPORTANT: After completing|This is how Claude Code)[^\n]*)?\n</system-reminder>\n?",
+    re.DOTALL,
 )
 
 
@@ -34,10 +38,10 @@ def typed_so_far(payload: Payload, saved: bool) -> list[Event]:
         return _typed(logs[session], logs[session].events, transcript) if session else []
     with Wiring().store as store:
         bookmark = load_bookmark(store.database, key_of(transcript, None))
-        if not (session := _main_session(payload, bookmark.sessions.values() if bookmark else ())):
-            return []
-        with store.log(session) as log:
+        session = _main_session(payload, bookmark.sessions.values() if bookmark else ()) or payload.session
+        with suppress(NotFound), store.log(session) as log:
             return _typed(log, store.events(session, types=_TYPES), transcript if on_disk else None)
+    return []
 
 
 def _main_session(payload: Payload, in_file: Iterable[str]) -> str | None:

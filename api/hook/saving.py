@@ -22,9 +22,10 @@ class Saving:
         reading, writing = os.pipe()
         try:
             nowhere = subprocess.DEVNULL
-            self._saver = subprocess.Popen(
+            saver = subprocess.Popen(
                 command, stdin=nowhere, stdout=writing, stderr=nowhere, start_new_session=True
             )
+            Thread(target=saver.wait, daemon=True).start()
         except OSError as error:
             os.write(writing, str(error).encode(errors="replace"))
         finally:
