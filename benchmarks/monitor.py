@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from api.monitor.audits import Audits
 from api.monitor.checks import Checks
-from api.monitor.task import POLL_SECONDS, Task
+from api.monitor.task import Task
 from api.settings import Settings
 from api.wiring import Wiring
 from benchmarks.report import Row, report
@@ -51,19 +51,17 @@ def measure() -> Iterator[Row]:
         store.append(event for number in range(SESSIONS) for event in turn(f"plain-{number}"))
         catch_up(checks, audits)
         idle = sum(cpu(catch_up, checks, audits) for _ in range(LOOKS)) / LOOKS
-        yield Row(
-            f"Polling {SESSIONS:,} active sessions without rules", 100 * idle / POLL_SECONDS, "% of a core"
-        )
+        yield Row(f"A pass over {SESSIONS:,} active sessions without rules", idle, "seconds")
 
         batch = [{"session": "long", "type": "constraint", "data": RULE}, *turn("long") * LONG]
         storing, checking = cpu(store.append, batch), cpu(catch_up, checks)
-        yield Row(f"Checking {len(batch):,} events", checking, "CPU seconds", ("storing them", storing))
+        yield Row(f"Checking {len(batch):,} events", checking, "seconds", ("storing them", storing))
 
         looks = 0.0
         for _ in range(LOOKS):
             store.append(turn("long"))
             looks += cpu(catch_up, checks) / LOOKS
-        yield Row("A pass that checks one more turn of that session", 1000 * looks, "CPU ms")
+        yield Row("A pass that also checks one more turn of that session", looks, "seconds")
         store.close()
 
 
