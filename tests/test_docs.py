@@ -1,5 +1,6 @@
 """The manual's snippets run, its commands and options exist, and its links lead somewhere."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -9,6 +10,8 @@ import pytest
 from typer.main import get_command
 
 from api.cli.app import create_cli
+from tests.support.model import calling, seen
+from tests.support.server import Server
 from tests.support.services import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -59,3 +62,33 @@ def test_the_command_reference_is_current():
     script = ROOT / "scripts/command_reference.py"
     printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
     assert printed == (ROOT / "docs/commands.md").read_text(), "run `make docs`"
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES[1:] if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_python_snippets_run(page, tmp_path):
+    program = "\n".join(blocks(page, "python"))
+    environment = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    ran = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert ran.returncode == 0, ran.stderr
+
+
+def test_the_readme_leads_from_recording_to_a_cause(model, cli, tmp_path, monkeypatch):
+    model.script = lambda request: calling(
+        "edit", path="models.py" if "migrations/" in seen(request) else "migrations/0042.py"
+    )
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "prompt.txt").write_text("Summarise the conversation.")
+    (tmp_path / "rules.yaml").write_text("rules: [{id: calm, kind: omission, text: Stay calm., reply: '!'}]")
+    (snippet,) = blocks(PAGES[0], "python")
+    with Server() as server:
+        exec(snippet.replace("nats://127.0.0.1:4222", server.url), {})
+    lines = [shlex.split(line, comments=True)[1:] for line in blocks(PAGES[0], "sh")[-1].splitlines()]
+    ran = {words[0]: cli(*words, "--json") for words in lines}
+    assert [name for name, outcome in ran.items() if outcome.code == 2] == []
+    assert [item["status"] for item in ran["audit"].json["compactions"][0]["items"]] == ["lost"]
+    assert ran["replay"].json["verdict"] == "fail"
+    assert ran["explain"].json["finding"] == "compaction"
