@@ -1,7 +1,7 @@
 """The list of sessions, and search."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import Request, Response
 
@@ -46,7 +46,7 @@ def session_list(request: Request, wiring: Wired, q: str = "", only: Only = "", 
     )
     found = page_of(matching, PAGE, lambda info: f"{info.updated}/{info.id}")
     badges = quick_badges(wiring, found.items)
-    values = {
+    values: dict[str, Any] = {
         "q": q,
         "only": only,
         "after": after,
