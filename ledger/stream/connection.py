@@ -20,6 +20,7 @@ CONNECT_SECONDS = 2
 REPLY_SECONDS = 3
 LEADER_SECONDS = 12
 """A cluster that has lost a node can take this long to choose a leader for a new consumer."""
+WATCH_SECONDS = 0.25
 HEADER_BYTES = 1024
 
 T = TypeVar("T")
@@ -58,7 +59,9 @@ class Connection:
         task = asyncio.ensure_future(work)
         waits: list[asyncio.Future[Any]] = [task, self._closed]
         try:
-            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            # nats-py skips its callback when the connection breaks with data still to be sent.
+            while not (task.done() or self.client.is_closed):
+                await asyncio.wait(waits, timeout=WATCH_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if not task.done():
                 raise self.client.last_error or ConnectionError("the connection was closed")
             return task.result()
