@@ -15,11 +15,6 @@ SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsub
 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 AND (classid::bigint << 32 | objid::bigint) = :key
 """
-# A host that vanishes closes no socket. With these, PostgreSQL notices within six seconds.
-_KEEPALIVE = """
-SET tcp_keepalives_idle = 3; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 3;
-SET tcp_user_timeout = 6000
-"""
 
 
 class Locks:
@@ -107,7 +102,6 @@ class Locks:
 
     def _configure(self, connection: Connection) -> None:
         connection.execution_options(isolation_level="AUTOCOMMIT")
-        connection.exec_driver_sql(_KEEPALIVE)
         if self._lease is not None and (connection.dialect.server_version_info or ()) >= (14,):
             connection.exec_driver_sql(f"SET idle_session_timeout = {round(self._lease * 1000)}")
 

@@ -68,3 +68,12 @@ def test_writers_share_the_shards_and_take_over(database):
     eventually(lambda: [len(election.renew()) for election in elections[1:]] == [8, 8])
     for locks in holders:
         locks.close()
+
+
+def test_postgresql_watches_for_a_lost_host_on_connections_that_lock_sessions_too(postgres):
+    with Store(postgres.new_database()) as store, store.database.write() as connection:
+        idle, interval, count = (
+            int(connection.exec_driver_sql(f"SHOW tcp_keepalives_{name}").scalar())
+            for name in ("idle", "interval", "count")
+        )
+    assert 0 < idle + interval * count <= 6
