@@ -5,10 +5,12 @@ import threading
 
 import pytest
 
+from ledger.context import build_context
 from ledger.errors import BadInput
 from replayer.model import Model
 from replayer.outgoing import REMOTE_MEDIA
 from replayer.request import Call, ModelError, RateLimited, Reply, Request, TooLong, Unusable
+from tests.support.events import assistant, in_memory, user
 from tests.support.model import Raw, ScriptedModel, calling, failure
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -130,3 +132,18 @@ print(Model("openai/llama-3", {model.base!r}).complete(Request({HELLO!r})).text)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LITELLM")}
     ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=environment)
     assert ran.stdout == "Done.\n", ran.stderr
+
+
+def test_a_recorded_n_or_seed_does_not_fail_a_call_to_claude(model, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "test")
+    claude = Model("anthropic/claude-sonnet-4-5", model.base.removesuffix("/v1"))
+    assert claude.complete(Request(HELLO, params={"n": 3, "seed": 1})).text == "Done."
+    assert not {"n", "seed"} & set(model.requests[0])
+
+
+def test_recorded_reasoning_is_not_sent(model):
+    said = [{"type": "reasoning", "text": "Private.", "signature": "c2ln"}, {"type": "text", "text": "Hi."}]
+    context = build_context(in_memory(user("Hello"), assistant(said), user("Go on")))
+    complete(model, Request(context.messages))
+    assert "Hi." in str(model.requests)
+    assert "Private." not in str(model.requests)

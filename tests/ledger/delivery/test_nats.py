@@ -154,3 +154,15 @@ def test_tls_with_a_client_certificate(store, tmp_path):
         url = nats.url.replace("nats:", "tls:")
         assert "certificate verify failed" in refusal(url, tmp_path)
         assert arrives(store, url, tls_ca=cert, tls_cert=cert, tls_key=key)
+
+
+def test_a_backlog_travels_many_events_to_a_message(store, tmp_path):
+    nats = Nats(tmp_path / "nats")
+    with Recorder(nats.url, session="s") as log:
+        for number in range(1000):
+            log.message("user", str(number))
+        with nats:
+            log.flush(timeout=60)
+            assert waiting(nats.url) < 10
+            with writing(store, nats.url):
+                eventually(lambda: count(store) == 1000)

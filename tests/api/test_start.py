@@ -1,0 +1,25 @@
+"""Importing litellm can take twelve seconds, so nothing may load it before a model is called."""
+
+import subprocess
+import sys
+
+from tests.support.services import ROOT
+
+START = """
+import sys
+import api.main, api.server
+from api import workers
+from api.cli import commands
+from api.discovery import modules_in
+from api.http.app import create_app
+from api.wiring import Wiring
+
+list(modules_in(commands)), list(modules_in(workers)), create_app(Wiring())
+print(*sys.modules)
+"""
+
+
+def test_commands_routes_and_workers_load_no_model_or_statistics_library():
+    loaded = set(subprocess.check_output([sys.executable, "-c", START], cwd=ROOT, text=True).split())
+    assert {"api.cli.commands.replay", "api.routes.replays", "api.workers.jobs"} <= loaded
+    assert not loaded & {"litellm", "openai", "scipy", "statsmodels", "matplotlib"}
