@@ -69,8 +69,16 @@ class Postgres:
         options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1"
         self._run("pg_ctl", "-D", "data", "-o", options, "-l", "log", "-w", "start")
 
+    @property
+    def pid(self):
+        return int((self.folder / "data/postmaster.pid").read_text().split()[0])
+
     def stop(self):
-        self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+        try:
+            self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+        except subprocess.CalledProcessError:
+            if listening(self.port):  # Otherwise it had ended by itself.
+                raise
 
     def new_database(self):
         import psycopg

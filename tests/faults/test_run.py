@@ -1,0 +1,38 @@
+"""`make faults` in short."""
+
+import shutil
+
+import pytest
+
+from tests.faults.faults import FAULTS, postgresql_out_of_space, postgresql_restarted, writer_killed
+from tests.faults.run import run
+from tests.support.services import need
+
+SHORT = {
+    "sqlite": FAULTS["sqlite"],
+    "postgresql": [postgresql_restarted, postgresql_out_of_space, writer_killed],
+}
+
+
+@pytest.mark.parametrize("layout", SHORT)
+def test_nothing_acknowledged_is_lost_duplicated_or_reordered(layout, tmp_path):
+    need("prlimit")
+    result = run(layout, tmp_path, 3000, SHORT[layout])
+    assert result.problems == {}
+    assert result.sent == 3000
+    assert result.stored >= result.acknowledged > 2500
+
+
+def test_a_fault_that_does_lose_events_is_reported(tmp_path):
+    def nats_loses_its_disk(deployment, load):
+        (nats,), (server,) = deployment.nodes, deployment.servers
+        server.kill()
+        load.allow(load.step)
+        load.until_settled("nats1")
+        nats.kill()
+        shutil.rmtree(nats.folder / "jetstream")
+        nats.start()
+        server.start()
+
+    result = run("sqlite", tmp_path, 250, [nats_loses_its_disk])
+    assert {("nats1", number) for number in range(30, 40)} <= set(result.problems["lost"])
