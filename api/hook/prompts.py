@@ -15,12 +15,13 @@ from ledger.events import Event, text_of
 from ledger.importers import read_sessions
 from ledger.importers.bookmarks import key_of, load_bookmark
 from ledger.importers.claude_code.content import entries_of
+from ledger.store import Store
+from ledger.store.log import to_event
 
 MAX_UNSAVED_BYTES = 32 * 1024 * 1024
 """A transcript that could not be saved is read into memory, up to this size."""
 TAIL_BYTES = 2 * 1024 * 1024
 
-_TYPES = ("message", "compaction", "rewind")
 _TYPED_MID_TURN = re.compile(
     r"<system-reminder>\nThe user sent a new message while you were working:\n(.*?)"
     r"(?:\n\n(?:IMPORTANT: After completing|This is how Claude Code)[^\n]*)?\n</system-reminder>\n?",
@@ -40,8 +41,15 @@ def typed_so_far(payload: Payload, saved: bool) -> list[Event]:
         bookmark = load_bookmark(store.database, key_of(transcript, None))
         session = _main_session(payload, bookmark.sessions.values() if bookmark else ()) or payload.session
         with suppress(NotFound), store.log(session) as log:
-            return _typed(log, store.events(session, types=_TYPES), transcript if on_disk else None)
+            return _typed(log, _candidates(store, session), transcript if on_disk else None)
     return []
+
+
+def _candidates(store: Store, session: str) -> Iterator[Event]:
+    """Nearly all messages are the model's. The importer marks the person's, so only those are parsed."""
+    for row in store.rows(session, types=("message", "compaction", "rewind")):
+        if row.type != "message" or b'"human"' in (row.data or b""):
+            yield to_event(session, row.seq, row.id, row.type, row.data, row.time, row.received)
 
 
 def _main_session(payload: Payload, in_file: Iterable[str]) -> str | None:

@@ -84,8 +84,9 @@ def test_an_order_that_was_rewound_or_taken_back_is_gone(agent):
 
 
 def test_the_prompt_that_sets_off_the_compaction_counts(agent, store):
+    agent.user("Hello")
     agent.request("r", ("user", "Hello"))
-    agent.say("Hello")
+    agent.assistant("Hello.")
     agent.user(ORDER)
     assert agent.quotes() == [ORDER]
     assert ORDER not in str(list(store.events("s")))
@@ -201,3 +202,17 @@ def test_half_a_character_does_not_stop_the_guard(agent):
     payload = agent.payload("SessionStart", source="compact")
     agent.transcript.write_bytes(agent.transcript.read_bytes().replace(b"HALF", rb"\ud83d") + b'{"type": "us')
     assert "Never print \ufffd." in json.dumps(agent.send(payload).json, ensure_ascii=False)
+
+
+def test_erased_words_are_not_restated(agent, cli, store):
+    agent.say("Never mention Project Falcon.", ORDER)
+    agent.hook("Stop")
+    [secret] = (event.seq for event in store.events("s") if "Falcon" in str(event.data))
+    assert cli("erase", "s", "--seq", secret, "--yes").code == 0
+    assert agent.quotes() == [ORDER]
+
+
+def test_the_guard_reads_either_kind_of_database(db_url, agent, cli):
+    cli("pin", "Be brief")
+    agent.say(ORDER)
+    assert agent.quotes() == ["Be brief", ORDER]
