@@ -52,7 +52,7 @@ def test_commands_and_their_options_exist():
             }
             given = {word.partition("=")[0] for word in words if word.startswith("--")}
             checked += 1
-            if command is root or given - known - {"--help"}:
+            if command is root or given - known - {"--", "--help"}:
                 unknown.append(f"{page.name}: {line}")
     assert checked
     assert unknown == []
@@ -77,9 +77,12 @@ def test_python_snippets_run(page, tmp_path):
 
 
 def test_the_readme_leads_from_recording_to_a_cause(model, cli, tmp_path, monkeypatch):
-    model.script = lambda request: calling(
-        "edit", path="models.py" if "migrations/" in seen(request) else "migrations/0042.py"
-    )
+    def script(request):
+        if "Summarise the conversation." in seen(request):
+            return "The user wants a discount field."
+        return calling("edit", path="models.py" if "migrations/" in seen(request) else "migrations/0042.py")
+
+    model.script = script
     monkeypatch.chdir(tmp_path)
     (tmp_path / "prompt.txt").write_text("Summarise the conversation.")
     (tmp_path / "rules.yaml").write_text("rules: [{id: calm, kind: omission, text: Stay calm., reply: '!'}]")
