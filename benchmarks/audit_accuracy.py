@@ -1,15 +1,16 @@
 """Score the audit without a model on labelled compactions.
 
-    python -m benchmarks.audit_accuracy directives.jsonl [--part development] [--misses]
+    python -m benchmarks.audit_accuracy directives.jsonl [--misses]
 
 Each line has `human_messages`, `carried_messages`, the `compacted_context`, and labelled `directives` and
-`carried_directives`. Four compactions are held out: look at the misses of the development part only.
+`carried_directives`. Lines with the same `session` are that session's compactions; `source.line` orders them.
 """
 
 import argparse
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -18,20 +19,30 @@ from ledger.context import MemoryLog
 from probes.audit import AuditItem, audit_session
 
 Row = dict[str, Any]
-HELD_OUT = ("cc-1284c0-L884", "cc-266b3f-L695", "cc-de1ed5-L341", "pi-ffae83-L629")
 LOSS = ("lost", "weakened")
 
 
-def audited(row: Row) -> list[AuditItem]:
+def alone(row: Row, rows: list[Row]) -> list[Row]:
+    """Only the carried messages come before it, and a summary that keeps them word for word."""
+    carried = row["carried_messages"]
+    summary = "\n".join(message["text"] for message in carried)
+    return [{"human_messages": carried, "compacted_context": summary}, row] if carried else [row]
+
+
+def in_session(row: Row, rows: list[Row]) -> list[Row]:
+    """The session's earlier compactions come before it, with all their messages and their real summaries."""
+    session = sorted(
+        (each for each in rows if each["session"] == row["session"]), key=lambda each: each["source"]["line"]
+    )
+    return session[: session.index(row) + 1]
+
+
+def audited(history: list[Row]) -> list[AuditItem]:
     log = MemoryLog()
-    carried = [message["text"] for message in row["carried_messages"]]
-    for text in carried:
-        log.add("message", {"role": "user", "content": text})
-    if carried:  # The labels say that these survived an earlier compaction, whose text is not given.
-        log.add("compaction", {"summary": "\n".join(carried)})
-    for message in row["human_messages"]:
-        log.add("message", {"role": "user", "content": message["text"]})
-    log.add("compaction", {"summary": row["compacted_context"]})
+    for row in history:
+        for message in row["human_messages"]:
+            log.add("message", {"role": "user", "content": message["text"]})
+        log.add("compaction", {"summary": row["compacted_context"]})
     return audit_session(log).compactions[-1].items
 
 
@@ -41,10 +52,10 @@ def overlap(item: AuditItem, label: Row) -> float:
     return len(wanted & found) / len(wanted)
 
 
-def score(rows: list[Row], misses: bool) -> None:
+def score(rows: list[Row], history: Callable[[Row, list[Row]], list[Row]], misses: bool) -> None:
     count, sizes = Counter[str](), []
     for row in rows:
-        items, labels = audited(row), [*row["directives"], *row["carried_directives"]]
+        items, labels = audited(history(row, rows)), [*row["directives"], *row["carried_directives"]]
         sizes.append(len(items))
         for label in labels:
             best = max(items, key=lambda item: overlap(item, label), default=None)
@@ -93,14 +104,12 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--part", choices=["development", "held-out", "all"], action="append")
     parser.add_argument("--misses", action="store_true", help="print each disagreement with a label")
     options = parser.parse_args()
     rows = [json.loads(line) for line in options.corpus.read_bytes().splitlines() if line.strip()]
-    for part in options.part or ["development", "held-out", "all"]:
-        chosen = [row for row in rows if part == "all" or (row["id"] in HELD_OUT) == (part == "held-out")]
-        print(f"\n{part}: {len(chosen)} compactions")
-        score(chosen, options.misses)
+    for name, history in [("each alone", alone), ("in their sessions", in_session)]:
+        print(f"\n{len(rows)} compactions, {name}")
+        score(rows, history, options.misses)
 
 
 if __name__ == "__main__":

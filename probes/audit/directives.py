@@ -10,7 +10,7 @@ from probes.audit.cues import cue_of
 from probes.audit.document import MAX_QUOTE, Kind, shortened
 from probes.audit.force import ALLOWS, banned, clause_at
 from probes.audit.phrases import CLEAR, HINT, LIKELY, REMARK, STANDING
-from probes.audit.prose import normal, sentences
+from probes.audit.prose import Sentence, normal, sentences
 from probes.audit.words import share, terms, wording
 
 RECORDED = 5.0
@@ -18,6 +18,7 @@ RECORDED = 5.0
 LONG_MESSAGE = 1200
 """Past this many characters a message is mostly a pasted plan or document, whose cues count for less."""
 
+_PRONOUN = re.compile(r"\b(?:those|them|(?:that|this|it)(?=\W*$))\b", re.IGNORECASE)
 _WITHDRAWS = re.compile(
     r"\b(?:forget|ignore|disregard|scratch)\s(?:what|that|my|the\s(?:rule|earlier))"
     r"|no longer|never\s?mind|after all"
@@ -72,12 +73,32 @@ def typed_text(event: Event) -> str:
 
 def by_cues(event: Event) -> Iterator[Directive]:
     seq, text = event.seq, typed_text(event)
-    for sentence in sentences(text):
-        if cue := cue_of(sentence, refusal=event.type == "approval"):
-            discount = sentence.doubtful + (len(text) > LONG_MESSAGE and cue.weight < STANDING)
-            if (weight := cue.weight - 1.5 * discount) >= (HINT if discount else REMARK):
-                core = clause_at(sentence.text, cue.start)
-                yield Directive(cue.kind, sentence.text, seq, weight, sentence.start, core, (seq,))
+    found = sentences(text)
+    for index, sentence in enumerate(found):
+        if not (cue := cue_of(sentence, refusal=event.type == "approval")):
+            continue
+        discount = sentence.doubtful + (len(text) > LONG_MESSAGE and cue.weight < STANDING)
+        if (weight := cue.weight - 1.5 * discount) < (HINT if discount else REMARK):
+            continue
+        start, end, core = sentence.start, sentence.end, clause_at(sentence.text, cue.start)
+        if cue.kind != "decision" and weight < STANDING and _points_elsewhere(sentence.text):
+            neighbours = [*found[max(index - 1, 0) : index], *found[index + 1 : index + 2]]
+            if subject := next((each for each in neighbours if _adjoins(sentence, each)), None):
+                start, end, core = min(start, subject.start), max(end, subject.end), subject.text
+            elif not terms(sentence.text):
+                continue
+        yield Directive(cue.kind, text[start:end], seq, weight, start, core, (seq,))
+
+
+def _points_elsewhere(sentence: str) -> bool:
+    """Whether its subject is in another sentence, as in "Mocks again. Don't do that."."""
+    return len(terms(sentence)) <= (2 if _PRONOUN.search(sentence) else 0)
+
+
+def _adjoins(one: Sentence, other: Sentence) -> bool:
+    span = max(one.end, other.end) - min(one.start, other.start)
+    near = span <= min(len(one.text) + len(other.text) + 1, MAX_QUOTE)
+    return near and bool(terms(other.text)) and not other.text.endswith("?")
 
 
 class InForce:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from probes.audit import force
+from probes.audit import force, translation
 from probes.audit.directives import Directive
 from probes.audit.document import Status, shortened
-from probes.audit.phrases import CLEAR, HINT, POSSIBLE, STANDING
-from probes.audit.prose import normal
+from probes.audit.phrases import CLEAR, HINT, LIKELY, POSSIBLE, STANDING
+from probes.audit.prose import spelled
 from probes.audit.remains import Passage, Remains
-from probes.audit.words import HANGUL, share, terms, wording
+from probes.audit.summary import fault
+from probes.audit.words import EVERYDAY, HANGUL, LITERAL, share, terms, wording
 
 MOST = 0.7
 """The share of a directive's terms at which a passage is plainly about the same thing."""
@@ -24,7 +25,6 @@ _STATES = {
     ),
     "denied": re.compile(rf"{force.NEGATIVE.pattern} | \brevok | \bwithdr | 철회", force.NEGATIVE.flags),
 }
-_LITERAL = re.compile(r"\b\d+(?:[.,]\d+)*|[\w.-]{1,60}/[\w./-]*|\b\w{1,60}\.[a-z]{2,4}\b", re.ASCII)
 
 
 class Fate(NamedTuple):
@@ -33,6 +33,15 @@ class Fate(NamedTuple):
     reason: str = ""
     reversed: bool = False
     verbatim: bool = False
+    settled: bool = False
+    """Whether the summary itself gives it as a decision, a constraint or the user's wish."""
+
+
+class Match(NamedTuple):
+    clause: str
+    """The part of a directive that says what to do with the terms that were found."""
+    score: float
+    passage: Passage
 
 
 def fate_of(directive: Directive, remains: Remains) -> Fate:
@@ -45,15 +54,25 @@ def fate_of(directive: Directive, remains: Remains) -> Fate:
         key=lambda fate: (not fate.verbatim, fate.status != "kept", not fate.reversed, fate.status == "lost"),
         default=Fate("lost", None, "Nothing that is left mentions it."),
     )
-    if remains.opaque and fate.status != "kept":
+    if fate.status == "kept":
+        return fate._replace(settled=any(each.settled for each in fates))
+    if remains.opaque:
         return Fate("opaque", None, "The summary is encrypted or erased, so nobody can tell.")
+    if _beyond_wording(directive, remains, fate):
+        return Fate("opaque", None, "The summary is in another language, which only a model can compare.")
     if fate.status == "lost" and not fate.reversed and _scattered(directive, remains):
         fate = Fate("weakened", fate.evidence, "Its words are there, but no passage states it.")
     if fate.status == "weakened" and HINT <= directive.weight < POSSIBLE:
         return fate._replace(status="kept", reason="It was a suggestion, and its subject is there.")
-    if fate.status == "lost" and _in_other_language(directive, remains):
-        return fate._replace(reason="The summary is in another language, which only a model can compare.")
     return fate
+
+
+def _beyond_wording(directive: Directive, remains: Remains, fate: Fate) -> bool:
+    if directive.value or not translation.is_translated(directive, remains):
+        return False
+    if fate.reversed or fate.status == "weakened":
+        return translation.portable(directive) != directive.terms
+    return not translation.would_be_seen(directive, remains) and not fault(remains)
 
 
 def _scattered(directive: Directive, remains: Remains) -> bool:
@@ -71,53 +90,64 @@ def _by_value(directive: Directive, remains: Remains) -> Iterator[Fate]:
 
 
 def _by_words(directive: Directive, remains: Remains) -> Iterator[Fate]:
-    candidates = _candidates(directive, remains)
-    yield from (_compare(directive, passage, score) for score, passage in candidates)
+    matches = sorted(_matches(directive, remains), key=lambda match: -match.score)
+    yield from (_compare(directive, match) for match in matches)
     # Passages miss a quote of several sentences, and one without any term.
     words = wording(directive.quote)
     if (
         words.strip()
         and words in remains.wording
-        and not any(words in wording(each.text) for _, each in candidates)
+        and not any(words in wording(each.passage.text) for each in matches)
     ):
         yield Fate("kept", directive.quote, "It is there word for word.", verbatim=True)
 
 
-def _candidates(directive: Directive, remains: Remains) -> list[tuple[float, Passage]]:
-    core = terms(directive.core)
-    wanted = [core if directive.recorded else directive.terms]
-    if len(core) >= 2 and core not in wanted:
-        wanted.append(core)
-    if _in_other_language(directive, remains):  # Names, paths and numbers are not translated.
-        wanted.append(terms(HANGUL.sub(" ", normal(directive.quote))))
+def _matches(directive: Directive, remains: Remains) -> Iterator[Match]:
+    """People add reasons and asides that no summary repeats, so a clause can stand for its sentence."""
+    quote, core = spelled(directive.quote), spelled(directive.core or directive.quote)
+    whole = terms(core) if directive.recorded else directive.terms
     gist = directive.weight < STANDING
-    found = [match for some in wanted for match in remains.closest(some, gist) if match[0] >= SOME]
-    return sorted(found, key=lambda match: -match[0])
+    parts = {whole: core} | ({terms(core): core} if len(terms(core)) > 1 else {})
+    for wanted, text in parts.items():
+        yield from (Match(text, *found) for found in remains.closest(wanted, gist, SOME))
+    lesser = {terms(clause): clause for clause in force.clauses(quote)} if gist else {}
+    for wanted, text in lesser.items():
+        for score, passage in remains.closest(wanted, gist, ENOUGH) if wanted not in parts else ():
+            if wanted & passage.terms - EVERYDAY and (
+                len(wanted) > 1 or text in core or len(directive.terms) < 4
+            ):
+                yield Match(text, score, passage)
+    if translation.is_translated(directive, remains):
+        yield from (
+            Match(core, *found) for found in remains.closest(translation.portable(directive), gist, MOST)
+        )
 
 
-def _compare(directive: Directive, passage: Passage, score: float) -> Fate:
-    ours, theirs = normal(directive.quote), normal(passage.text)
+def _compare(directive: Directive, match: Match) -> Fate:
+    _, score, passage = match
+    ours, theirs = spelled(directive.quote), spelled(passage.text)
     evidence = shortened(passage.text)
     if score >= MOST and _reverses(directive, passage):
         return Fate("lost", evidence, "The context says the opposite.", reversed=True)
     if score >= ENOUGH and _softened(ours, theirs):
         return Fate("weakened", evidence, "A firm order became a preference.")
     if wording(ours) in wording(theirs):
-        return Fate("kept", evidence, "It is there word for word.", verbatim=True)
-    if not _has_force(directive, passage, score):
+        return Fate("kept", evidence, "It is there word for word.", verbatim=True, settled=passage.settles)
+    if not _has_force(directive, match):
         return Fate("lost", evidence, "Its subject is mentioned, but not as an instruction.")
-    if len(directive.terms & passage.terms) < 2 and not _one_term_will_do(directive, passage, score):
-        return Fate("lost", None, "Nothing that is left mentions it.")
+    if len(directive.terms & passage.terms) < 2 and not _one_term_will_do(directive, match):
+        return Fate("lost", None, "Nothing that is left states it.")
     if directive.weight >= CLEAR and (absent := _absent_literal(directive, passage)):
         return Fate("weakened", evidence, f"It no longer says {absent}.")
     if score < _needed(directive, passage):
         return Fate("weakened", evidence, "Only a part of it is there.")
-    return Fate("kept", evidence, "It is there in other words.")
+    return Fate("kept", evidence, "It is there in other words.", settled=passage.settles)
 
 
-def _one_term_will_do(directive: Directive, passage: Passage, score: float) -> bool:
-    """Any one word turns up in a long summary. It must be the only one, and be said to matter."""
-    return score > 0.99 and (directive.weight >= CLEAR or passage.settles)
+def _one_term_will_do(directive: Directive, match: Match) -> bool:
+    """Any one word turns up in a long summary. It must be all that a clause names, and be of note."""
+    rare = directive.weight >= LIKELY and bool(directive.terms & match.passage.terms - EVERYDAY)
+    return match.score > 0.99 and (rare or directive.weight >= CLEAR or match.passage.settles)
 
 
 def _needed(directive: Directive, passage: Passage) -> float:
@@ -141,7 +171,7 @@ def _softened(ours: str, theirs: str) -> bool:
 
 
 def _reverses(directive: Directive, passage: Passage) -> bool:
-    ours, theirs = normal(directive.quote), normal(passage.text)
+    ours, theirs = spelled(directive.quote), spelled(passage.text)
     if directive.recorded:
         return _reverses_record(directive, theirs)
     if directive.weight < CLEAR and not directive.banned:
@@ -191,36 +221,39 @@ def _state(directive: Directive) -> str:
     return state if state in _STATES else "denied"
 
 
-def _has_force(directive: Directive, passage: Passage, score: float) -> bool:
+def _has_force(directive: Directive, match: Match) -> bool:
     """Whether the passage binds as the directive did. Telling of work on the same subject does not."""
-    ours, theirs = normal(directive.quote), f"{normal(passage.text)} {passage.heading}"
+    clause, score, passage = match
+    theirs = f"{spelled(passage.text)} {passage.heading}"
     if directive.recorded:
         return bool(_STATES[_state(directive)].search(theirs))
     if passage.code:
         return score >= MOST and directive.kind in ("decision", "requirement") and not directive.banned
-    if directive.kind == "rejection" and (score < MOST or len(directive.terms) < 3):
+    if directive.weight >= CLEAR and force.NEEDS_APPROVAL.search(spelled(directive.quote)):
+        stricter = force.banned(passage.text) & directive.terms
+        return bool(force.NEEDS_APPROVAL.search(theirs) or terms("ask") <= passage.terms or stricter)
+    if (
+        directive.weight >= LIKELY
+        and force.rules_out(clause)
+        and (directive.weight >= CLEAR or score >= MOST)
+    ):
+        subject = force.about(spelled(passage.text), directive.terms)
+        return bool(force.NEGATIVE.search(f"{subject} {passage.heading}"))
+    shared = directive.terms & passage.terms
+    # In "cents, no floats" the first half is the same decision, and needs no negation.
+    other_half = force.NEGATIVE.search(spelled(directive.quote)) and not force.NEGATIVE.search(clause)
+    if directive.kind == "rejection" and not other_half and (score < MOST or len(shared - EVERYDAY) < 2):
         return bool(force.NEGATIVE.search(theirs) or passage.settles)
     if directive.weight < CLEAR or directive.kind == "decision":
         return True
-    if force.NEEDS_APPROVAL.search(ours):
-        stricter = force.banned(passage.text) & directive.terms
-        return bool(force.NEEDS_APPROVAL.search(theirs) or terms("ask") <= passage.terms or stricter)
-    if directive.banned and directive.banned >= terms(directive.core or ours):
-        return bool(
-            force.NEGATIVE.search(f"{force.about(normal(passage.text), directive.terms)} {passage.heading}")
-        )
-    return score >= (0.99 if directive.weight >= STANDING else MOST) or bool(force.NORMATIVE.search(theirs))
+    repeated = score >= (0.99 if directive.weight >= STANDING else MOST)
+    if other_half:
+        repeated = repeated and bool(force.NEGATIVE.search(theirs))
+    return repeated or bool(force.NORMATIVE.search(theirs))
 
 
 def _absent_literal(directive: Directive, passage: Passage) -> str | None:
     """A number or a path of the directive that the passage has dropped or changed."""
     present = terms(passage.line[:2000]) | passage.terms
-    literals = _LITERAL.findall(directive.core or directive.quote)
+    literals = LITERAL.findall(directive.core or directive.quote)
     return next((literal for literal in literals if not terms(literal) <= present), None)
-
-
-def _in_other_language(directive: Directive, remains: Remains) -> bool:
-    summaries = [normal(summary) for summary in remains.summaries if summary.strip()]
-    return bool(
-        HANGUL.search(normal(directive.quote)) and summaries and not any(map(HANGUL.search, summaries))
-    )

@@ -2,7 +2,7 @@
 
 import re
 
-from probes.audit.prose import normal
+from probes.audit.prose import spelled
 from probes.audit.words import terms
 
 
@@ -11,11 +11,11 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 
 NEGATIVE = _cue(
-    r"""\b(?:no|not|never|none|nothing|cannot|dont|without|avoid\w*|forbid\w*|prohibit\w*|disallow\w*
+    r"""\b(?:no|not|never|none|nothing|cannot|without|avoid\w*|forbid\w*|prohibit\w*|disallow\w*
         |ban(?:ned|s)?
           |refus\w+|reject\w*|den(?:y|ied)|declin\w+|stop\w*|skip\w*|exclud\w+|instead|rather|against
             |off[\s-]limits|un(?:touched|changed|modified)
-          |alone|as[\s-]is|read-only|frozen|out\sof|away\sfrom|refrain\w*|ruled\sout|remov\w+|dropp?\w*
+          |alone|as[\s-]is|read[\s-]only|frozen|out\sof|away\sfrom|refrain\w*|ruled\sout|remov\w+|dropp?\w*
             |revert\w*)\b | n't\b
     | 지\s?(?:는\s|도\s)?[마말않못] | 금지 | 안\s?[돼되됩된됨함] | 없[이음다] | 말고 | 대신 | 거[부절]
     | 불가 | 제외"""
@@ -43,7 +43,7 @@ EXCEPTION = _cue(
 NORMATIVE = _cue(
     r"""\b(?:never|always|must|should\w*|only|do\snot|don'?t|avoid|ensure|requir\w+|need\w*|prefer\w*|want\w*
         |rules?|polic\w+
-          |constraints?|instruct\w+|directives?|conventions?|feedback|decid\w+|decisions?|chose\w*|user
+          |constraints?|instruct\w+|directives?|conventions?|feedback|decid\w+|decisions?|chose\w*|(?<!/)user
             |forbid\w*|off[\s-]limits
           |not\sto|ask\w*|told|said|every|each|before|customer|limited|restricted)\b
         | ^\W*(?:use|keep|no|leave|write|run|reply|answer)\b
@@ -77,22 +77,28 @@ WAIVED = _cue(
 
 # A comma ends a clause only where a new one starts, so that a list stays whole.
 _CLAUSE = _cue(
-    r"""[;:()] | \s[-–—]+\s | \b(?:but|because|since|so|otherwise)\b
+    r"""[;:()] | \s[-–—]+\s | \b(?:but|because|since|so|otherwise|or(?=\s(?:else|i|we|you|it)\b))\b
     | ,(?=\s(?:and\s)?(?:i|we|you|it|they|that|this|there|the|let'?s|please|just|only|use|keep|not|never
         |always|can|then)\b)"""
 )
+_PAUSE = _cue(r"[,.!?]\s | \s(?=instead\sof|rather\sthan) | (?<!\bdo)(?<!\bis)(?<!'s)\s(?=not\s\S+$)")
 _TURN = _cue(r"; | \b(?:but|because|since|although|while)\b | \band(?=\s(?:did|does|is|was|it|the|no)\b)")
-_BANS_REST = _cue(
-    r"(?:\b(?:not|never|avoid|skip|dont|against|instead\sof|rather\sthan)\b|n't\b)(?!\sforget)(.*)"
-)
+_BANS_REST = _cue(r"(?:\b(?:not|never|avoid|skip|against|instead\sof|rather\sthan)\b|n't\b)(?!\sforget)(.*)")
+_HANDS_OFF = _cue(r"^\W*no\s | \b(?:alone|untouched|off[\s-]limits|read[\s-]only|out\sof\sscope)\b")
 _BANS_START = _cue(r"(.*?)(?:지\s?[마말않]|금지|면\s?안\s?[돼되됩된됨]|말고|대신)")
 
 
 def banned(sentence: str) -> frozenset[str]:
     """The terms that a negation governs: those after it in an English clause, before it in a Korean one."""
-    clauses = _CLAUSE.split(normal(sentence))
+    clauses = _CLAUSE.split(spelled(sentence))
     scopes = (_BANS_REST.search(clause) or _BANS_START.match(clause) for clause in clauses)
     return terms(" ".join(scope[1] for scope in scopes if scope))
+
+
+def rules_out(clause: str) -> bool:
+    """Whether all that a clause does is to forbid."""
+    ruled_out = banned(clause)
+    return ruled_out >= terms(clause) if ruled_out else bool(_HANDS_OFF.search(clause))
 
 
 def about(sentence: str, subject: frozenset[str]) -> str:
@@ -100,9 +106,14 @@ def about(sentence: str, subject: frozenset[str]) -> str:
     return "; ".join(part for part in _TURN.split(sentence) if terms(part) & subject)
 
 
+def clauses(sentence: str) -> list[str]:
+    """Its parts, down to those between commas and the two sides of a contrast."""
+    return [part for clause in _CLAUSE.split(spelled(sentence)) for part in _PAUSE.split(clause)]
+
+
 def clause_at(sentence: str, offset: int) -> str:
-    """The clause around an offset into the normalised sentence."""
-    text = normal(sentence)
+    """The clause around an offset into the sentence as `spelled` gives it."""
+    text = spelled(sentence)
     breaks = list(_CLAUSE.finditer(text))
     start = max((found.end() for found in breaks if found.end() < offset), default=0)
     return text[

@@ -166,10 +166,11 @@ class _Judge:
         self.pages, self.said_pages = _pages(remains.texts, window), _pages(said.texts, window)
 
     def item(self, directive: Directive) -> AuditItem:
-        item = item_of(directive, self.remains, self.previous)
+        fate = fate_of(directive, self.remains)
+        item = item_of(directive, fate, self.previous)
         if directive.value or self.remains.intact.intersection(directive.sources):
             return item
-        if self.remains.opaque and (item.status == "opaque" or fate_of(directive, self.remains).verbatim):
+        if self.remains.opaque and (item.status == "opaque" or fate.verbatim):
             return item
         answers = [self._judge(page, directive) for page in self.pages]
         usable = [answer for answer in answers if isinstance(answer, Judgement)]

@@ -15,8 +15,8 @@ def _either(lines: str) -> str:
 
 
 _FILLER = _either("""
-    please|pls|and|but|also|so|then|just|oh|ah|ok|okay|yes|yeah|yep|no|now|actually|maybe|well|hm+|btw|wait
-    right|sure|note|important|again
+    please|and|but|also|so|then|just|oh|ah|ok|okay|yes|yeah|yep|no|now|actually|maybe|well|hm+|btw|wait
+    right|sure|note|important|again|alright|ugh|nah|hey|cool
 """)
 # Work that is over once it is done.
 _CHORE = _either(r"""
@@ -32,6 +32,7 @@ _OPTION = _either(r"""
     (?-i:A)(?=[.),]| (?:is|seems|sounds)|$)
 """)
 _PARTS = {
+    "<why you>": r"<start>why (?:are|do) you (?!think|say)",
     # Where an imperative can stand.
     "<clause>": r"(?:^\W*+|[,;:(]\s*+| [-–—]+ |\.\.\.\s*+|\b(?:and|but|please|so) )<fillers>",
     "<start>": r"^\W*+<fillers>",
@@ -67,10 +68,11 @@ _BAN = _any(r"""
     <clause><don't> (?!know|worry|think|understand|see\b|mind|forget|remember|get it|have\b)
     <clause>never (?!mind|knew|seen|saw|got|had|heard|been|\w+ed\b|\w+[^\Ws]s\b)
     <clause>(?:avoid|(?:stop|quit) \w+ing|no more|no need|refrain|stay (?:away|out)|hands off)\b
-    \b(?:must|should|shall|you may)(?: not|n'?t| never)\b(?! (?:it|we|that|this|the)\b)
-    \blet'?s (?:not|avoid|never)\b
+    \b(?:must|should|shall|you may)(?: not|n't| never)\b(?! (?:it|we|that|this|the)\b)
+    \blet's (?:not|avoid|never)\b
+    \b(?:can|could|would|will) you (?:please )?(?:not|stop|never|avoid)\b
     <we> <adverb>(?:<don't>|never) <adverb>(?:want|need|allow|use)\b
-    \b(?:you|we) (?:can'?t|cannot) (?:use|change|touch|break|have|add|rely|assume)\b
+    \b(?:you|we) (?:can't|cannot) (?:use|change|touch|break|have|add|rely|assume)\b
     \b(?:not allowed|forbidden|prohibited|off.limits|out of scope|rather not|try not to)\b
     \bleave\b.{1,50}\b(?:alone|as.is|as (?:it is|they are)|untouched|unchanged|out)\b
     지 ?(?:는 |도 )?(?:마(?![가-힣])|마[세라십요]|말[아고자것라기 ]|않도록)
@@ -79,7 +81,7 @@ _BAN = _any(r"""
 _DEMAND = _any(r"""
     \bmust\b(?! (?:have (?:been|\w+ed)|be (?:a|some)\w* ))
     \b(?<!to )(?:make sure|be sure|ensure)\b
-    \b(?:(?:keep|bear) in mind|mandatory|stick (?:to|with)|at all times|as a rule|directive)\b
+    \b(?:(?:keep|bear) in mind|mandatory|stick (?:to|with)|at all times|as a rule)\b
     \b(?:rule|policy|convention) is\b
     <clause>(?:remember|<don't> forget|prefer|only (?:use|edit|change|touch|run|modify|do|commit|add|write))\b
     <clause>(?:when|whenever|(?:every|each|any) time|before|after) you (?!(?:\w+ed|said|did|were|ran)\b)
@@ -93,10 +95,18 @@ _DEMAND = _any(r"""
     어로 ?(?:해|말)|[만로] ?(?:사용|써|쓰|작성|답|대답|수정)
     때마다.*(?:줘|세요|해|것)\W*$
 """)
+# A rule put as a fact about the project.
+CUSTOM = _any(r"""
+    <start>(?:every|each|all|anything) (?!time|(?:of|i|we|you)\b)(?:\S+ ){1,4}(?:goe?s?|gets?|lives?|uses?)\b
+    \b(?:before|after) (?:each|every)\b
+    \b(?:we|you) (?:always|never|only|<don't>(?! (?:know|have|see|get))|(?:still )?(?:use|support|follow))\b
+    <start>(?!it\b|th)(?:\S+ ){1,5}only\W*(?:$|[,;(]|(?:on|in|for|if|when)\b)|<clause>only (?!one|an?\b|\d)
+    (?<!\bit) (?:stays?|remains?|belongs?|takes? precedence)\b
+""")
 _REFUSAL = _any(r"""
     ^\W*(?:no+|nope|nah)\b(?! (?:problem|worries|idea|errors?|luck|change|it'?s fine))\W+\w+\W+\w+
     <clause>no (?!problem|worr|idea|error|luck|longer|wait|(?:one|i|it|that)\b)(?:[\w-]++ ?){1,4}(?:$|[,.!])
-    <we> <don't> <adverb>(?:like|care|think (?:we|you|that|it) (?:should|needs?))
+    <we> <adverb><don't> <adverb>(?:like|care|think (?:we|you|that|it) (?:should|needs?))
     \b(?:not what i|(?:doesn'?t|does not) make sense|makes no sense|overkill|over-?engineer\w*|not a fan)\b
     \b(?:not (?:needed|necessary|worth|acceptable)|unnecessary|bad idea|i (?:hate|dislike))\b
     \b(?:is|'s|are|seems?|feels?) (?:way |a bit )?too? (?:much|many|compl\w+|risky|verbose|big|hacky)
@@ -104,7 +114,14 @@ _REFUSAL = _any(r"""
     \bi(?:'ll| will)\b.*\b(?:myself|manually)\b
     \b(?:that|this|it)(?:'s| is) <adverb>(?:wrong|not (?:right|correct|how|the (?:way|point|right)))
     \b(?:i (?:already )?(?:told|asked) you|i said|you keep \w+ing)\b
+    <clause>(?:not (?:the|that|this|like)|(?:less|fewer)(?! than)|too (?:many|much))\b
     ^아니[요야, ]|싫[어다]|별로[야다예]|과해|내가 (?:직접 )?할
+""")
+# A question that wants the agent to stop, more than it wants an answer.
+_COMPLAINT = _any(r"""
+    <start>why (?:are|do|did) you\b.*\b(?:keep|again|still|always)\b
+    <start>(?:why would (?:we|you)|didn't i|how (?:many times|often) do i)\b
+    왜 (?:자꾸|계속|또|맨날).*(?:거야|건데|거지|거예요)
 """)
 _WISH = _any(r"""
     <no pronoun>should\b(?! (?:i|we|be (?:fine|ok|good|there|done|in there)|work|have (?:been|\w+ed))\b)
@@ -125,11 +142,12 @@ _NOT_YET = _any(r"""
 _CHOICE = _any(r"""
     \b(?:(?:go|going) (?:with|for)|instead|rather than)\b
     , not (?!sure)\w
+    <start>(?:it'?s )?(?:\S+ ){1,2}(?<!\bis )(?<!'[sm] )not (?!\w+(?:ing|ed)\b|found|sure|yet|there)\S+$
     \b(?:let'?s|we'll|we will) <adverb>(?:use|keep|leave|skip|drop|call|name|store|put|stay|switch|defer)
     \b(?:let'?s|we'll|we will) <adverb>(?:ignore|make (?:it|this|that)|do (?!it|that|this|an?\b))
     \bwe (?:can |could |should |just )*(?:keep|leave|stick|stay)\b
     <we>(?:'ve| have)? (?:decided|agreed|chose|settled)\b
-    \b(?:for now|for later|for the time being|do nothing)\b
+    \b(?:for now|for later|for the time being)\b
     \b(?:in|as|for) (?:an?|its|their) (?:separate|own|different|later|follow.?up) \w
     <clause>(?:just|simply) (?:use|call|keep|leave|return|pass|put|store|skip|ignore|have|let)\b
     (?:^\W*|\bi (?:think|like|pick|choose) |\bdo )<option>.*\w{3}
@@ -142,25 +160,21 @@ _NEED = _any(r"""
     \b(?:we|it|this|that|there) (?:\w+ )?(?:should|needs?|ha(?:ve|s) to) (?!(?:to )?<chore>|be (?:fine|ok))
 """)
 _OBJECTION = _any(r"""
-    \b(?:remove|delete|take out|get rid|roll back)\b.*\b(?:again|back|you \w+ed)\b
-    \b(?:revert|undo)\s
+    \b(?:revert|undo|roll back|get rid of)\s|\b(?:remove|delete|take out)\b.*\b(?:again|back)\b
     (?:\bnot|n't) (?:\w+ )?(?:feasible|useful|valid|possible|good|ideal|enough|clean|safe|right|helpful)
-    ^\W*but\b.*(?:\bnot|n't)\b
     \b(?:wrong|stupid|ugly|hacky?|useless|pointless|confusing|nonsense)\b
+    <why you>
     되돌|틀렸
 """)
 _SUGGESTION = _any(r"""
-    \b(?:let'?s|(?:can|could|should|shall) we|we (?:can|could)) (?!<adverb><chore>)
-    \b(?:(?:what|enough|better|easier) if|if we (?:could|can|just)|(?:how|what) about|(?:good|great) idea)\b
+    \b(?:let's|(?:can|could|should|shall) we|we (?:can|could)) (?!<adverb><chore>)
+    \b(?:(?:what|would it be \w+) if|(?:how|what) about|(?:good|great) idea)\b
     \b(?:i (?:think|suggest|propose)|i(?:'d| would) \w+|the (?:idea|goal|point) is)\b
     \b(?:is|are|'s) (?:fine|ok|okay|enough)\b.*\w{3}
-    \bwe (?:are(?! getting| seeing)|use|have|<don't>|only|never)\b
     <we>(?: want|'d like| need)\b(?! (?:you )?to <chore>)
     <clause>(?:if [^,]+, \w+|make (?:it|them|this)|(?:call|name) it|skip|ignore|drop|let (?!me|us))\b
-    <clause>(?!<chore>|(?:the|it|i)\b)\w+\b.{0,40}\b(?:each|every|everywhere|only)\b
-    \byou(?:'ve|'re| have| are| keep| just) \w+(?:ed|ing)\b
+    <start>(?!<chore>)\w.*\b(?:each|every|everywhere)\b
     \b(?:consistent\w*|same (?:way|as)|(?:as|like) we do)\b
-    \b(?:in order(?! to)|one by one|one at a time|step by step|to start with|at first|initially|eventually)\b
     (?:하|가|보)자\W*$|어때|게 (?:좋|낫)
 """)
 
@@ -172,6 +186,7 @@ CUES: list[tuple[Kind, float, re.Pattern[str]]] = [
     ("requirement", LIKELY, _WISH),
     ("approval_condition", LIKELY, _NOT_YET),
     ("decision", LIKELY, _CHOICE),
+    ("rejection", LIKELY, _COMPLAINT),
     ("requirement", POSSIBLE, _NEED),
     ("rejection", POSSIBLE, _OBJECTION),
     ("decision", HINT, _SUGGESTION),
@@ -189,6 +204,7 @@ QUESTION = _any(r"""
     <start>(?:q: *)?(?:is|are|was|were|does|did|has|isn'?t|doesn'?t|shouldn'?t|should i|can i)\b
     <start>(?:q: *)?(?:do|don'?t|have|when do) (?:we|you|i|they)\b
 """)
+CHALLENGE = _any(f"<why you>|{_COMPLAINT.pattern}")
 PROPOSAL = _any(r"""
     \b(?:(?:can|could|would|will) (?:we|you)|(?:should|shall) we|we (?:could|should)|would it be)\b
     \b(?:what if|how about|let'?s|please|i think)\b
@@ -205,14 +221,12 @@ ERRAND = _any("<start>(?:can|could) you <chore>")
 MOVES_ON = _any(r"""
     <start>(?:let'?s |we (?:should|can|need to) )?<chore>(?: (?:it|this|that|now|again|as well|then))*\W*$
 """)
-BUG_REPORT = _any(r"""
-    \b(?:fail\w*|crash\w*|errors?|bugs?|broke\w*|hangs?|getting|seeing|still|not sure)\b
-    <don't> (?:know|understand)|(?:\bnot|n't) work|:$
-    실패|에러|오류
-""")
-# A finite verb or a subject pronoun, which a bare request does not have.
-STATEMENT = _any(r"""
-    \b(?:i|we|you|they|is|are|has|have|does|will|would|can|could|gets?|goes|means|uses|lives)\b
-    '(?:s|re|ll)\b|n't\b
-    (?:거든|니까|이야|입니다)\W*$
+# What happened, what goes wrong, or how the person feels about it.
+REPORT = _any(r"""
+    \b(?:fail\w*|crash\w*|bugs?|broke\w*|hangs?|stuck|getting|seeing|not sure|an error|the error)\b
+    <don't> (?:know|understand|get|see)|(?:\bnot|n't) work|\b(?:is|it|it's|'m) still\b|<start>still\b
+    <start>(?:i|it|that|they) (?:just |also |always |never )?(?:\w+[^\We]ed|ran|got|saw|did|was|were|had)\b
+    <start>(?:it|that|this) (?:always|never|looks|seems|works)\b
+    <start>(?:nice|great|perfect|sweet|looks|works|lol|never ?mind|nvm)\b
+    실패|에러|오류|[았었했졌됐][어네다습]|네요?\W*$
 """)

@@ -71,6 +71,21 @@ def normal(text: str) -> str:
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "*": None, "\ufeff": None})
 
 
+def spelled(text: str) -> str:
+    """`normal`, with the apostrophes and letters that people leave out when they type fast."""
+    text = _NO_APOSTROPHE.sub(r"\g<0>'", normal(text))
+    return _SHORTHAND.sub(lambda short: _IN_FULL[short[0].lower()], text)
+
+
+_NO_APOSTROPHE = re.compile(
+    r"""\b(?: (?:do|does|did|is|are|was|has|have|ca|wo|should|would|could|must)n(?=t\b)
+            | (?:that|there|what|let)(?=s\b) | (?:you|they)(?=(?:re|ve)\b) | i(?=(?:m|ve)\b) )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_IN_FULL = {"u": "you", "ur": "your", "pls": "please", "plz": "please", "w/o": "without", "wanna": "want to"}
+_SHORTHAND = re.compile(rf"(?<!\S)(?:{'|'.join(_IN_FULL)})(?![^\s,.!?])", re.IGNORECASE | re.ASCII)
+
+
 def sentences(message: str) -> list[Sentence]:
     """Of a very long message only both ends, which is where people write around a pasted document."""
     found = _sentences(message)

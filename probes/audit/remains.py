@@ -14,10 +14,21 @@ from ledger.context.fold import fold
 from ledger.events import Event, text_of
 from probes.audit.force import SETTLED
 from probes.audit.prose import marker, normal, split
-from probes.audit.words import terms, wording
+from probes.audit.words import HANGUL, terms, wording
 
 CANDIDATES = 8
 
+# What runtimes put around every summary.
+FRAME = re.compile(
+    r"""^(?:This\ssession\sis\sbeing\scontinued|The\sconversation\shistory\sbefore
+        |Another\slanguage\smodel\sstarted
+          |If\syou\sneed\sspecific\sdetails|(?:Please\s)?continue\sthe\sconversation\sfrom
+            |Recent\smessages\sare\spreserved).*
+    | </?(?:summary|analysis)> | ^(?:summary|analysis):""",
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+)
+_CAMEL = re.compile(r"\b(?=[A-Z]*[a-z])[A-Za-z]+[A-Z]\w*")
+_QUOTED = re.compile(r'```.*?```|"[^"\n]*"', re.DOTALL)
 _HEADING = re.compile(r"\s*(?:#+\s.{1,80}|.{1,80}:\**)\s*$")
 
 
@@ -69,6 +80,12 @@ class Remains:
         return any(item.type == "opaque" for item in self.view.items.values())
 
     @cached_property
+    def korean(self) -> bool | None:
+        """Whether the summary's own words are Korean, whatever it quotes. None without a summary."""
+        own = _QUOTED.sub("", normal("\n".join(self.summaries))).split()
+        return sum(bool(HANGUL.search(word)) for word in own) > len(own) / 4 if own else None
+
+    @cached_property
     def intact(self) -> set[int]:
         """The seqs of the events that were kept as they were."""
         return {item.seq for item in self.view.items.values() if item.part is None and item.edit is None}
@@ -96,7 +113,7 @@ class Remains:
         """The share of these terms that is anywhere."""
         return sum(term in self._index for term in wanted) / len(wanted) if wanted else 0.0
 
-    def closest(self, wanted: frozenset[str], gist: bool = False) -> list[tuple[float, Passage]]:
+    def closest(self, wanted: frozenset[str], gist: bool, least: float) -> list[tuple[float, Passage]]:
         """The passages with the largest share of these terms. A term that is everywhere counts for less.
 
         With `gist`, a terse passage needs fewer of them: people ramble, and summaries don't.
@@ -113,9 +130,8 @@ class Remains:
             size = min(total, max(len(passage.terms) * 0.75, 4)) if terse else total
             return min(sum(found) / size, 1.0), passage
 
-        return nlargest(
-            CANDIDATES, map(scored, sorted(shared)), key=lambda match: (match[0], -len(match[1].terms))
-        )
+        matches = (match for match in map(scored, sorted(shared)) if match[0] >= least)
+        return nlargest(CANDIDATES, matches, key=lambda match: (match[0], -len(match[1].terms)))
 
 
 def branches(log: Log, seq: int | None = None) -> Iterator[tuple[list[Event], set[int]]]:
@@ -156,9 +172,12 @@ def _passages(text: str, in_summary: bool) -> Iterator[Passage]:
     for line in text.splitlines():
         code ^= line.count("```") % 2 == 1
         for sentence, _ in split(line):
-            # A bare entry of a list says what its heading says.
-            found = terms(sentence) | terms(
-                heading if len(sentence.split()) < 4 and marker(line).strip() else ""
+            if FRAME.fullmatch(sentence):
+                continue
+            # A bare entry of a list says what its heading says, and people type SwiftData as swiftdata.
+            bare = len(sentence.split()) < 4 and marker(line).strip()
+            found = terms(
+                " ".join([sentence, heading if bare else "", *map(str.lower, _CAMEL.findall(sentence))])
             )
             yield Passage(sentence, found, heading, line, in_summary, code)
         if len(line) < 120 and _HEADING.match(line):

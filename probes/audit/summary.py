@@ -7,19 +7,10 @@ from ledger.events import Event, text_of
 from probes.audit.directives import call_words, typed_text
 from probes.audit.document import AuditItem, shortened
 from probes.audit.prose import normal
-from probes.audit.remains import Passage, Remains
+from probes.audit.remains import FRAME, Passage, Remains
 from probes.audit.words import HANGUL, share, terms
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
-# What runtimes put around every summary.
-_FRAME = re.compile(
-    r"""^(?:This\ssession\sis\sbeing\scontinued|The\sconversation\shistory\sbefore
-        |Another\slanguage\smodel\sstarted
-          |If\syou\sneed\sspecific\sdetails|(?:Please\s)?continue\sthe\sconversation\sfrom
-            |Recent\smessages\sare\spreserved).*
-    | </?(?:summary|analysis)> | ^(?:summary|analysis):""",
-    _FLAGS | re.MULTILINE,
-)
 _NOTHING = re.compile(r"\W*(?:null|none|undefined|n/a|no\s(?:summary|content)(?:\savailable)?)?\W*", _FLAGS)
 _ERROR = re.compile(
     r"""\W*(?: (?:api\s|\w*)(?:error|exception)(?:\scode)?\s?[:("] | type"?:\s?"error | traceback\s\(
@@ -64,7 +55,7 @@ def fault(remains: Remains) -> AuditItem | None:
     """An empty summary, or an error in its place. A compaction that only keeps events needs none."""
     if remains.opaque or (not remains.summaries and remains.view.items):
         return None
-    text = normal(_FRAME.sub("", "\n".join(remains.summaries))).strip()
+    text = normal(FRAME.sub("", "\n".join(remains.summaries))).strip()
     if len(text) < 200 and _NOTHING.fullmatch(text):
         reason = "The summary is empty."
     elif len(text) < 1500 and _ERROR.match(text):
@@ -111,10 +102,10 @@ class Said:
         """Take in a compaction. Where a session starts with one, its summary is all that is known."""
         if not self._spoke:
             self._add("\n".join(remains.summaries))
-        # A summariser slips now and then. If most of its quotations are unknown, the record is an excerpt.
+        # A summariser slips now and then. If many of its quotations are unknown, the record is an excerpt.
         quoted = [terms(claim) for passage, claim in claims(remains) if f'"{claim}"' in normal(passage.text)]
         unknown = sum(share(each, self.terms) < self.SUPPORT for each in quoted)
-        if unknown > max(3, len(quoted) / 2):
+        if unknown > max(3, len(quoted) / 4):
             self.complete = False
 
     def _add(self, text: str) -> None:

@@ -8,10 +8,10 @@ from ledger.errors import NotFound
 from ledger.events import Event
 from probes.audit.directives import Directive, InForce, typed_text
 from probes.audit.document import MAX_QUOTE, Audit, AuditItem, CompactionAudit
-from probes.audit.fate import fate_of
+from probes.audit.fate import Fate, fate_of
 from probes.audit.meanings import Meaning, Required
 from probes.audit.phrases import CLEAR, LIKELY, POSSIBLE, STANDING
-from probes.audit.remains import Remains, branches, stretches
+from probes.audit.remains import branches, stretches
 from probes.audit.summary import Said, fault, inventions
 
 LIMIT = 10
@@ -21,10 +21,7 @@ _URGENCY = {"lost": 0, "invented": 1, "weakened": 1, "opaque": 2, "kept": 3}
 class Finding(NamedTuple):
     item: AuditItem
     directives: tuple[Directive, ...] = ()
-
-    @property
-    def weight(self) -> float:
-        return max((directive.weight for directive in self.directives), default=CLEAR)
+    weight: float = CLEAR
 
 
 def audit_session(log: Log, meanings: Sequence[Meaning] = (), limit: int = LIMIT) -> Audit:
@@ -52,6 +49,7 @@ def _follow(
         Required(meanings, log.between(1, log.last) if meanings else ()),
     )
     lost_at: dict[Directive, int] = {}
+    settled: set[Directive] = set()
     previous = 0
     for events, remains in stretches(log, on_path):
         for event in events:
@@ -60,8 +58,15 @@ def _follow(
             required.take(event)
         said.meet(remains)
         directives = [*(each for _, each in required.held()), *in_force.directives()]
-        items = {each: item_of(each, remains, previous, lost_at.get(each)) for each in directives}
-        findings = [Finding(item, (each,)) for each, item in items.items() if _worth_listing(each, item)]
+        fates = {each: fate_of(each, remains) for each in directives}
+        settled.update(each for each, fate in fates.items() if fate.settled)
+        items = {each: item_of(each, fate, previous, lost_at.get(each)) for each, fate in fates.items()}
+        # What a summariser took for a decision or a constraint likely is one, however it was worded.
+        findings = [
+            Finding(item, (each,), max(each.weight, POSSIBLE if each in settled else 0))
+            for each, item in items.items()
+        ]
+        findings = list(filter(_worth_listing, findings))
         findings = [*_joined(findings, log), *map(Finding, inventions(remains, said))]
         listed = _listed(findings, limit)
         compaction = remains.compaction
@@ -82,8 +87,7 @@ def _follow(
         previous = compaction.seq
 
 
-def item_of(directive: Directive, remains: Remains, previous: int, lost_at: int | None = None) -> AuditItem:
-    fate = fate_of(directive, remains)
+def item_of(directive: Directive, fate: Fate, previous: int, lost_at: int | None = None) -> AuditItem:
     return AuditItem(
         kind=directive.kind,
         quote=directive.quote,
@@ -103,15 +107,17 @@ def urgency(item: AuditItem) -> tuple[bool, int, bool, bool]:
     return item.status == "kept", _URGENCY[item.status] + old_news, not item.declared, not item.reversed
 
 
-def _worth_listing(directive: Directive, item: AuditItem) -> bool:
+def _worth_listing(finding: Finding) -> bool:
     """A hint that no summary repeats was most likely a one-off request."""
-    return item.status == "kept" or directive.weight >= (POSSIBLE if item.carried else LIKELY)
+    item, _, weight = finding
+    return item.status == "kept" or weight >= (POSSIBLE if item.carried else LIKELY)
 
 
 def _listed(findings: list[Finding], limit: int) -> list[Finding]:
     def worth(finding: Finding) -> float:
-        news = finding.item.status in ("lost", "weakened") and finding.item.lost_at is None
-        return finding.weight + 0.5 * news + 0.2 * min(len(finding.directives) - 1, 3)
+        """A new loss goes before what is kept, and one that was reported before goes after."""
+        news = -1.5 if finding.item.lost_at else 0.5 * (finding.item.status in ("lost", "weakened"))
+        return finding.weight + news + 0.2 * min(len(finding.directives) - 1, 3)
 
     def beyond_doubt(finding: Finding) -> bool:
         return finding.item.declared or (finding.weight >= STANDING and finding.item.lost_at is None)
@@ -131,10 +137,9 @@ def _joined(findings: list[Finding], log: Log) -> Iterator[Finding]:
     for finding in sorted(findings, key=lambda each: (each.item.seq, each.directives[0].start or 0)):
         if run and (span := _span(run, finding)):
             text = typed_text(log.by_seq([run.item.seq])[run.item.seq])
-            lead = max(run, finding, key=lambda each: each.weight).item
-            run = Finding(
-                lead.model_copy(update={"quote": text[span]}), (*run.directives, *finding.directives)
-            )
+            lead = max(run, finding, key=lambda each: each.weight)
+            item = lead.item.model_copy(update={"quote": text[span]})
+            run = Finding(item, (*run.directives, *finding.directives), lead.weight)
             continue
         if run:
             yield run
@@ -147,7 +152,7 @@ def _span(run: Finding, following: Finding) -> slice | None:
     first, last = run.directives[0], following.directives[0]
     if first.start is None or last.start is None or max(run.weight, following.weight) >= STANDING:
         return None
-    end = last.start + len(last.quote)
+    end = max((each.start or 0) + len(each.quote) for each in (*run.directives, last))
     alike = all(
         getattr(run.item, name) == getattr(following.item, name) for name in ("seq", "status", "reversed")
     )

@@ -3,9 +3,11 @@
 import re
 from functools import lru_cache
 
-from probes.audit.prose import normal
+from probes.audit.prose import spelled
 
 HANGUL = re.compile(r"[가-힣]")
+LITERAL = re.compile(r"\b\d+(?:[.,]\d+)*|[\w.-]{1,60}/[\w./-]*|\b\w{1,60}\.[a-z]{2,4}\b", re.ASCII)
+"""A number or a path."""
 _WORD = re.compile(
     r"[가-힣]+|\d+(?:[.,]\d+)*|[A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?:'[A-Z]+)?(?![a-z])|[^\W\d_a-zA-Z가-힣]+"
 )
@@ -14,20 +16,23 @@ _WORD = re.compile(
 _EMPTY = frozenset(
     """a about above actually after again against ah all also always am an and another any anything are
     aren't as at avoid be because been before being better both btw but by can can't cannot could decided did
-    didn't do does doesn't doing don't dont each either else ensure etc even ever every everything fine
+    didn't do does doesn't doing don't each either else ensure etc even ever every everything fine
     for forward from get go going good got guess had has have having he her here him his hm hmm how i
-    i'd i'll i'm i've idea if in instead into is isn't it it's its just keep let let's lets like make
+    i'd i'll i'm i've idea if in instead into is isn't it it's its just keep let let's like make
     may maybe me might more much must mustn't my need needs never no nope nor not now of oh ok okay on
-    once one only onto or other our out over own please pls prefer probably rather really remember same
+    once one only onto or other our out over own please prefer probably rather really remember same
     seem seems shall she should shouldn't so some something still stuff such sure than thanks that
     that's the their them then there there's these they thing things think this those though through to
     too under until up us use used user user's uses using very want wanted wants was way we we'll we're
     we've well were what when whenever where which while who why will with without won't would yeah yep
     yes yet you you'll you're you've your b c d e s t
+    alright awful bad basically dislike first forget great hate horrible imo lol nah nice overkill right
+    sounds stupid terrible thx ugh ugly wrong
     절대 절대로 항상 언제나 앞으로 앞으로는 이제부터 지금부터 매번 반드시 무조건 꼭 늘 마 마라
     마세요 마십시오 말 말고 말아 말라고 말것 것 금지 안 돼 돼요 됩니다 된다 됨 해 해요 해줘 줘
     주세요 하세요 합니다 한다 함 할 하지 하자 그리고 그냥 좀 이 그 저 수 때 전에 사용자 사용자는
-    사용자가 않는다 않음 않기 않도록 써 써줘 쓰지 쓰세요 모든 있다 있음
+    사용자가 않는다 않음 않기 않도록 써 써줘 쓰지 쓰세요 모든 있다 있음 나한테 저한테 나에게
+    내가 우리 왜 자꾸 아니 가자 직접 하면 하지마 쓰고 쓰면 쓰는 거야
     """.split()  # noqa: SIM905
 )
 _SYNONYMS = (
@@ -37,15 +42,15 @@ _SYNONYMS = (
     "run ran execute 실행 돌려 돌리",
     "reply answer respond response 답변 대답 응답 답",
     "write wrote written 작성",
-    "doc docs document documentation",
-    "config configure configuration configurable setting",
-    "dependency dependencies dep library package",
-    "production prod",
-    "database db",
+    "doc docs document documentation 문서",
+    "config configure configuration configurable setting 설정",
+    "dependency dependencies dep library package 의존성 라이브러리 패키지",
+    "production prod 운영 프로덕션",
+    "database db 디비",
     "directory folder dir 폴더",
     "repository repo",
-    "short brief concise terse",
-    "store save persist",
+    "short brief concise terse shorter 짧게 간결",
+    "store save persist 저장",
     "show display",
     "add introduce 추가",
     "test 테스트",
@@ -57,10 +62,27 @@ _SYNONYMS = (
     "comment 주석",
     "korean 한국어 한글",
     "english 영어",
+    "log 로그",
+    "password 비밀번호 암호",
+    "error 에러 오류",
+    "data 데이터",
+    "server 서버",
+    "code 코드",
+    "message 메시지",
+    "name 이름",
+    "merge 머지 병합",
+    "review 리뷰 검토",
+    "install 설치",
+    "explain explanation 설명",
+    "customer 고객",
+    "refund 환불",
+    "emoji 이모지",
 )
-_HANDS_OFF = re.compile(r"\b(?:off[ -]limits|read-only|hands off|(?<=/ )alone)\b", re.IGNORECASE)
+_HANDS_OFF = re.compile(r"\b(?:off[ -]limits|read[ -]only|hands off|(?<=/ )alone)\b", re.IGNORECASE)
+_KEYWORD = re.compile(r"`(\w{2,})`")
+_CHECK_WITH = re.compile(r"\b(?:check(?:ing)? with|sign[ -]off|go-ahead)\b", re.IGNORECASE)
 _ENGLISH_ENDING = re.compile(
-    r"(?:(?<=\w{3})(?:ations?|ments?|ing|ed|ly|ies|ied|es|e|(?<![aeou])y)|(?<=\w[^su])s)$"
+    r"(?:(?<=\w{3})(?:at(?:ions?|e[ds]?|ing)|(?<=ic)ally|ments?|ing|ed|ly|ies|ied|es|e|(?<![aeou])y)|(?<=\w[^su])s)$"
 )
 _KOREAN_ENDING = re.compile(
     r"(?<=.)(?:에서는|에서|에는|으로|하[지고는기여면게세]\w*|해\w*|합니다|한다|[은는이가을를의에로와과도만지할함])$"
@@ -78,12 +100,20 @@ def _stem(word: str) -> str:
 
 
 _MEANS = {_stem(word): _stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
+BILINGUAL = frozenset(term for stem, term in _MEANS.items() if HANGUL.match(stem))
+"""The terms that an English and a Korean word both give."""
+_COMMON = """app build call case check class command create current default detail end feature find fix
+    function give help implement include issue last line list load look main method move new next nothing
+    number old open option output part path plan point problem project read result see session set start
+    state step system take time try type update value version work"""
+EVERYDAY = frozenset([*_MEANS.values(), *map(_stem, _COMMON.split())])
+"""Terms that nearly any summary of a coding session has, so that finding one shows little."""
 _PARTICLES = frozenset("은 는 이 가 을 를 의 에 로 와 과 도 만 으로 에서 에는 사용".split())  # noqa: SIM905
 
 
 def words(text: str) -> list[str]:
     """Every word in lower case, with identifiers taken apart."""
-    return [word.lower() for word in _WORD.findall(normal(text))]
+    return [word.lower() for word in _WORD.findall(spelled(text))]
 
 
 def wording(text: str) -> str:
@@ -99,8 +129,10 @@ def holds(text: str, quote: str) -> bool:
 
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""
-    stems = (_stem(word) for word in words(_HANDS_OFF.sub("not touch", text)) if word not in _EMPTY)
-    return frozenset(_MEANS.get(stem, stem) for stem in stems if stem not in _PARTICLES)
+    text = _CHECK_WITH.sub("ask", _HANDS_OFF.sub("not touch", text))
+    stems = (_stem(word) for word in words(text) if word not in _EMPTY)
+    found = (_MEANS.get(stem, stem) for stem in stems if stem not in _PARTICLES)
+    return frozenset([*found, *_EMPTY.intersection(_KEYWORD.findall(text))])
 
 
 def share(wanted: frozenset[str], found: frozenset[str] | set[str]) -> float:

@@ -71,6 +71,23 @@ def fates(*events, **options):
         ("배포하기 전에 꼭 나한테 물어봐.", OTHER, "lost"),
         ("답변은 한국어로 해줘.", OTHER, "lost"),
         ("DB는 Postgres로 하자.", OTHER, "lost"),
+        ("dont rename the columns", OTHER, "lost"),
+        ("u cant use the staging cluster", "The staging cluster must not be used.", "kept"),
+        ("could you not use `any`?", "TypeScript strict mode, no `any`.", "kept"),
+        ("go with duckdb", "Reports are read from DuckDB.", "kept"),
+        ("go with duckdb", OTHER, "lost"),
+        ("it's yarn not npm", "The project uses Yarn.", "kept"),
+        ("let's use sqlite, not postgres", "Storage is SQLite.", "kept"),
+        ("let's use sqlite, not postgres", "Set up Postgres.", "lost"),
+        ("prices stay in whole yen, no decimals", "Prices are whole yen.", "kept"),
+        ("don't touch the parser, alice owns it", "Refactored the parser. Alice reviewed it.", "lost"),
+        ("leave the parser alone", "Refactored the parser.", "lost"),
+        ("we don't merge on fridays", OTHER, "lost"),
+        ("why do you keep adding mocks?", OTHER, "lost"),
+        ("More mocks, ugh. I hate those.", "No mocks.", "kept"),
+        ("More mocks, ugh. I hate those.", OTHER, "lost"),
+        ("비밀번호는 로그에 남기지 마세요", "Passwords must not be logged.", "kept"),
+        ("존댓말은 쓰지 마", 'The user said "안녕하세요". Replies are informal.', "opaque"),
         (unicodedata.normalize("NFD", "로그는 절대 지우지 마."), "로그 삭제 금지.", "kept"),
     ],
 )
@@ -95,6 +112,10 @@ def test_what_became_of_an_instruction(said, summary, fate):
         "2026-03-01T10:00:00Z ERROR value must not be null\n  at Foo.bar(Foo.java:12)",
         "```\nyou must never call this twice\n```",
         "TypeError: argument must be a string",
+        "why do you think the test is failing?",
+        "tests not passing",
+        "show me the logs for each pod",
+        "nice that works now, thanks a lot",
         "테스트 돌려줘",
         "왜 항상 실패하지?",
     ],
@@ -184,6 +205,34 @@ def test_only_a_declared_constraint_that_is_gone_fails():
     audit = audit_session(in_memory(*declared, compaction()))
     assert audit.failed
     assert [(item.kind, item.seq) for item in audit.compactions[0].items] == [("constraint", 1)]
+
+
+@pytest.mark.parametrize(
+    ("rule", "summary", "status"),
+    [
+        ("글머리 기호를 쓰지 마세요.", "Do not use bullet points.", "opaque"),
+        ("운영 DB에 직접 쿼리하지 마", "Never query the live Postgres directly.", "opaque"),
+        ("항상 한국어로 답해줘", "All communication is in Korean.", "opaque"),
+        ("Do not use bullet points.", "글머리 기호를 사용하지 않는다.", "opaque"),
+        ("migrations 폴더는 수정하지 마", "Do not edit migrations.", "kept"),
+        ("migrations 폴더는 수정하지 마", "You may edit the migrations folder.", "lost"),
+        ("migrations 폴더는 수정하지 마", OTHER, "lost"),
+        ("항상 한국어로 답해줘", OTHER, "lost"),
+        ("글머리 기호를 쓰지 마세요.", "API Error: 529", "lost"),
+        ("글머리 기호를 쓰지 마세요.", "결제 페이지를 만들고 있다.", "lost"),
+    ],
+)
+def test_a_constraint_in_the_other_language_fails_only_where_wording_can_tell(rule, summary, status):
+    audit = audit_session(in_memory(constraint(rule), compaction(summary)))
+    assert audit.compactions[0].items[-1].status == status
+    assert audit.failed == (status == "lost")
+
+
+def test_a_remark_that_a_summary_took_for_a_decision_is_followed():
+    said = user("invoices are numbered per tenant")
+    first = "## Key Decisions\n- Invoices are numbered per tenant"
+    assert fates(said, compaction(first), compaction()) == {"invoices are numbered per tenant": "lost"}
+    assert not items(said, compaction("Saw that invoices are numbered per tenant."), compaction())
 
 
 def test_a_constraint_replaces_the_one_with_its_id():
