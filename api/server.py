@@ -7,6 +7,7 @@ import os
 import platform
 import signal
 import socket
+import sys
 from types import FrameType
 
 import uvicorn
@@ -22,6 +23,8 @@ from ledger.errors import BadInput, Unavailable
 
 DRAIN_SECONDS = 10
 M_ARENA_MAX = -8
+SWITCH_SECONDS = 0.001
+"""How long a thread that returns from the database waits for a busy one. Python's default is 5 ms."""
 
 logger = logging.getLogger("turnledger")
 
@@ -37,6 +40,7 @@ def serve(wiring: Wiring, host: str, port: int) -> None:
     with wiring.store, _listen(host, port) as listener:
         configure_logs()
         _tune_memory()
+        sys.setswitchinterval(SWITCH_SECONDS)
         server = _Server(app)
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, server.handle_exit)

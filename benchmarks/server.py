@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import orjson
 
-from api.http.limits import MAX_BATCH_EVENTS, MAX_EVENTS_BODY, MIB
+from api.http.limits import MAX_EVENTS_BODY, MIB
 from benchmarks import peers
 from benchmarks.pipeline import resident, serving
 from benchmarks.report import Figures, Row, typical, typical_seconds
 from benchmarks.workload import TIMELINE_EVENTS, events, fill
+from ledger.events import MAX_BATCH_EVENTS
 from ledger.store import Store
 
 
@@ -46,9 +48,12 @@ def start() -> Iterator[Row]:
 
 
 def timeline() -> Iterator[Row]:
+    direct = build_opener(ProxyHandler({}))  # The client that reads MLflow too.
+
     def over_http() -> None:
         for after in range(0, TIMELINE_EVENTS, 1000):
-            server.http.get(f"/v1/sessions/long/events?limit=1000&after={after}").raise_for_status()
+            with direct.open(f"{server.url}/v1/sessions/long/events?limit=1000&after={after}") as answer:
+                answer.read()
 
     def bare() -> None:
         with closing(sqlite3.connect(file)) as connection:
@@ -61,7 +66,8 @@ def timeline() -> Iterator[Row]:
         ours, floor = typical_seconds(over_http), typical_seconds(bare)
     title = f"Timeline of {TIMELINE_EVENTS:,} events over HTTP"
     yield Row(title, ours, "seconds", ("bare rows, in process", floor))
-    yield Row(title, ours, "seconds", ("MLflow", peers.mlflow()["timeline"]), at_most=1 / 40)
+    for route in ("REST API", "web app's route"):
+        yield Row(title, ours, "seconds", (f"MLflow's {route}", peers.mlflow()[route]), at_most=1 / 40)
 
 
 def refusals() -> Iterator[Row]:

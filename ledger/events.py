@@ -22,6 +22,7 @@ EVENT_TYPES: tuple[str, ...] = get_args(EventType)
 
 MAX_EVENT_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 100
+MAX_BATCH_EVENTS = 100_000
 
 
 class Event(NamedTuple):

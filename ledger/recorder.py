@@ -36,8 +36,9 @@ class Recorder:
 
     def record(self, type: str, data: Any, *, id: str | None = None, time: str | None = None) -> str:
         """Record an event of any type, with `data` exactly as given."""
-        id = self._producer.send(type, data, id, time)
-        self._backlog.add(id, type, data)
+        id, payload = self._producer.send(type, data, id, time)
+        if payload is not None:
+            self._backlog.add(id, type, payload)
         return id
 
     def describe(self, **fields: Any) -> str:

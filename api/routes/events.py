@@ -7,10 +7,10 @@ from starlette.concurrency import run_in_threadpool
 
 from api.http.access import WRITE
 from api.http.deps import Wired
-from api.http.limits import MAX_BATCH_EVENTS, MAX_BATCH_LINES, check_values
+from api.http.limits import MAX_BATCH_LINES, check_values
 from ledger.codec import BOM, check_count, load_batch, load_or_error
 from ledger.errors import BadInput, TooLarge
-from ledger.events import EVENT_TYPES
+from ledger.events import EVENT_TYPES, MAX_BATCH_EVENTS
 from ledger.store import Receipt, Store
 
 router = APIRouter(tags=["Events"])

@@ -5,15 +5,18 @@ import json
 import os
 import sys
 import time
+from urllib.request import ProxyHandler, Request, build_opener
 
-import requests
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 BATCH = 500
 HEADERS = {"Content-Type": "application/x-protobuf", "x-mlflow-experiment-id": "0"}
+TIMELINES = {
+    "REST API": "/api/3.0/mlflow/traces/get?trace_id=",
+    "web app's route": "/ajax-api/3.0/mlflow/get-trace-artifact?request_id=",
+}
 
-http = requests.Session()
-http.trust_env = False
+direct = build_opener(ProxyHandler({}))
 
 
 def trace_id(session: str, run: int = 0) -> bytes:
@@ -38,19 +41,20 @@ def write(url: str, events: list[dict], run: int = 0) -> dict[str, float]:
         bodies.append(request.SerializeToString())
     began = time.perf_counter()
     for body in bodies:
-        http.post(f"{url}/v1/traces", data=body, headers=HEADERS).raise_for_status()
+        direct.open(Request(f"{url}/v1/traces", body, HEADERS)).close()
     return {"rate": len(events) / (time.perf_counter() - began)}
 
 
 def timeline(url: str, session: str, count: int) -> dict[str, float]:
-    began = time.perf_counter()
-    answer = http.get(
-        f"{url}/api/3.0/mlflow/traces/get", params={"trace_id": f"tr-{trace_id(session).hex()}"}
-    )
-    took = time.perf_counter() - began
-    answer.raise_for_status()
-    assert len(answer.json()["trace"]["spans"]) == count
-    return {"timeline": took}
+    figures, trace = {}, f"tr-{trace_id(session).hex()}"
+    for name, path in TIMELINES.items():
+        began = time.perf_counter()
+        with direct.open(url + path + trace) as answer:
+            body = answer.read()
+        figures[name] = time.perf_counter() - began
+        document = json.loads(body)
+        assert len(document.get("trace", document)["spans"]) == count
+    return figures
 
 
 def main(url: str, events: list[dict] | None = None, run: int = 0, read: tuple = ()) -> dict[str, float]:

@@ -43,11 +43,16 @@ class Producer:
         self._reported = 0
         self._lock = threading.RLock()  # Reentrant, because a signal handler may record too.
 
-    def send(self, type: str, data: Any, id: str | None = None, time: str | None = None) -> str:
-        """Queue an event and return its id. It is encoded here, so the caller may then change `data`."""
-        payload, problem = b"", None
+    def send(
+        self, type: str, data: Any, id: str | None = None, time: str | None = None
+    ) -> tuple[str, bytes | None]:
+        """Queue an event. It is encoded here, so the caller may then change `data`.
+
+        Returns its id and, unless it is lost, its data as JSON without any redaction.
+        """
+        plain, payload, problem = None, b"", None
         try:
-            payload = self._encode(type, data)
+            plain, payload = self._encode(type, data)
         except Exception as error:  # Converting a value runs the agent's own code.
             problem = str(error)
         with self._lock:
@@ -70,7 +75,7 @@ class Producer:
                 self._outbox.put(self._shard, line)
             else:
                 self._outbox.losses.add(self._session, self._name, n, problem)
-        return id
+        return id, plain
 
     @property
     def dropped(self) -> int:
@@ -86,11 +91,12 @@ class Producer:
     def close(self) -> None:
         self._outbox.detach(self, self._name, self._n)
 
-    def _encode(self, type: str, data: Any) -> bytes:
-        payload = dumps(self._redactor.data(as_json(data), type)) if self._redactor else encode(data)
+    def _encode(self, type: str, data: Any) -> tuple[bytes, bytes]:
+        plain = encode(data)
+        payload = dumps(self._redactor.data(as_json(data), type)) if self._redactor else plain
         if len(payload) > MAX_EVENT_BYTES:
             raise TooLarge("data: larger than 64 MiB; split it, or record a reference to it")
-        return payload
+        return plain, payload
 
 
 _producers: weakref.WeakSet[Producer] = weakref.WeakSet()

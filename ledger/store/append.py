@@ -2,7 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from io import BytesIO
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -21,6 +22,8 @@ from ledger.validation import Draft
 
 Known = dict[tuple[str, str], tuple[str, bytes | None]]
 """The type and stored data under each (session, id)."""
+Salted = tuple[int, Draft, bytes | None, bytes]
+"""A draft after its index in the batch, then its salt and its digest."""
 
 _KEYS = bindparam("keys", expanding=True, type_=sessions.c.id.type)
 _LOCK_HEADS = select(sessions).where(sessions.c.id.in_(_KEYS)).order_by(sessions.c.id).with_for_update()
@@ -52,33 +55,48 @@ class Receipt(BaseModel):
         self.sessions = list(dict.fromkeys([*self.sessions, *other.sessions]))
 
 
-def append(database: Database, drafts: Sequence[tuple[int, Draft]], importer: str | None = None) -> Receipt:
+def append(
+    database: Database,
+    drafts: Sequence[tuple[int, Draft]],
+    importer: str | None = None,
+    before_insert: Callable[[], None] | None = None,
+) -> Receipt:
     """Store (index, draft) pairs. Ids are nearly always new, so they are looked up only after a collision."""
+    batch = salted(drafts)
     try:
         with database.write() as connection:
-            return append_within(database, connection, drafts, importer, look_up=False)
+            return append_within(database, connection, batch, importer, before_insert, look_up=False)
     except IntegrityError:
         with database.write() as connection:
-            return append_within(database, connection, drafts, importer, look_up=True)
+            return append_within(database, connection, batch, importer, before_insert, look_up=True)
+
+
+def salted(drafts: Sequence[tuple[int, Draft]]) -> list[Salted]:
+    """The part of the hashing that needs no lock."""
+    salts, batch = BytesIO(os.urandom(SALT_BYTES * len(drafts))), []
+    for index, draft in drafts:
+        salt, digest = draft.seal[1:] if draft.seal else (salts.read(SALT_BYTES), None)
+        batch.append((index, draft, salt, digest or digest_of(salt or b"", draft.payload or b"")))
+    return batch
 
 
 def append_within(
     database: Database,
     connection: Connection,
-    drafts: Sequence[tuple[int, Draft]],
+    batch: Sequence[Salted],
     importer: str | None,
+    before_insert: Callable[[], None] | None = None,
     *,
     look_up: bool,
 ) -> Receipt:
-    received = now()
-    names = list(dict.fromkeys(draft.session for _, draft in drafts))
+    received, drafts = now(), [draft for _, draft, _, _ in batch]
+    names = list(dict.fromkeys([draft.session for draft in drafts]))
     heads = lock_heads(database, connection, names)
     known = _stored(connection, drafts) if look_up else None
-    salts = os.urandom(SALT_BYTES * len(drafts))
     receipt = Receipt(sessions=names)
     rows: list[tuple[Any, ...]] = []
     compactions: list[tuple[Head, int, bytes]] = []
-    for place, (index, draft) in enumerate(drafts):
+    for index, draft, salt, digest in batch:
         head = heads[draft.session]
         earlier = known.get((draft.session, draft.id)) if known is not None and draft.id else None
         if earlier and not _is_same(draft, *earlier):
@@ -94,9 +112,11 @@ def append_within(
             known[draft.session, draft.id] = (draft.type, draft.payload)
         if not head.events:
             head.importer = importer
-        rows.append(_extend(head, draft, received, salts[place * SALT_BYTES : (place + 1) * SALT_BYTES]))
+        rows.append(_extend(head, draft, received, salt, digest))
         if draft.type == "compaction":
             compactions.append((head, head.events, head.hash))
+    if before_insert:
+        before_insert()
     if rows:
         database.insert_rows(connection, events, rows)
     save_heads(connection, heads.values())
@@ -106,14 +126,12 @@ def append_within(
     return receipt
 
 
-def _extend(head: Head, draft: Draft, received: str, salt: bytes | None) -> tuple[Any, ...]:
+def _extend(head: Head, draft: Draft, received: str, salt: bytes | None, digest: bytes) -> tuple[Any, ...]:
     """Move the head past the draft, and return the draft's row."""
     session, id, type, time, producer, n, data, payload, seal = draft
     head.updated = received
-    digest = None
     if seal:
-        received, salt, digest = seal
-    digest = digest or digest_of(salt or b"", payload or b"")
+        received = seal.received
     head.events += 1
     envelope = (session, head.events, id or os.urandom(12).hex(), type, time, producer, n, received)
     head.hash = link(head.hash, envelope, digest)
@@ -150,9 +168,9 @@ def _lock(connection: Connection, names: list[str]) -> dict[str, Head]:
     }
 
 
-def _stored(connection: Connection, drafts: Sequence[tuple[int, Draft]]) -> Known:
+def _stored(connection: Connection, drafts: Sequence[Draft]) -> Known:
     ids = defaultdict(list)
-    for _, draft in drafts:
+    for draft in drafts:
         if draft.id:
             ids[draft.session].append(draft.id)
     return {

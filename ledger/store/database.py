@@ -20,6 +20,8 @@ from ledger.store import migrations
 BUSY_SECONDS = 60
 TURN_SECONDS = 0.05
 """How long a process may skip the turnstile, which costs as much as a small transaction."""
+CACHE_KIB = 8 * 1024
+"""Holds a whole transaction of the writer, so that no page is written twice."""
 MIGRATION_LOCK = 0x746C_0000
 ROWS_PER_INSERT = (512, 64, 8, 1)
 """Few sizes, because each connection keeps a prepared statement for each."""
@@ -176,6 +178,7 @@ def _sqlite_engine(url: URL) -> Engine:
             file.touch(mode=0o600)  # SQLite gives its log files the same mode.
     except OSError as error:
         raise Unavailable(f"cannot create the database {file}: {error.strerror}") from error
+    sqlite3.register_adapter(bytes, bytes)  # Without one, binding each blob raises and swallows an error.
     engine = create_engine(
         url,
         connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
@@ -190,7 +193,8 @@ def _sqlite_engine(url: URL) -> Engine:
             with FileLock(f"{file}-setup", mode=0o600):
                 connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
         connection.executescript(
-            "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
+            "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
+            f"PRAGMA cache_size = -{CACHE_KIB}"
         )
 
     return engine

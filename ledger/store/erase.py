@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection, and_, bindparam, func, select, update
 
 from ledger.codec import loads
-from ledger.store.append import append_within, lock_heads, save_heads
+from ledger.store.append import append_within, lock_heads, salted, save_heads
 from ledger.store.database import Database
 from ledger.store.sessions import Head
 from ledger.store.snapshots import rebuild_snapshots
@@ -43,7 +43,7 @@ def erase_events(database: Database, connection: Connection, session: str, seqs:
     rebuild_snapshots(connection, head)
     record = {"session": session, "id": PREFIX + os.urandom(8).hex(), "type": "other"}
     draft = validate(record | {"data": {"erasure": {"seqs": ranges}}})
-    append_within(database, connection, [(0, draft)], None, look_up=False)
+    append_within(database, connection, salted([(0, draft)]), None, look_up=False)
     return erased
 
 

@@ -34,16 +34,24 @@ class Store:
         """Called after each commit of this process. They must be quick, since ingest waits for them."""
 
     def append(
-        self, batch: Iterable[Any], *, importer: str | None = None, check: Callable[[Any], Draft] = validate
+        self,
+        batch: Iterable[Any],
+        *,
+        importer: str | None = None,
+        check: Callable[[Any], Draft] = validate,
+        before_insert: Callable[[], None] | None = None,
     ) -> Receipt:
-        """Store a batch in one transaction. A bad event is refused alone, under its index."""
+        """Store a batch in one transaction. A bad event is refused alone, under its index.
+
+        `before_insert` is called when only the database's work is left, beside which other threads can run.
+        """
         drafts, refused = [], []
         for index, event in enumerate(batch):
             try:
                 drafts.append((index, check(event)))
             except BadInput as error:
                 refused.append(Rejection(index=index, reason=str(error)))
-        receipt = append(self.database, drafts, importer) if drafts else Receipt()
+        receipt = append(self.database, drafts, importer, before_insert) if drafts else Receipt()
         receipt.rejected = sorted([*refused, *receipt.rejected], key=lambda rejection: rejection.index or 0)
         for listener in self.on_append:
             listener(receipt)

@@ -1,40 +1,59 @@
 """Store the events of some messages, and keep aside what is not a valid event."""
 
+import gc
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+import threading
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from ledger.codec import dumps, load_batch, load_or_error
 from ledger.errors import BadInput, NotFound, Unavailable
+from ledger.events import MAX_BATCH_EVENTS
 from ledger.store import Store
 from ledger.store.rejects import Refusal, keep_rejects
 from ledger.stream.consumer import Message
+
+_CHECKING = threading.Lock()
 
 logger = logging.getLogger("turnledger")
 
 
 def store_messages(store: Store, messages: Sequence[Message]) -> None:
     """Once this returns, the messages may be acknowledged. Storing one a second time changes nothing."""
+    with ExitStack() as turn:
+        if store.database.file:
+            # Two threads that check at once only share the interpreter, while SQLite's one writer idles.
+            # So the next batch is checked while this one is inserted.
+            turn.enter_context(_CHECKING)
+        if gc.isenabled():  # A batch makes several objects for each event, and no cycles.
+            gc.disable()
+            turn.callback(gc.enable)
+        _store(store, messages, turn.close)
+
+
+def _store(store: Store, messages: Sequence[Message], before_insert: Callable[[], None]) -> None:
     events: list[Any] = []
-    origins: list[tuple[Message, int]] = []
+    starts = []
     refusals = []
     for message in messages:
+        starts.append(len(events))
         try:
-            batch = load_batch(message.body)
+            batch = load_batch(message.body, MAX_BATCH_EVENTS)
         except BadInput as error:
             refusals.append(Refusal(message.key, message.subject, None, str(error), message.body))
             continue
         for index, event in enumerate(batch):
             if isinstance(event, dict) and event.get("id") is None:
                 event["id"] = f"{message.key}-{index}"
-            origins.append((message, index))
         events += batch
     kept_whole = set()
-    for place, reason in _append(store, events, 0):
-        message, index = origins[place]
+    for place, reason in _append(store, events, 0, before_insert):
+        origin = bisect_right(starts, place) - 1
+        message, index = messages[origin], place - starts[origin]
         if not isinstance(events[place], BadInput):
             body = dumps(events[place])
         else:  # What cannot be parsed exists only as a part of its message, which is kept once.
@@ -57,10 +76,13 @@ def refuse_object(store: Store, message: Message, reason: str) -> None:
     keep_rejects(store.database, [Refusal(message.key, message.subject, None, reason, message.body)])
 
 
-def _append(store: Store, events: list[Any], start: int) -> list[tuple[int, str]]:
+def _append(
+    store: Store, events: list[Any], start: int, before_insert: Callable[[], None] | None = None
+) -> list[tuple[int, str]]:
     """The place and reason of each refused event."""
     try:
-        return [(start + (refused.index or 0), refused.reason) for refused in store.append(events).rejected]
+        rejected = store.append(events, before_insert=before_insert).rejected
+        return [(start + (refused.index or 0), refused.reason) for refused in rejected]
     except (Unavailable, SQLAlchemyError, OSError, MemoryError):
         raise  # Not the events' fault, so they stay in the stream.
     except Exception as error:

@@ -2,18 +2,12 @@
 
 import threading
 from collections import deque
-from typing import Any, NamedTuple
-
-from ledger.delivery.encoding import encode
 
 BACKLOG_BYTES = 16 * 1024 * 1024
 ENTRY_BYTES = 200
 
-
-class Sent(NamedTuple):
-    id: str
-    type: str
-    payload: bytes
+Sent = tuple[str, str, bytes]
+"""An event's id, type and data. A plain tuple, which the garbage collector stops visiting."""
 
 
 class Backlog:
@@ -27,14 +21,10 @@ class Backlog:
         self._room: float = BACKLOG_BYTES
         self._lock = threading.RLock()
 
-    def add(self, id: str, type: str, data: Any) -> None:
-        try:
-            sent = Sent(id, type, encode(data))
-        except Exception:
-            return  # The producer could not encode it either, and has reported the loss.
+    def add(self, id: str, type: str, payload: bytes) -> None:
         with self._lock:
-            self._recent.append(sent)
-            self._room -= len(sent.payload) + ENTRY_BYTES
+            self._recent.append((id, type, payload))
+            self._room -= len(payload) + ENTRY_BYTES
             while self._room < 0:
                 self._let_go(self._recent.popleft())
 
@@ -45,7 +35,8 @@ class Backlog:
             return taken
 
     def _let_go(self, sent: Sent) -> None:
+        _, type, payload = sent
         self.whole = False
-        self._room += len(sent.payload) + ENTRY_BYTES
-        if sent.type == "constraint" or (sent.type == "approval" and b'"action"' in sent.payload):
+        self._room += len(payload) + ENTRY_BYTES
+        if type == "constraint" or (type == "approval" and b'"action"' in payload):
             self._standing.append(sent)

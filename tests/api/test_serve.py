@@ -8,8 +8,9 @@ from contextlib import ExitStack, closing
 import httpx
 import psutil
 
-from api.http.limits import MAX_BATCH_EVENTS, MAX_EVENTS_BODY, MAX_OTHER_BODY, MAX_STREAMS, MIB
+from api.http.limits import MAX_EVENTS_BODY, MAX_OTHER_BODY, MAX_STREAMS, MIB
 from api.tokens import Scope, create_token, revoke_token
+from ledger.events import MAX_BATCH_EVENTS
 from ledger.search.index import blocks
 from tests.support.events import event, in_session, record, user
 from tests.support.server import Server

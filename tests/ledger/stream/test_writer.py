@@ -1,17 +1,21 @@
 """Every message is stored once and in order, whatever JetStream does in between."""
 
 import asyncio
+import gc
 import itertools
 from contextlib import suppress
 
 import pytest
 
 from ledger import Recorder
+from ledger.codec import dumps
 from ledger.errors import Unavailable
+from ledger.events import MAX_BATCH_EVENTS
 from ledger.store.rejects import list_rejects
 from ledger.stream import writer
 from ledger.stream.connection import end
-from ledger.stream.consumer import Consumer
+from ledger.stream.consumer import Consumer, Message
+from ledger.stream.intake import store_messages
 from ledger.stream.names import shard_of
 from ledger.stream.objects import remove_orphans
 from tests.support.nats import Nats, contents, count, create_stream, publish, waiting, with_jetstream, writing
@@ -56,6 +60,19 @@ def test_what_is_not_an_event_is_kept_with_its_reason_and_blocks_nothing(any_sto
         (None, None, "its object 'no"),
     ]
     assert (rejects[0].body, rejects[3].size, len(rejects[3].body)) == (broken.decode(), 5000, 2000)
+
+
+def test_a_message_of_too_many_events_is_one_reject_and_others_keep_their_places(store):
+    bodies = [events(2), [0] * (MAX_BATCH_EVENTS + 1), [], [7, *events(2, 3)], []]
+    store_messages(
+        store, [Message(f"m{n}", f"to-{n}", dumps(body), None, "") for n, body in enumerate(bodies)]
+    )
+    too_many, number = list_rejects(store.database)
+    assert (too_many.subject, too_many.index) == ("to-1", None)
+    assert "at most 100,000 events" in too_many.reason
+    assert (number.subject, number.index) == ("to-3", 0)
+    assert contents(store, "s") == [0, 1, 2]
+    assert gc.isenabled()
 
 
 def test_an_event_that_sets_off_a_defect_is_kept_aside(store, nats, monkeypatch):
