@@ -17,6 +17,7 @@ from api.broker import broker
 from api.http.access import is_loopback
 from api.http.app import create_app
 from api.logs import configure_logs
+from api.monitor.settings import MonitorSettings
 from api.supervisor import running_workers
 from api.wiring import Wiring
 from ledger.errors import BadInput, Unavailable
@@ -39,6 +40,7 @@ def serve(wiring: Wiring, host: str, port: int) -> None:
         )
     with wiring.store, _listen(host, port) as listener:
         configure_logs()
+    MonitorSettings.load()  # A bad setting stops the start, where a worker could only log it.
         _tune_memory()
         sys.setswitchinterval(SWITCH_SECONDS)
         server = _Server(app)

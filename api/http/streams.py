@@ -28,7 +28,7 @@ class Streams:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._open = 0
-        self._closed = False
+        self.closed = False
         self._waiting: dict[asyncio.Event, tuple[str, int]] = {}
         self._poller: asyncio.Task[None] | None = None
         self._appended = asyncio.Event()
@@ -47,7 +47,7 @@ class Streams:
 
     def close(self) -> None:
         """End every stream, so that the server can stop. Clients resume with `Last-Event-ID`."""
-        self._closed = True
+        self.closed = True
 
     async def follow(
         self, session: str, after: int, types: Collection[str], allowed: Callable[[], bool]
@@ -55,7 +55,7 @@ class Streams:
         yield b"retry: 1000\n\n"
         checked = time.monotonic()
         with suppress(Unavailable):
-            while not self._closed:
+            while not self.closed:
                 if time.monotonic() - checked >= KEEP_ALIVE_SECONDS:
                     if not await run_in_threadpool(allowed):
                         return
@@ -84,7 +84,7 @@ class Streams:
             self._appended.clear()
             lengths = await run_in_threadpool(self._lengths, {name for name, _ in self._waiting.values()})
             for grown, (session, after) in self._waiting.items():
-                if self._closed or lengths.get(session, 0) > after:
+                if self.closed or lengths.get(session, 0) > after:
                     grown.set()
             await _at_most(POLL_SECONDS, self._appended)
 

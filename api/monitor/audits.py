@@ -26,7 +26,6 @@ EVENT_BYTES = 1000
 """What an event takes in memory besides its data."""
 LOOK_AHEAD = 50
 ITEMS = 20
-NO_TIME = "the compaction has no `time`, so it cannot be told from imported history"
 
 
 class Audits(Task):
@@ -89,12 +88,10 @@ class Audits(Task):
     def _followups(self, info: SessionInfo, log: MemoryLog, compaction: Event) -> Iterator[Followup]:
         if not self.settings.monitor_run or not _has_label(log, self.settings.monitor_labels):
             return
-        for kind in dict.fromkeys(self.settings.monitor_run):
-            followup = Followup(session=info.id, compaction=compaction.seq, kind=kind)
-            if is_recent(compaction):
+        if is_recent(info, compaction):
+            for kind in dict.fromkeys(self.settings.monitor_run):
+                followup = Followup(session=info.id, compaction=compaction.seq, kind=kind)
                 yield followup.model_copy(update={"state": "waiting" if kind == "replay" else "ready"})
-            elif compaction.time is None and not info.importer:
-                yield followup.model_copy(update={"state": "skipped", "outcome": NO_TIME})
 
 
 def _audits(log: MemoryLog, due: list[int], meanings: Sequence[Meaning]) -> list[CompactionAudit]:

@@ -21,9 +21,10 @@ def is_historic(info: SessionInfo, event: Event) -> bool:
     return _age(event.time or event.received or now()) > OUTAGE
 
 
-def is_recent(event: Event) -> bool:
-    """Whether it may start paid work. Without its own time, it could be from an old file."""
-    return event.time is not None and _age(event.time) <= RECENT
+def is_recent(info: SessionInfo, event: Event) -> bool:
+    """Whether it may start paid work. An imported event without its own time could be of any age."""
+    time = event.time or (None if info.importer else event.received)
+    return time is not None and _age(time) <= RECENT
 
 
 def is_quiet(info: SessionInfo, seconds: float) -> bool:

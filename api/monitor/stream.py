@@ -27,7 +27,7 @@ async def follow_alerts(
     yield b"retry: 1000\n\n"
     checked = time.monotonic()
     with suppress(Unavailable):
-        while not streams._closed:
+        while not streams.closed:
             if time.monotonic() - checked >= KEEP_ALIVE_SECONDS:
                 if not await run_in_threadpool(allowed):
                     return

@@ -11,7 +11,6 @@ from ledger.importers.bookmarks import Bookmark
 from ledger.importers.discovery import files_in
 from ledger.importers.erased import Erased
 from ledger.importers.formats import reader_for
-from ledger.importers.native import Native
 from ledger.importers.reader import Reader
 from ledger.importers.reading import read_events, rejection, shown, unreadable
 from ledger.importers.source import Source, Unfinished, UnknownFormat, open_source
@@ -152,7 +151,7 @@ class _Run:
     def _store(self, batch: list[tuple[int, Json | BadInput]]) -> None:
         if not batch:
             return
-        importer = None if self.reader is None or isinstance(self.reader, Native) else self.reader.importer()
+        importer = self.reader.importer() if self.reader else None
         events = (event if isinstance(event, BadInput) else self._prepared(event) for _, event in batch)
         receipt = self.store.append(events, importer=importer, check=validate_exported)
         if self.erased:

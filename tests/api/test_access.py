@@ -34,6 +34,7 @@ def test_every_route_needs_its_scope(client, wiring):
     everything = bearer(issue(wiring, *Scope).token)
     only = {scope: bearer(issue(wiring, scope).token) for scope in Scope}
     without = {scope: bearer(issue(wiring, *set(Scope) - {scope}).token) for scope in Scope}
+    client.app.state.streams.close()  # Or a stream would never end.
     walked = {}
     for route in iter_route_contexts(client.app.routes):
         if PUBLIC.fullmatch(route.path):

@@ -126,14 +126,23 @@ def test_a_failed_probe_is_raised(model, wiring, configure):
     assert (alert.seq, alert.detail["items"][0]["outcome"]) == (4, "omission")
 
 
-def test_old_history_starts_no_paid_work(model, wiring, configure):
+def test_old_history_starts_no_paid_work(model, wiring, configure, cli, tmp_path):
     configure(monitor_run="probes,replay")
     record(wiring.store, "old", *timed(*COMPACTED, *INSTALL, ago=7200))
-    record(wiring.store, "s", *COMPACTED, *INSTALL)
+    undated = tmp_path / "undated.jsonl"
+    undated.write_text("\n".join(map(json.dumps, in_session("s", *COMPACTED, *INSTALL))))
+    assert cli("import", undated).code == 0
     work_off(wiring)
     assert (model.requests, jobs.listed(wiring), states(wiring.store, "old")) == ([], [], [])
-    assert all(state == "skipped" and "`time`" in why for _, state, why in states(wiring.store))
-    assert monitoring(wiring.store, "old").audited == 1
+    assert states(wiring.store) == []
+    assert [monitoring(wiring.store, session).audited for session in ("old", "s")] == [1, 1]
+
+
+def test_a_published_compaction_without_a_time_is_live(model, wiring, configure):
+    configure(monitor_run="replay")
+    record(wiring.store, "s", *COMPACTED, *INSTALL)
+    work_off(wiring)
+    assert [job.kind for job in jobs.listed(wiring)] == ["replay"]
 
 
 def test_the_policy_chooses_sessions_by_label_and_by_loss(model, wiring, configure):
