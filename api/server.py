@@ -40,7 +40,7 @@ def serve(wiring: Wiring, host: str, port: int) -> None:
         )
     with wiring.store, _listen(host, port) as listener:
         configure_logs()
-    MonitorSettings.load()  # A bad setting stops the start, where a worker could only log it.
+        MonitorSettings.load()  # A bad setting stops the start, where a worker could only log it.
         _tune_memory()
         sys.setswitchinterval(SWITCH_SECONDS)
         server = _Server(app)
