@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -61,6 +62,7 @@ def passes(layout, events, faults):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the services are stopped.
     try:
         sys.exit(main())
     except (pytest.skip.Exception, pytest.fail.Exception) as missing:

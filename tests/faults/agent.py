@@ -18,8 +18,8 @@ from ledger import Recorder
 from ledger.errors import Unavailable
 from tests.faults.events import SESSIONS, event_of, session_of
 
-BURST = 12
-PAUSE_SECONDS = 0.01
+BURST = 60
+PAUSE_SECONDS = 0.05
 
 
 class Allowance(threading.Thread):
@@ -48,7 +48,7 @@ def record(name, url, allowance):
         if acknowledged < sent:
             try:
                 for log in logs.values():
-                    log.flush(timeout=0.1)
+                    log.flush(timeout=0.25)
             except Unavailable as error:
                 if "has not taken every event yet" not in str(error):  # That is only slow.
                     report("refused", str(error))

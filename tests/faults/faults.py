@@ -68,7 +68,7 @@ def nats_out_of_space(deployment, load):
     (nats,) = deployment.nodes
     with no_space(nats.process.pid):
         load.until_refused("nats1")
-    nats.kill()  # JetStream does not come back by itself after a failed write.
+    nats.kill()  # After a failed write, 2.9 can stop answering for good.
     nats.start()
 
 
