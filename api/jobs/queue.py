@@ -72,7 +72,7 @@ def keep(wiring: Wiring, kind: str, request: ModelOptions, result: BaseModel) ->
             "result": result.model_dump_json(by_alias=True).encode(),
         }
         with wiring.store.database.write() as connection:
-            if not erased_since(connection, row["session"], wiring.started):  # It may quote what went.
+            if not erased_since(connection, _session_of(request), wiring.started):  # It may quote what went.
                 connection.execute(insert(jobs).values(row))
 
 

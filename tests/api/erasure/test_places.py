@@ -5,12 +5,14 @@ import os
 import random
 import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 from sqlalchemy import MetaData, insert, inspect, select
 
 from api import jobs
+from api.broker import broker
 from api.erasure import stream, tables
 from api.erasure.erasing import erase
 from api.erasure.retention import expire
@@ -18,6 +20,7 @@ from api.hook import mailbox
 from api.jobs.kinds import gate, replay
 from api.jobs.table import jobs as jobs_table
 from api.monitor.alerts import Draft, Finding, add_alerts
+from ledger import Recorder
 from ledger.clock import now
 from ledger.codec import dumps
 from ledger.delivery.destination import Destination, spool_folder
@@ -32,7 +35,7 @@ from replayer.model import Model
 from replayer.request import Reply, Request
 from replayer.samples import Draw, Samples
 from tests.support.events import event, in_session, record, user
-from tests.support.nats import Nats, contents, count, create_stream, holds, publish
+from tests.support.nats import Nats, contents, count, create_stream, holds, publish, writing
 from tests.support.server import Server
 from tests.support.services import eventually, free_port, need
 
@@ -194,8 +197,6 @@ def local_nats(private_environment, monkeypatch):
 
 
 def test_no_file_holds_the_text_while_serve_runs(local_nats, store, cli, tmp_path):
-    from ledger import Recorder
-
     names, file = ("http", "import", "nats", "large"), tmp_path / "session.jsonl"
     file.write_bytes(dumps(in_session("import", user(f"{SECRET} import " * 5000))[0]))
     with Server() as server:
@@ -217,6 +218,29 @@ def test_no_file_holds_the_text_while_serve_runs(local_nats, store, cli, tmp_pat
         assert not holds(MARK, tmp_path / "data", tmp_path / "home")
         assert server.http.get("/v1/verify").json()["ok"]
         assert SECRET not in server.log
+
+
+def test_an_erasure_amid_other_traffic_loses_none_of_it(local_nats, wiring):
+    stop, sent = threading.Event(), []
+
+    def chatter():
+        with Recorder(local_nats, session="busy") as log:
+            while not stop.wait(0.005):
+                sent.append(log.message("user", "chatter"))
+
+    with broker(wiring), writing(wiring.store, local_nats), ThreadPoolExecutor() as pool:
+        chatting = pool.submit(chatter)
+        try:
+            eventually(lambda: count(wiring.store))
+            publish(local_nats, in_session("s", user(SECRET)))
+            eventually(lambda: contents(wiring.store, "s"))
+            erasure = erase(wiring, "s")
+            assert erasure.remains or not holds(MARK, wiring.folder)
+        finally:
+            stop.set()
+        chatting.result()
+        eventually(lambda: len(contents(wiring.store, "busy")) == len(sent))
+    assert verify(wiring.store).ok
 
 
 def test_messages_that_a_dead_serve_left_in_nats_are_stored_and_erased(local_nats, wiring, monkeypatch):
