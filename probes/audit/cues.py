@@ -47,7 +47,7 @@ def cue_of(sentence: Sentence, refusal: bool = False) -> Cue | None:
     cues += _cues_around(sentence, text, refusal)
     if not cues:
         # People state much of what they want with no cue at all, so what is nothing else may be a decision.
-        other = asks or reports or phrases.ONE_OFF.search(text) or len(terms(text)) < 3 or text.count(" ") < 3
+        other = asks or reports or phrases.ONE_OFF.search(text) or len(terms(text)) < 2 or text.count(" ") < 2
         return None if other else Cue("decision", REMARK)
     best = max(cues, key=lambda cue: cue.weight)
     more = min(0.2 * (len(cues) - 1), 0.4) + 0.5 * refusal

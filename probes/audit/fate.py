@@ -152,7 +152,7 @@ def _one_term_will_do(directive: Directive, match: Match) -> bool:
 
 def _needed(directive: Directive, passage: Passage) -> float:
     if directive.weight < HINT:
-        return 0.6
+        return ENOUGH if len(directive.terms & passage.terms - EVERYDAY) > 1 else 0.6
     if directive.weight < POSSIBLE:
         return SOME if len(directive.terms & passage.terms) > 2 or passage.settles else MOST
     if directive.weight < CLEAR and passage.settles:

@@ -84,7 +84,8 @@ _DEMAND = _any(r"""
     \b(?:(?:keep|bear) in mind|mandatory|stick (?:to|with)|at all times|as a rule)\b
     \b(?:rule|policy|convention) is\b
     <clause>(?:remember|<don't> forget|prefer|only (?:use|edit|change|touch|run|modify|do|commit|add|write))\b
-    <clause>(?:when|whenever|(?:every|each|any) time|before|after) you (?!(?:\w+ed|said|did|were|ran)\b)
+    <clause>(?:when|before|after) you (?!(?:\w+ed|said|did|were|ran)\b)
+    \b(?:whenever|(?:every|each|any) time) you (?!(?:\w+ed|said|did|were|ran)\b)
     <clause>(?:use|keep|follow|preserve|maintain|treat|respect|stay) (?!going|up\b|getting|case)
     <clause>(?:answer|reply|respond|write) (?:\w+ ){0,3}in\b
     <we>(?:'d| would)? <adverb>(?:prefer|rather)\b
@@ -101,6 +102,9 @@ CUSTOM = _any(r"""
     \b(?:before|after) (?:each|every)\b
     \b(?:we|you) (?:always|never|only|<don't>(?! (?:know|have|see|get))|(?:still )?(?:use|support|follow))\b
     <start>(?!it\b|th)(?:\S+ ){1,5}only\W*(?:$|[,;(]|(?:on|in|for|if|when)\b)|<clause>only (?!one|an?\b|\d)
+    <no pronoun>(?:can't|cannot) (?:ever|change|exceed|contain|include)\b
+    \w (?:is|are) (?:mine|ours|required|preferred|a must|non.?negotiable|the (?:rule|limit|standard))\b
+    <start>(?!<chore>|add|make|do|yes|.*\b(?:the|an?|this|that|it|one)\b)\w.*\bplease\W*(?:$|,)
     (?<!\bit) (?:stays?|remains?|belongs?|takes? precedence)\b
 """)
 _REFUSAL = _any(r"""
@@ -137,7 +141,7 @@ _WISH = _any(r"""
 _NOT_YET = _any(r"""
     (?:\blet'?s|<clause>(?:write|test|run|add|check|plan|discuss))\b.{1,50}\bfirst\W*(?:$|,)
     \bbefore (?:committing|pushing|merging|deploying|making|changing)\b
-    \b(?:hold off|not yet)\b
+    \b(?:hold off|not yet|wait (?:for me|until|till)|before you \w+)\b
 """)
 _CHOICE = _any(r"""
     \b(?:(?:go|going) (?:with|for)|instead|rather than)\b
@@ -224,7 +228,8 @@ MOVES_ON = _any(r"""
 # What happened, what goes wrong, or how the person feels about it.
 REPORT = _any(r"""
     \b(?:fail\w*|crash\w*|bugs?|broke\w*|hangs?|stuck|getting|seeing|not sure|an error|the error)\b
-    <don't> (?:know|understand|get|see)|(?:\bnot|n't) work|\b(?:is|it|it's|'m) still\b|<start>still\b
+    <don't> (?:know|understand|get|see)|(?:\bnot|n't) (?:work|\w+ing\W*$)
+    \b(?:is|it|it's|'m) still\b|<start>still\b
     <start>(?:i|it|that|they) (?:just |also |always |never )?(?:\w+[^\We]ed|ran|got|saw|did|was|were|had)\b
     <start>(?:it|that|this) (?:always|never|looks|seems|works)\b
     <start>(?:nice|great|perfect|sweet|looks|works|lol|never ?mind|nvm)\b

@@ -83,6 +83,9 @@ def fates(*events, **options):
         ("don't touch the parser, alice owns it", "Refactored the parser. Alice reviewed it.", "lost"),
         ("leave the parser alone", "Refactored the parser.", "lost"),
         ("we don't merge on fridays", OTHER, "lost"),
+        ("spaces over tabs please", OTHER, "lost"),
+        ("public urls cant change", OTHER, "lost"),
+        ("update the changelog whenever you bump a version", OTHER, "lost"),
         ("why do you keep adding mocks?", OTHER, "lost"),
         ("More mocks, ugh. I hate those.", "No mocks.", "kept"),
         ("More mocks, ugh. I hate those.", OTHER, "lost"),
@@ -123,6 +126,13 @@ def test_what_became_of_an_instruction(said, summary, fate):
 def test_requests_questions_and_logs_are_skipped(said):
     assert items(user(said), compaction()) == []
     assert items(user(said), compaction(f"{OTHER}\n{said}")) == []
+
+
+@pytest.mark.parametrize(
+    "said", ["bump the version please", "the client cant parse the reply", "why did you choose sqlite?"]
+)
+def test_a_request_or_a_report_is_no_loss(said):
+    assert items(user(said), compaction()) == []
 
 
 def test_an_instruction_is_followed_across_compactions():
