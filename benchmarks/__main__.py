@@ -19,9 +19,12 @@ DEFAULT = {
 }
 BENCHMARKS = DEFAULT | {
     "million": "million:measure",
+    "crowd": "crowd:measure",
     "search": "search:measure",
     "refusals": "server:refusals",
     "check": "check:measure",
+    "hook": "hook:measure",
+    "monitor": "monitor:measure",
     "pages": "pages:measure",
     "wrapping": "wrapping:measure",
 }

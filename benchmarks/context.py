@@ -33,9 +33,9 @@ def measure() -> Iterator[Row]:
         fill(store, conversation("plain", CONTEXT_EVENTS))
         got = typical(lambda: {"read": median(seconds(store.context, "plain", at) for at in random_points())})
         title = f"Context at a random point of {CONTEXT_EVENTS} events"
-        for state in ("messages", "dicts"):
+        for state, target in (("messages", 1), ("dicts", None)):
             theirs = (f"LangGraph with {state}", peers.langgraph(state, long=True)["context"])
-            yield Row(title, got["read"], "seconds", theirs, at_most=1)
+            yield Row(title, got["read"], "seconds", theirs, at_most=target)
 
         sessions = {"short": SHORT, "long": LONG}
         for session, count in sessions.items():

@@ -4,7 +4,6 @@ Each run is the whole command, timed as Claude Code waits for it. The two take t
 slows both alike.
 """
 
-import argparse
 import json
 import os
 import statistics
@@ -12,14 +11,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from benchmarks.importing import MB, copies_of, stretch
+from benchmarks.report import Row
 from ledger.importers import import_paths
 from ledger.store import Store
 
-TARGET_RATIO = 2
+MEGABYTES, RUNS = 100, 5
 CASES = (("Stop", 0), ("Stop", 20), ("PreCompact", 20), ("SessionStart", 0), ("PostCompact", 0))
 """Each event, with how many lines the transcript gains before it."""
 
@@ -36,47 +37,34 @@ def seconds(event: str, transcript: Path, environment: dict[str, str]) -> float:
     start = time.perf_counter()
     done = subprocess.run(command, input=json.dumps(payload), env=environment, capture_output=True, text=True)
     if done.returncode or done.stderr:
-        raise SystemExit(done.stderr)
+        raise RuntimeError(done.stderr)
     return time.perf_counter() - start
 
 
-def measure(folder: Path, sample: bytes, megabytes: int, runs: int) -> None:
-    large, empty, copies = folder / "benchmark.jsonl", folder / "empty.jsonl", copies_of(sample)
+def compare(folder: Path) -> Iterator[Row]:
+    large, empty, copies = folder / "benchmark.jsonl", folder / "empty.jsonl", copies_of(stretch())
     empty.touch()
     with large.open("wb") as file:
-        while file.tell() < megabytes * MB:
+        while file.tell() < MEGABYTES * MB:
             file.write(next(copies))
     more = (line for copy in copies for line in copy.splitlines(keepends=True))
     url = f"sqlite:///{folder}/ledger.db"
     environment = os.environ | {"TURNLEDGER_DB": url, "XDG_STATE_HOME": str(folder)}
     with Store(url) as store:
-        print(f"{megabytes:,} MB, {import_paths(store, [large]).stored:,} events; medians of {runs} runs")
+        import_paths(store, [large])
         for event, lines in CASES:
             pairs = []
-            for _ in range(runs):
+            for _ in range(RUNS):
                 with large.open("ab") as file:
                     file.writelines(islice(more, lines))
                 pairs.append([seconds(event, transcript, environment) for transcript in (empty, large)])
                 if import_paths(store, [large]).stored:
-                    raise SystemExit("the hook returned before it had saved the transcript")
+                    raise RuntimeError("the hook returned before it had saved the transcript")
             base, stored = map(statistics.median, zip(*pairs, strict=True))
-            print(
-                f"  {event:12} {lines:2} new lines: empty {base:5.2f} s, stored {stored:5.2f} s,"
-                f" {stored / base:.2f} times (target: at most {TARGET_RATIO})",
-                flush=True,
-            )
+            title = f"{event} hook, {MEGABYTES} MB stored and {lines} new lines"
+            yield Row(title, stored, "seconds", ("an empty transcript", base), at_most=2)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--sample", type=Path, help="a real transcript to repeat, in place of a made-up one")
-    arguments = parser.parse_args()
-    sample = arguments.sample.read_bytes() if arguments.sample else stretch()
+def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        measure(Path(folder), sample, arguments.megabytes, arguments.runs)
-
-
-if __name__ == "__main__":
-    main()
+        yield from compare(Path(folder))

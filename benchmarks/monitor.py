@@ -1,7 +1,4 @@
-"""The CPU time that the monitor takes, beside that of storing the same events.
-
-python -m benchmarks.monitor
-"""
+"""The CPU time that the monitor takes, beside that of storing the same events."""
 
 import tempfile
 import time
@@ -12,7 +9,7 @@ from api.monitor.checks import Checks
 from api.monitor.task import Task
 from api.settings import Settings
 from api.wiring import Wiring
-from benchmarks.report import Row, report
+from benchmarks.report import Row
 from ledger.codec import Json
 
 SESSIONS, LONG, LOOKS = 5000, 5000, 50
@@ -63,7 +60,3 @@ def measure() -> Iterator[Row]:
             looks += cpu(catch_up, checks) / LOOKS
         yield Row("A pass that also checks one more turn of that session", looks, "seconds")
         store.close()
-
-
-if __name__ == "__main__":
-    report(measure())

@@ -40,6 +40,7 @@ def resident(pid: int) -> int:
 class Pipeline(NamedTuple):
     recorders: list[Recorder]
     server: Server
+    nats: str
     readable: Callable[[], int]
     """How many events a reader with its own connection sees."""
 
@@ -62,10 +63,11 @@ def pipeline(url: str, folder: Path, **settings: str) -> Iterator[Pipeline]:
         def stored() -> int:
             return int(reader.execute("SELECT coalesce(sum(events), 0) FROM sessions").fetchall()[0][0])
 
+        before = stored() + SESSIONS
         for recorder in recorders:
             recorder.describe(agent="benchmark")
-        eventually(lambda: stored() == SESSIONS)
-        yield Pipeline(recorders, server, lambda: stored() - SESSIONS)
+        eventually(lambda: stored() == before)
+        yield Pipeline(recorders, server, nats, lambda: stored() - before)
 
 
 def ingest(line: Pipeline, contents: list[str]) -> Figures:
