@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import importlib
 import logging
 import os
 import platform
@@ -13,7 +14,7 @@ from types import FrameType
 import uvicorn
 from fastapi import FastAPI
 
-from api.broker import broker
+from api.broker import broker, uses_broker
 from api.http.access import is_loopback
 from api.http.app import create_app
 from api.logs import configure_logs
@@ -41,6 +42,8 @@ def serve(wiring: Wiring, host: str, port: int) -> None:
     with wiring.store, _listen(host, port) as listener:
         configure_logs()
         MonitorSettings.load()  # A bad setting stops the start, where a worker could only log it.
+        if uses_broker(wiring):
+            _load_writer()
         _tune_memory()
         sys.setswitchinterval(SWITCH_SECONDS)
         server = _Server(app)
@@ -73,6 +76,16 @@ class _Server(uvicorn.Server):
         # Uvicorn's own handler raises the signal again, which would end the process before the workers.
         self.force_exit, self.should_exit = self.should_exit, True
         self._app.state.streams.close()
+
+
+def _load_writer() -> None:
+    """nats-py loads aiohttp for WebSockets, which we never use. That would be a tenth of the start."""
+    hidden = sys.modules.setdefault("aiohttp", None) is None  # type: ignore[arg-type]
+    try:
+        importlib.import_module("ledger.stream.writer")
+    finally:
+        if hidden:
+            del sys.modules["aiohttp"]
 
 
 def _tune_memory() -> None:

@@ -48,7 +48,7 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (DBAPIError, PoolTimeout, Timeout) as error:
+        except (DBAPIError, sqlite3.DatabaseError, PoolTimeout, Timeout) as error:
             if not _is_outage(error):
                 raise
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]

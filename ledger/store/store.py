@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from operator import length_hint
-from typing import Any, Self
+from typing import Any, Self, cast
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import BigInteger, Connection, Select, bindparam, func, select
 
 from ledger.context import Context, History, Log, MemoryLog, build_context
 from ledger.errors import BadInput, NotFound
@@ -87,19 +88,12 @@ class Store:
         self, session: str, after: int, limit: int, types: Collection[str] = (), max_bytes: int = PAGE_BYTES
     ) -> list[StoredRow]:
         """Up to `limit` rows after a seq. It ends early with the row that takes it past `max_bytes`."""
-        where = [events.c.session == session, events.c.seq > after]
-        if types:
-            where.append(events.c.type.in_(types))
-        query = select(events).where(*where).order_by(events.c.seq).limit(limit)
-        if not self.database.file:
-            # SQLite reads row by row. PostgreSQL sends them all, and a thousand events could be 64 GB.
-            before = func.sum(func.length(events.c.data)).over(order_by=events.c.seq, rows=(None, -1))
-            sized = query.with_only_columns(events.c.seq, before.label("before")).subquery()
-            end = select(func.max(sized.c.seq)).where(func.coalesce(sized.c.before, 0) <= max_bytes)
-            query = query.where(events.c.seq <= end.scalar_subquery())
+        query = _page_query(filtered=bool(types), sized=not self.database.file)
+        values = {"session": session, "after": after, "limit": limit, "types": [*types], "bytes": max_bytes}
         rows, total = [], 0
-        with self.database.read() as connection, connection.execute(query) as result:
-            for row in map(StoredRow._make, result):
+        with self.database.read() as connection, connection.execute(query, values) as result:
+            # The driver's own cursor: SQLAlchemy's rows would cost half as much again.
+            for row in map(StoredRow._make, cast(Iterable[Any], result.cursor)):
                 rows.append(row)
                 total += length_hint(row.data)
                 if total > max_bytes:
@@ -142,6 +136,21 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@cache
+def _page_query(*, filtered: bool, sized: bool) -> Select[Any]:
+    where = [events.c.session == bindparam("session"), events.c.seq > bindparam("after")]
+    if filtered:
+        where.append(events.c.type.in_(bindparam("types", expanding=True)))
+    query = select(events).where(*where).order_by(events.c.seq).limit(bindparam("limit", type_=BigInteger))
+    if not sized:
+        return query
+    # SQLite reads row by row. PostgreSQL sends them all, and a thousand events could be 64 GB.
+    before = func.sum(func.length(events.c.data)).over(order_by=events.c.seq, rows=(None, -1))
+    sizes = query.with_only_columns(events.c.seq, before.label("before")).subquery()
+    within = func.coalesce(sizes.c.before, 0) <= bindparam("bytes", type_=BigInteger)
+    return query.where(events.c.seq <= select(func.max(sizes.c.seq)).where(within).scalar_subquery())
 
 
 def read_head(connection: Connection, session: str) -> Head:
