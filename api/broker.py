@@ -56,7 +56,7 @@ def broker(wiring: Wiring) -> Iterator[str]:
         elif destination := _configured(wiring):
             news = f"taking events from NATS at {destination.name}"
         elif program := find_program():
-            news = stack.enter_context(_LocalBroker(program, _folder(wiring)).running())
+            news = stack.enter_context(_LocalBroker(program, local_folder(wiring)).running())
         else:
             news = NOT_INSTALLED
         if destination := broker_destination(wiring):
@@ -71,7 +71,7 @@ def broker_destination(wiring: Wiring) -> Destination | None:
     """Where NATS is now. For the local one this is None until some `serve` of this ledger has started it."""
     if wiring.settings.nats is not None:
         return _configured(wiring)
-    folder = _folder(wiring)
+    folder = local_folder(wiring)
     with suppress(FileNotFoundError):
         url = (folder / "url").read_text()
         try:
@@ -114,7 +114,7 @@ def _configured(wiring: Wiring) -> Destination | None:
     return Destination.of(wiring.settings.nats)
 
 
-def _folder(wiring: Wiring) -> Path:
+def local_folder(wiring: Wiring) -> Path:
     """Each ledger has its own, or one would store the messages that were meant for another."""
     database = wiring.store.database
     name = database.file.name if database.file else f"{database.url.host}-{database.url.database}"

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from api.broker import _folder as local_folder
-from api.broker import broker, broker_destination, broker_status, uses_broker
+from api.broker import broker, broker_destination, broker_status, local_folder, uses_broker
 from api.erasure.tables import spellings
 from api.wiring import Wiring
 from api.workers import writer
