@@ -7,7 +7,6 @@ import typer
 
 from ledger.errors import BadInput
 
-RulesFile = Annotated[Path | None, typer.Option("--rules", help="A rules file.", show_default=False)]
 ToolsFile = Annotated[
     Path | None, typer.Option("--tools", help="A JSON or YAML file of tool schemas.", show_default=False)
 ]
@@ -57,8 +56,3 @@ def point_options(
             raise BadInput(f"--key-arguments {entry[:80]!r}: write it like send_email=to,subject")
         fields.setdefault("key_arguments", {})[tool.strip()] = names.replace(",", " ").split()
     return fields
-
-
-def given(**options: Any) -> dict[str, Any]:
-    """Without those that were left out, so that defaults and a suite file hold."""
-    return {name: value for name, value in options.items() if value is not None and value is not False}

@@ -1,11 +1,13 @@
 """Arguments and options that several commands share."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ledger.errors import BadInput
+from ledger.events import EVENT_TYPES
 
 if TYPE_CHECKING:
     from api.wiring import Wiring
@@ -24,6 +26,14 @@ class Panel(StrEnum):
 Session = Annotated[str, typer.Argument(help="The session's id.")]
 Sessions = Annotated[list[str] | None, typer.Argument(help="Session ids.", show_default=False)]
 AllFlag = Annotated[bool, typer.Option("--all", help="Every session in the ledger.")]
+Type = StrEnum("Type", EVENT_TYPES)  # type: ignore[misc]
+Types = Annotated[
+    list[Type] | None, typer.Option("--type", case_sensitive=False, help="Only this type. Repeatable.")
+]
+Whole = Annotated[bool, typer.Option("--whole", help="Print long text in full.")]
+MeaningsFile = Annotated[
+    Path | None, typer.Option("--meanings", help="Meanings that must survive. Default: TURNLEDGER_MEANINGS.")
+]
 
 
 def wire() -> "Wiring":
@@ -36,3 +46,8 @@ def chosen_sessions(wiring: "Wiring", sessions: list[str] | None, every: bool) -
     if every == bool(sessions):
         raise BadInput("name one or more sessions, or give --all")
     return list(dict.fromkeys(sessions)) if sessions else wiring.store.session_ids()
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Without those that were left out, so that defaults and a suite file hold."""
+    return {name: value for name, value in options.items() if value is not None and value is not False}

@@ -1,1 +1,4 @@
-"""Each module here has a Typer `app`. Heavy imports go inside the commands, to keep start-up quick."""
+"""One module for each command, named for it, with a Typer `app`.
+
+Heavy imports go inside the commands, to keep start-up quick.
+"""

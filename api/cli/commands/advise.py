@@ -4,8 +4,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from api.cli.compare_options import given
-from api.cli.options import Panel, wire
+from api.cli.options import Panel, given, wire
 from api.cli.output import JsonFlag, print_json, showing_progress
 from ledger.errors import BadInput, describe
 

@@ -2,7 +2,7 @@ from typing import Annotated, get_args
 
 import typer
 
-from api.cli.options import Panel, Session, wire
+from api.cli.options import Panel, wire
 from api.cli.output import JsonFlag, plain, print_json, print_table, say
 from ledger.errors import BadInput
 
@@ -36,23 +36,3 @@ def alerts(
         print_table(["id", "raised", "kind", "session", "seq", "message"], rows)
     else:
         say("No alerts. They are raised while `turnledger serve` runs.")
-
-
-@app.command(rich_help_panel=Panel.OPERATE)
-def monitoring(session: Session, as_json: JsonFlag = False) -> None:
-    """Show how far the monitor has come in a session, and the probes and replays that it ran."""
-    from api.monitor import status
-
-    found = status.monitoring(wire().store, session)
-    if as_json:
-        print_json(found)
-        return
-    checked = "none" if found.checked is None else f"{found.checked:,} of {found.events:,}"
-    say(f"Events checked against constraints: {checked}")
-    say(f"Compactions audited: {found.audited:,} of {found.compactions:,}")
-    if found.followups:
-        rows = (
-            (each.compaction, each.kind, each.state, each.at, each.job, each.outcome)
-            for each in found.followups
-        )
-        print_table(["compaction", "run", "state", "at", "job", "outcome"], rows)

@@ -1,19 +1,15 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from api.cli.html_option import HtmlFile, write_html
 from api.cli.model_options import ModelFlags, calls_model
-from api.cli.options import AllFlag, Panel, wire
-from api.cli.output import JsonFlag, print_json
+from api.cli.options import AllFlag, MeaningsFile, Panel, wire
+from api.cli.output import JsonFlag
+from api.cli.results import print_result
 from ledger.errors import BadInput
 
 app = typer.Typer()
-
-MeaningsFile = Annotated[
-    Path | None, typer.Option("--meanings", help="Meanings that must survive. Default: TURNLEDGER_MEANINGS.")
-]
 
 
 @app.command(rich_help_panel=Panel.JUDGE)
@@ -42,7 +38,6 @@ def audit(
     from api.auditing import audit_logs, judge_logs, meanings_in
     from api.cli.audit_targets import Targets, is_since, moment
     from api.cli.views.audit import show_audit
-    from api.cli.views.usage import show_estimate
     from ledger.importers import discover
     from probes.audit import Audit
 
@@ -58,10 +53,9 @@ def audit(
     with flags.work(targets.wiring) as work:
         logs = targets.logs(work.progress)
         result = judge_logs(logs, required, work) if flags.model else audit_logs(logs, required, limit)
-    if not isinstance(result, Audit):
-        return print_json(result) if as_json else show_estimate(result)
-    result.warnings = targets.warnings
-    result.compactions = [each for each in result.compactions if not start or is_since(each.time, start)]
-    print_json(result) if as_json else show_audit(result)
-    write_html(html, "audit", result)
-    raise typer.Exit(1 if result.failed else 2 if result.errors or result.out_of_budget else 0)
+    if isinstance(result, Audit):
+        result.warnings = targets.warnings
+        result.compactions = [each for each in result.compactions if not start or is_since(each.time, start)]
+    report = print_result(result, as_json, show_audit)
+    write_html(html, "audit", report)
+    raise typer.Exit(1 if report.failed else 2 if report.errors or report.out_of_budget else 0)

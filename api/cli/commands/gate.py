@@ -6,8 +6,10 @@ import typer
 from api.cli import compare_options as shared
 from api.cli.html_option import HtmlFile, write_html
 from api.cli.model_options import ModelFlags, calls_model
-from api.cli.options import AllFlag, Panel, Sessions, wire
-from api.cli.output import JsonFlag, print_json
+from api.cli.options import AllFlag, Panel, Sessions, given, wire
+from api.cli.output import JsonFlag
+from api.cli.results import print_result
+from api.cli.rule_options import RulesFile
 from ledger.errors import BadInput
 
 app = typer.Typer()
@@ -37,7 +39,7 @@ def gate(
     ask: Annotated[
         list[str] | None, typer.Option(help="Add a challenge question as a point. Repeatable.")
     ] = None,
-    rules: shared.RulesFile = None,
+    rules: RulesFile = None,
     probes: Annotated[
         Path | None, typer.Option(help="A file of reviewed probes, besides the ledger's.")
     ] = None,
@@ -62,11 +64,9 @@ def gate(
     from api import jobs
     from api.cli.suite import load_suite
     from api.cli.views.gate import show_gate, write_reports
-    from api.cli.views.usage import show_estimate
     from api.jobs.kinds.gate import Request, run
     from probes.reconstruction import load_probes
     from replayer.compactors import Recipe, load_compactor
-    from replayer.estimate import Estimate
 
     if (every and sessions) or not (every or sessions or suite):
         raise BadInput("name one or more sessions, or give --all or --suite")
@@ -75,7 +75,7 @@ def gate(
     wiring = wire()
     with flags.work(wiring) as work:
         fields = load_suite(suite, wiring.store, work.progress) if suite else {}
-        fields |= shared.point_options(rules, tools, system, key_arguments) | shared.given(
+        fields |= shared.point_options(rules, tools, system, key_arguments) | given(
             sessions=sessions or None,
             all=every,
             compactors=[each for each in loaded if each not in functions] if loaded else None,
@@ -93,10 +93,7 @@ def gate(
         request = Request(**fields, **flags.options)
         result = run(request, work, functions)
     jobs.keep(wiring, "gate", request, result)
-    if isinstance(result, Estimate):
-        (print_json if as_json else show_estimate)(result)
-        return
-    (print_json if as_json else show_gate)(result)
-    write_reports(result, junit, markdown)
-    write_html(html, "gate", result)
-    raise typer.Exit(EXIT_CODES[result.verdict])
+    report = print_result(result, as_json, show_gate)
+    write_reports(report, junit, markdown)
+    write_html(html, "gate", report)
+    raise typer.Exit(EXIT_CODES[report.verdict])

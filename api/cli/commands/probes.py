@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from pydantic import ValidationError
 
-from api.cli.commands.audit import MeaningsFile
 from api.cli.model_options import ModelFlags, calls_model
-from api.cli.options import Panel, Session, Sessions, wire
+from api.cli.options import MeaningsFile, Panel, Session, Sessions, wire
 from api.cli.output import JsonFlag, print_json
+from api.cli.results import print_result, run_and_keep
 from ledger.errors import BadInput, describe
 
 if TYPE_CHECKING:
@@ -33,16 +33,13 @@ def generate(
     """Derive probes from a session and store them for review. With --model, a model adds more."""
     from api.auditing import meanings_in
     from api.cli.views.probes import show_generated
-    from api.cli.views.usage import show_estimate
-    from api.jobs.kinds.generate_probes import Generated, Request, run
+    from api.jobs.kinds.generate_probes import Request, run
 
     request = Request(session=session, at=at, meanings=meanings_in(meanings), **flags.options)
     with flags.work(wire()) as work:
         result = run(request, work)
-    if not isinstance(result, Generated):
-        return print_json(result) if as_json else show_estimate(result)
-    print_json(result) if as_json else show_generated(result)
-    raise typer.Exit(2 if result.errors or result.out_of_budget else 0)
+    generated = print_result(result, as_json, show_generated)
+    raise typer.Exit(2 if generated.errors or generated.out_of_budget else 0)
 
 
 @group.command("list")
@@ -123,10 +120,8 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Ask the probes on the compacted history, and on the baseline as a control."""
-    from api import jobs
     from api.auditing import meanings_in
     from api.cli.views.probes import show_run
-    from api.cli.views.usage import show_estimate
     from api.jobs.kinds import probes as kind
     from probes.reconstruction import load_probes
 
@@ -142,13 +137,7 @@ def run(
         meanings=meanings_in(meanings),
         **flags.options,
     )
-    wiring = wire()
-    with flags.work(wiring) as work:
-        result = kind.run(request, work)
-    jobs.keep(wiring, "probes", request, result)
-    if not isinstance(result, kind.ProbeRun):
-        return print_json(result) if as_json else show_estimate(result)
-    print_json(result) if as_json else show_run(result)
+    result = print_result(run_and_keep("probes", kind.run, request, flags), as_json, show_run)
     raise typer.Exit(1 if result.failed else 2 if any(item.error for item in result.items) else 0)
 
 

@@ -4,8 +4,10 @@ import typer
 
 from api.cli import compare_options as shared
 from api.cli.model_options import ModelFlags, calls_model
-from api.cli.options import Panel, Session, wire
-from api.cli.output import JsonFlag, print_json
+from api.cli.options import Panel, Session, given
+from api.cli.output import JsonFlag
+from api.cli.results import print_result, run_and_keep
+from api.cli.rule_options import RulesFile
 
 app = typer.Typer()
 
@@ -27,7 +29,7 @@ def replay(
         ),
     ] = None,
     samples: shared.Samples = None,
-    rules: shared.RulesFile = None,
+    rules: RulesFile = None,
     ask: Annotated[str | None, typer.Option(help="Put this question to the model at that point.")] = None,
     judge: shared.JudgeFlag = False,
     key_arguments: shared.KeyArgumentsOption = None,
@@ -40,28 +42,15 @@ def replay(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a branch point again with each history, and say whether the decision changed."""
-    from api import jobs
     from api.cli.views.replay import show_replay
-    from api.cli.views.usage import show_estimate
     from api.jobs.kinds.replay import Request, run
-    from replayer.estimate import Estimate
 
     request = Request(
         session=session,
-        **shared.given(at=at, arms=arms, samples=samples, ask=ask, judge=judge, schemas=schemas),
-        **shared.given(budget=budget, alpha=alpha, margin=margin),
+        **given(at=at, arms=arms, samples=samples, ask=ask, judge=judge, schemas=schemas),
+        **given(budget=budget, alpha=alpha, margin=margin),
         **shared.point_options(rules, tools, system, key_arguments),
         **flags.options,
     )
-    wiring = wire()
-    with flags.work(wiring) as work:
-        result = run(request, work)
-    jobs.keep(wiring, "replay", request, result)
-    if as_json:
-        print_json(result)
-    elif isinstance(result, Estimate):
-        show_estimate(result)
-    else:
-        show_replay(result)
-    if not isinstance(result, Estimate) and result.verdict == "fail":
-        raise typer.Exit(1)
+    result = print_result(run_and_keep("replay", run, request, flags), as_json, show_replay)
+    raise typer.Exit(1 if result.verdict == "fail" else 0)

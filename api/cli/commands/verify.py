@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -37,29 +36,3 @@ def verify(
         print_table(["Session", "Event", "What is wrong"], rows)
         say(f"Broken: {len(result.broken):,} of {result.sessions:,} session(s).", "bold red")
     raise typer.Exit(0 if result.ok else 1)
-
-
-@app.command(rich_help_panel=Panel.OPERATE)
-def checkpoint(_: JsonFlag = True) -> None:
-    """Print the head of every chain as JSON. Keep it out of reach of whoever runs the database."""
-    from ledger.store.checkpoint import take_checkpoint
-
-    print_json(take_checkpoint(wire().store))
-
-
-@app.command(rich_help_panel=Panel.OPERATE)
-def export(sessions: Sessions = None, every: AllFlag = False, _: JsonFlag = True) -> None:
-    """Print events as JSON Lines, which `import` reads back with the same hashes."""
-    from api import reading
-
-    wiring = wire()
-    names = chosen_sessions(wiring, sessions, every)
-    total = sum(wiring.store.session(name).events for name in names)
-    with showing_progress() as progress:
-        done = 0
-        for chunk in reading.export(wiring.store, names):
-            sys.stdout.buffer.write(chunk)
-            done += chunk.count(b"\n")
-            if not sys.stdout.isatty():
-                progress("Exporting events", done, total)
-    sys.stdout.buffer.flush()

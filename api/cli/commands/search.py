@@ -1,0 +1,36 @@
+from itertools import accumulate
+from typing import Annotated
+
+import typer
+
+from api.cli.options import Panel, Types, wire
+from api.cli.output import JsonFlag, print_json, showing_progress
+from api.paging import page_of
+
+app = typer.Typer()
+
+SHOWN_HITS = 50
+
+
+@app.command(rich_help_panel=Panel.READ)
+def search(
+    words: Annotated[list[str], typer.Argument(help="Words that must all occur, or a '\"quoted phrase\"'.")],
+    session: Annotated[str | None, typer.Option(help="Only this session.")] = None,
+    types: Types = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, max=2**62, help="At most this many hits. By default 50; all with --json."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find events by their text, in any language and letter case."""
+    from api.cli.views.sessions import show_hits
+    from ledger import search as fulltext
+
+    store = wire().store
+    with showing_progress() as progress:
+        for done in accumulate(fulltext.index_steps(store)):
+            progress("Indexing events", done, None)
+    hits = fulltext.search(store, " ".join(words), "", session, [type.value for type in types or ()])
+    page = page_of(hits, limit or (None if as_json else SHOWN_HITS), lambda hit: hit.cursor)
+    print_json(page) if as_json else show_hits(page)
