@@ -10,8 +10,8 @@ from typing import ClassVar
 from sqlalchemy import Connection
 
 from api.monitor.alerts import Draft, add_alerts
-from api.monitor.pace import Load, Pace, Stopped
 from api.monitor.settings import MonitorSettings
+from api.pace import Load, Pace, Stopped
 from api.wiring import Wiring
 from ledger.errors import LedgerError, Unavailable
 from ledger.store.locks import Locks

@@ -4,10 +4,10 @@ import threading
 
 from api.monitor.audits import Audits
 from api.monitor.checks import Checks
-from api.monitor.pace import Load
 from api.monitor.runs import Runs
 from api.monitor.task import keep_running
 from api.monitor.webhook import Webhook
+from api.pace import Load
 from api.wiring import Wiring
 
 TASKS = (Checks, Audits, Runs, Webhook)

@@ -5,6 +5,7 @@ import time
 
 from sqlalchemy import func, select
 
+from api.pace import SHARE_WHEN_BUSY, SHARE_WHEN_QUIET, rest
 from api.settings import EnvSettings
 from api.wiring import Wiring
 from ledger.clock import now
@@ -17,7 +18,6 @@ CLOCK_SKEW_SECONDS = 60
 QUIET_SECONDS = 3
 BURST_SECONDS = 60
 """Indexing waits this long for events to stop arriving, before it takes its small share beside them."""
-SHARE_WHEN_BUSY, SHARE_WHEN_QUIET = 0.03, 0.5
 
 
 class SearchSettings(EnvSettings):
@@ -32,22 +32,17 @@ def run(wiring: Wiring, stop: threading.Event) -> None:
     while not stop.wait(PASS_SECONDS):
         if time.monotonic() - finished < BURST_SECONDS and _is_busy(wiring.store):
             continue
-        started, resumed = now(-CLOCK_SKEW_SECONDS), time.perf_counter()
+        started, resumed = now(-CLOCK_SKEW_SECONDS), time.monotonic()
         for _ in index_steps(wiring.store, since):
-            if not _rest(wiring.store, time.perf_counter() - resumed, stop):
+            rest(resumed, time.monotonic() - resumed, lambda: _share(wiring.store), stop, QUIET_SECONDS)
+            if stop.is_set():
                 return
-            resumed = time.perf_counter()
+            resumed = time.monotonic()
         since, finished = started, time.monotonic()
 
 
-def _rest(store: Store, worked: float, stop: threading.Event) -> bool:
-    """Pause long enough to keep indexing to its share of the time. False if the server stops."""
-    began = time.perf_counter()
-    while True:
-        share = SHARE_WHEN_BUSY if _is_busy(store) else SHARE_WHEN_QUIET
-        left = began + worked * (1 / share - 1) - time.perf_counter()
-        if left <= 0 or stop.wait(min(left, QUIET_SECONDS)):
-            return not stop.is_set()
+def _share(store: Store) -> float:
+    return SHARE_WHEN_BUSY if _is_busy(store) else SHARE_WHEN_QUIET
 
 
 def _is_busy(store: Store) -> bool:

@@ -9,8 +9,8 @@ from sqlalchemy import update
 from api.monitor import webhook as sending
 from api.monitor.alerts import alerts
 from api.monitor.checks import Checks
-from api.monitor.pace import Load, Pace, Stopped
 from api.monitor.webhook import Webhook
+from api.pace import Load, Pace, Stopped
 from ledger.store import Receipt
 from tests.support.events import call, event, in_session, record, result, user
 from tests.support.monitor import NO_MIGRATIONS, drain, raised

@@ -1,4 +1,4 @@
-"""Keep a task to a share of a core, and to a small one while ingest needs the interpreter."""
+"""Keep background work to a share of a core, and to a small one while ingest needs the interpreter."""
 
 import threading
 import time
@@ -46,14 +46,19 @@ class Pace:
 
     def __call__(self) -> None:
         if (worked := time.thread_time() - self._cpu) >= BURST_SECONDS:
-            self._rest(worked)
+            rest(self._resumed, worked, self._share, self._stop, 0.5)
             self._resumed, self._cpu = time.monotonic(), time.thread_time()
         if self._stop.is_set():
             raise Stopped
 
-    def _rest(self, worked: float) -> None:
-        while True:
-            self._on_rest()
-            left = self._resumed + worked / self._load.share - time.monotonic()
-            if left <= 0 or self._stop.wait(min(left, 0.5)):
-                return
+    def _share(self) -> float:
+        self._on_rest()
+        return self._load.share
+
+
+def rest(began: float, worked: float, share: Callable[[], float], stop: threading.Event, poll: float) -> None:
+    """Pause until `worked` seconds are only `share()` of the time since `began`, asking it every `poll`."""
+    while True:
+        left = began + worked / share() - time.monotonic()
+        if left <= 0 or stop.wait(min(left, poll)):
+            return
