@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 
 import orjson
@@ -13,7 +13,6 @@ from starlette.concurrency import run_in_threadpool
 from api.http.limits import MAX_STREAMS, MIB
 from ledger.errors import Busy, Unavailable
 from ledger.store import Receipt, Store
-from ledger.store.rows import StoredRow
 from ledger.store.tables import sessions
 
 POLL_SECONDS = 0.25
@@ -49,9 +48,10 @@ class Streams:
         """End every stream, so that the server can stop. Clients resume with `Last-Event-ID`."""
         self.closed = True
 
-    async def follow(
-        self, session: str, after: int, types: Collection[str], allowed: Callable[[], bool]
+    async def send(
+        self, more: Callable[[], Awaitable[bytes]], allowed: Callable[[], bool]
     ) -> AsyncIterator[bytes]:
+        """The frames that `more` gives, while the caller is allowed. It must pause when it has none."""
         yield b"retry: 1000\n\n"
         checked = time.monotonic()
         with suppress(Unavailable):
@@ -61,12 +61,23 @@ class Streams:
                         return
                     checked = time.monotonic()
                     yield b": keep-alive\n\n"
-                rows = await run_in_threadpool(self._store.page, session, after, 1000, max_bytes=MIB // 4)
-                if not rows:
-                    await self._wait(session, after)
-                    continue
+                if frames := await more():
+                    yield frames
+
+    def follow(
+        self, session: str, after: int, types: Collection[str], allowed: Callable[[], bool]
+    ) -> AsyncIterator[bytes]:
+        async def more() -> bytes:
+            nonlocal after
+            rows = await run_in_threadpool(self._store.page, session, after, 1000, max_bytes=MIB // 4)
+            if rows:
                 after = rows[-1].seq
-                yield b"".join(_frame(row) for row in rows if not types or row.type in types)
+            else:
+                await self._wait(session, after)
+            wanted = (row for row in rows if not types or row.type in types)
+            return b"".join(frame(row.seq, orjson.dumps(row.document())) for row in wanted)
+
+        return self.send(more, allowed)
 
     async def _wait(self, session: str, after: int) -> None:
         grown = asyncio.Event()
@@ -107,5 +118,5 @@ async def _at_most(seconds: float, event: asyncio.Event) -> None:
             await event.wait()
 
 
-def _frame(row: StoredRow) -> bytes:
-    return b"id: %d\ndata: %b\n\n" % (row.seq, orjson.dumps(row.document()))
+def frame(id: int, data: bytes) -> bytes:
+    return b"id: %d\ndata: %b\n\n" % (id, data)
