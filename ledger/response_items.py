@@ -33,10 +33,11 @@ def item_entries(item: Any) -> list[Entry]:
 
 
 def _content(content: Any) -> Any:
-    return [_part(part) for part in content] if is_parts(content) else content
+    return [chat_part(part) for part in content] if is_parts(content) else content
 
 
-def _part(part: Json) -> Json:
+def chat_part(part: Json) -> Json:
+    """A part of an item's content, in the chat form that events keep."""
     match part:
         case {"type": "input_text" | "output_text", "text": text}:
             return {"type": "text", "text": text}

@@ -6,6 +6,7 @@ from typing import Any
 from ledger.chat import Entry, tool_call, tool_result, tool_schema
 from ledger.codec import Json
 from ledger.importers.reader import text
+from ledger.response_items import chat_part
 
 RUNTIME_TEXT = (
     "<environment_context>",
@@ -71,17 +72,8 @@ def _tools(tools: list[Json]) -> Iterator[Json]:
 def _content(content: Any) -> Any:
     if not isinstance(content, list):
         return content
-    parts = [_part(part) for part in content]
+    parts = [chat_part(part) for part in content]
     return parts[0]["text"] if len(parts) == 1 and parts[0]["type"] == "text" else parts
-
-
-def _part(part: Json) -> Json:
-    match part:
-        case {"type": "input_text" | "output_text", "text": said}:
-            return {"type": "text", "text": said}
-        case {"type": "input_image", "image_url": url}:
-            return {"type": "image_url", "image_url": {"url": url}}
-    return part
 
 
 def _is_typed(item: Json) -> bool:
