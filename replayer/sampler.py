@@ -99,12 +99,19 @@ class Sampler:
         found.update(zip(rest, self.map(self.attempt, (unique[key] for key in rest)), strict=True))
         return [found[key] if key in found else too_long[key[1]] for key in keys]
 
-    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        """Run work that samples, such as a whole trial, on several items at once."""
+    def map(
+        self, work: Callable[[T], R], items: Iterable[T], ending: threading.Event | None = None
+    ) -> list[R]:
+        """Run work that samples, such as a whole trial, on several items at once.
+
+        After an error or Ctrl-C it waits for the work that has begun. `ending` tells that work to stop.
+        """
         pool = ThreadPoolExecutor(self.concurrency)
         try:
             return list(pool.map(work, items))
         finally:
+            if ending:
+                ending.set()
             pool.shutdown(cancel_futures=True)
 
     def usage(self) -> Usage:

@@ -2,7 +2,6 @@
 
 import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import compress
@@ -32,12 +31,8 @@ def experiment(
     trials, waiting = design.all_trials(), _waiting(store, script)
     sampler.expected = sum(1 if design.scripted else script.last_turn(trial) for trial in waiting)
 
-    stopping = threading.Event()
-    with ThreadPoolExecutor(sampler.concurrency) as pool:
-        try:
-            done = list(pool.map(partial(_finish, store, sampler, script, stopping), waiting))
-        finally:
-            stopping.set()  # Or Ctrl-C would wait for, and pay for, the rest of each running trial.
+    ending = threading.Event()  # Or Ctrl-C would wait for, and pay for, the rest of each running trial.
+    done = sampler.map(partial(_finish, store, sampler, script, ending), waiting, ending)
     unfinished = set(waiting) - set(compress(waiting, done))
     finished = [trial for trial in trials if trial not in unfinished]
     return report(store, sampler, script, finished, resumed=len(trials) - len(waiting))
@@ -55,11 +50,11 @@ def estimate_experiment(
     return estimate(sampler, planned, notes)
 
 
-def _finish(store: Store, sampler: Sampler, script: Script, stopping: threading.Event, trial: Trial) -> bool:
+def _finish(store: Store, sampler: Sampler, script: Script, ending: threading.Event, trial: Trial) -> bool:
     session = script.session(trial)
 
     def ask(request: Request) -> Reply:
-        if stopping.is_set():
+        if ending.is_set():
             raise ModelError("the run was stopped")
         return sampler.sample(Draw(request, 0, session))
 
