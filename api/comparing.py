@@ -1,12 +1,14 @@
-"""The options that replays and gates share."""
+"""The options that replays, explanations and gates share."""
 
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
 from api.models import ModelOptions
+from api.wiring import Wiring
 from ledger.chat import tool_schema
 from ledger.codec import Json
+from ledger.errors import BadInput
 from ledger.rules import RuleList
 from probes.verdict import ALPHA, MARGIN
 from replayer.point import Setup
@@ -38,3 +40,9 @@ class CompareOptions(PointOptions):
     judge: bool = Field(False, description="Let the model settle whether two wordings decide the same.")
     alpha: float = Field(ALPHA, gt=0, lt=1)
     margin: float = Field(MARGIN, gt=0, lt=1)
+
+
+def check_point(wiring: Wiring, session: str, at: int | None) -> None:
+    events = wiring.store.session(session).events
+    if (at or 0) > events:
+        raise BadInput(f"session {session!r} has {events} events, so `at` must be from 0 to {events}")

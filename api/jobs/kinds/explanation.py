@@ -2,10 +2,9 @@
 
 from pydantic import Field
 
-from api.comparing import PointOptions
+from api.comparing import PointOptions, check_point
 from api.models import Work
 from api.wiring import Wiring
-from ledger.errors import BadInput
 from probes.explain.document import Explanation
 from probes.explain.run import estimate_explanation, explain
 from probes.explain.symptom import find_call
@@ -22,9 +21,7 @@ class Request(PointOptions, title="ExplanationRequest"):
 
 
 def check(request: Request, wiring: Wiring) -> None:
-    events = wiring.store.session(request.session).events
-    if (request.at or 0) > events:
-        raise BadInput(f"session {request.session!r} has {events} events, so `at` must be from 0 to {events}")
+    check_point(wiring, request.session, request.at)
 
 
 def run(request: Request, work: Work) -> Explanation | Estimate:

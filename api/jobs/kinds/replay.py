@@ -4,10 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from api.comparing import CompareOptions
+from api.comparing import CompareOptions, check_point
 from api.models import Work
 from api.wiring import Wiring
-from ledger.errors import BadInput
 from probes.replay import Plan, Replay, default_point, estimate_replay, replay
 from replayer.arms import ArmName
 from replayer.estimate import Estimate
@@ -32,9 +31,7 @@ class Request(CompareOptions, title="ReplayRequest"):
 
 
 def check(request: Request, wiring: Wiring) -> None:
-    events = wiring.store.session(request.session).events
-    if (request.at or 0) > events:
-        raise BadInput(f"session {request.session!r} has {events} events, so `at` must be from 0 to {events}")
+    check_point(wiring, request.session, request.at)
 
 
 def run(request: Request, work: Work) -> Replay | Estimate:
