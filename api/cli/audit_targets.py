@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from api.auditing import stored_logs
+from api.services.audit import stored_logs
 from api.wiring import Wiring
 from ledger.context import Log
 from ledger.errors import BadInput, NotFound

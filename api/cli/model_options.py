@@ -14,8 +14,8 @@ from api.cli.output import showing_progress
 from ledger.errors import BadInput, describe
 
 if TYPE_CHECKING:
-    from api.models import Work
     from api.wiring import Wiring
+    from api.work import Work
 
 
 def _option(name: str, text: str) -> Any:
@@ -46,7 +46,7 @@ class ModelFlags:
     @contextmanager
     def work(self, wiring: "Wiring") -> Iterator["Work"]:
         """Shows progress while the block runs, so print the result after it."""
-        from api.models import ModelOptions, Work
+        from api.work import ModelOptions, Work
 
         with showing_progress() as progress:
             yield Work(wiring, ModelOptions(**self.options), progress, self.api_base)

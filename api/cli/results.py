@@ -12,7 +12,7 @@ from api.cli.output import print_json
 from api.cli.views.usage import show_estimate
 
 if TYPE_CHECKING:
-    from api.models import ModelOptions, Work
+    from api.work import ModelOptions, Work
     from replayer.estimate import Estimate
 
 Request = TypeVar("Request", bound="ModelOptions")

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from api.cli.compare_options import point_options
 from api.jobs.kinds.gate import Request
-from api.models import ModelOptions
+from api.work import ModelOptions
 from ledger.errors import BadInput, describe
 from ledger.files import read_yaml
 from ledger.importers import import_paths

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request, Security
 from fastapi.security import HTTPBearer, SecurityScopes
 
-from api.callers import LOCAL, Caller, Callers
+from api.http.callers import LOCAL, Caller, Callers
 from api.tokens import Scope
 
 COOKIE = "turnledger_login"

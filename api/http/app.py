@@ -5,8 +5,8 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from api import routes
-from api.callers import Callers
 from api.discovery import modules_in
+from api.http.callers import Callers
 from api.http.guard import Guard
 from api.http.observer import Observer
 from api.http.problems import EXPECTED, MEDIA_TYPE, Problem, answer_error

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from sqlalchemy import Row, func, insert, select, update
 
 from api.jobs.table import jobs
-from api.models import ModelOptions, Work
 from api.wiring import Wiring
+from api.work import ModelOptions, Work
 from ledger.clock import now
 from ledger.codec import Json, loads
 from ledger.errors import Busy, NotFound

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from sqlalchemy import func, select
 
-from api.auditing import meanings_in
 from api.monitor.alerts import Draft, Finding, Kind
 from api.monitor.cursors import Backlog
 from api.monitor.followups import Followup, add_followups
 from api.monitor.recency import is_historic, is_quiet, is_recent
 from api.monitor.task import Task
 from api.monitor.unchecked import is_outage, unchecked
+from api.services.audit import meanings_in
 from api.wiring import Wiring
 from ledger.codec import Json
 from ledger.context import MemoryLog

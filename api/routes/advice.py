@@ -1,8 +1,8 @@
 from fastapi import APIRouter
 
-from api.advising import AdviceRequest, advise
 from api.http.access import READ
 from api.http.deps import Wired
+from api.services.advice import AdviceRequest, advise
 from probes.advice.proposal import Advice
 
 router = APIRouter(prefix="/v1", tags=["Replays"])

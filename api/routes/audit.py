@@ -3,11 +3,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from api import jobs
-from api.auditing import audit_stored
 from api.http.access import READ, RUN
 from api.http.deps import Wired
 from api.jobs import Job
 from api.jobs.kinds.audit import Request
+from api.services.audit import audit_stored
 from probes.audit import Audit
 from probes.audit.triage import LIMIT
 

@@ -5,7 +5,7 @@ from fastapi.responses import StreamingResponse
 
 from api.http.access import READ
 from api.http.deps import Wired
-from api.reading import export
+from api.services.reading import export
 from ledger.store.checkpoint import Checkpoint, take_checkpoint
 from ledger.store.verify import Verification, verify
 

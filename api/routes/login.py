@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse
 
-from api.callers import LOGIN_SECONDS, Callers
 from api.http.access import COOKIE
+from api.http.callers import LOGIN_SECONDS, Callers
 
 router = APIRouter(include_in_schema=False)
 

@@ -5,8 +5,8 @@ from api.http.access import READ, RUN, WRITE
 from api.http.deps import Limit, Wired
 from api.jobs import Job
 from api.jobs.kinds import generate_probes, probes
-from api.models import Work
 from api.paging import Page, page_of
+from api.work import Work
 from probes.reconstruction import Probe, stored
 from probes.reconstruction.probe import Edit, ProbeFile, Review
 from replayer.estimate import Estimate

@@ -2,15 +2,15 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
 from api import jobs
-from api.checking import CheckOptions
 from api.http.access import READ, RUN
 from api.http.deps import Wired
 from api.jobs import Job
+from api.jobs.check_options import CheckOptions
 from api.jobs.kinds import check, decay, experiment
 from api.jobs.queue import kind_named
-from api.models import Work
 from api.tokens import Scope
 from api.wiring import Wiring
+from api.work import Work
 from ledger.rules import PRESETS, Preset, Rule, with_presets
 from probes.check import CheckReport
 from probes.decay import DecayReport

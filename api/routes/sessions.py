@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from api import reading
 from api.http.access import READ
 from api.http.deps import After, Limit, Types, Wired
 from api.paging import Page
+from api.services import reading
 from ledger.context import Context, History
 from ledger.responses import Point
 from ledger.store import SessionInfo

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from api.auditing import audit_stored, meanings_in
+from api.services.audit import audit_stored, meanings_in
 from api.web.memo import Memo
 from api.wiring import Wiring
 from ledger.store import SessionInfo

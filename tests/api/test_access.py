@@ -5,9 +5,9 @@ from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 
-from api.callers import logins
 from api.http.access import COOKIE
 from api.http.app import create_app
+from api.http.callers import logins
 from api.tokens import Scope, create_token, revoke_token
 from api.wiring import Wiring
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from api.jobs.kinds import probes as run_kind
-from api.models import Work
+from api.work import Work
 from tests.support.events import event, in_session, record, user
 from tests.support.model import seen
 from tests.support.services import need_shared

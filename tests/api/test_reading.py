@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from api.reading import StoredEvent
+from api.services.reading import StoredEvent
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.tampering import tamper
 

@@ -37,8 +37,8 @@ def advise(
     as_json: JsonFlag = False,
 ) -> None:
     """Group failed probes, audits and replays, and propose a better compactor. It calls no model."""
-    from api import advising
     from api.cli.views.advice import show_advice, write_compactor
+    from api.services import advice as service
     from replayer.compactors import load_compactor
 
     if every and sessions:
@@ -49,11 +49,11 @@ def advise(
         raise BadInput("advice cannot change Python code; give the prompt file that it uses")
     base = load_compactor(compactor, code=False) if compactor else None
     try:
-        request = advising.AdviceRequest(**given(sessions=sessions, compactor=base, hold_out=hold_out))
+        request = service.AdviceRequest(**given(sessions=sessions, compactor=base, hold_out=hold_out))
     except ValidationError as error:
         raise BadInput(describe(error)) from None
     with showing_progress() as progress:
-        advice = advising.advise(wire(), request, progress)
+        advice = service.advise(wire(), request, progress)
     if out:
         write_compactor(advice, out)
     print_json(advice) if as_json else show_advice(advice, out)

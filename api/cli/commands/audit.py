@@ -35,9 +35,9 @@ def audit(
     as_json: JsonFlag = False,
 ) -> None:
     """Show which standing instructions each compaction kept, weakened or lost. Only --model calls a model."""
-    from api.auditing import audit_logs, judge_logs, meanings_in
     from api.cli.audit_targets import Targets, is_since, moment
     from api.cli.views.audit import show_audit
+    from api.services.audit import audit_logs, judge_logs, meanings_in
     from ledger.importers import discover
     from probes.audit import Audit
 

@@ -15,7 +15,7 @@ STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "
 @calls_model
 def doctor(flags: ModelFlags, as_json: JsonFlag = False) -> None:
     """Check the database, NATS and the model, which gets one short request. Exits 1 if one fails."""
-    from api.doctor import diagnose
+    from api.services.doctor import diagnose
 
     with replace(flags, fresh=True).work(wire()) as work:
         diagnosis = diagnose(work)

@@ -11,7 +11,7 @@ app = typer.Typer()
 @app.command(rich_help_panel=Panel.OPERATE)
 def export(sessions: Sessions = None, every: AllFlag = False, _: JsonFlag = True) -> None:
     """Print events as JSON Lines, which `import` reads back with the same hashes."""
-    from api import reading
+    from api.services import reading
 
     wiring = wire()
     names = chosen_sessions(wiring, sessions, every)

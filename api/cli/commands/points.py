@@ -9,7 +9,7 @@ app = typer.Typer()
 @app.command(rich_help_panel=Panel.READ)
 def points(session: Session, as_json: JsonFlag = False) -> None:
     """List the branch points: the moment before each of the model's responses."""
-    from api.reading import point_page
+    from api.services.reading import point_page
 
     page = point_page(wire().store, session)
     if as_json:

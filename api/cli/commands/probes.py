@@ -31,9 +31,9 @@ def generate(
     as_json: JsonFlag = False,
 ) -> None:
     """Derive probes from a session and store them for review. With --model, a model adds more."""
-    from api.auditing import meanings_in
     from api.cli.views.probes import show_generated
     from api.jobs.kinds.generate_probes import Request, run
+    from api.services.audit import meanings_in
 
     request = Request(session=session, at=at, meanings=meanings_in(meanings), **flags.options)
     with flags.work(wire()) as work:
@@ -120,9 +120,9 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Ask the probes on the compacted history, and on the baseline as a control."""
-    from api.auditing import meanings_in
     from api.cli.views.probes import show_run
     from api.jobs.kinds import probes as kind
+    from api.services.audit import meanings_in
     from probes.reconstruction import load_probes
 
     given = load_probes(file) if file else None

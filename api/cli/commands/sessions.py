@@ -10,7 +10,7 @@ app = typer.Typer()
 def sessions(as_json: JsonFlag = False) -> None:
     """List the sessions."""
     from api.cli.views.sessions import show_sessions
-    from api.reading import session_page
+    from api.services.reading import session_page
 
     page = session_page(wire().store)
     print_json(page) if as_json else show_sessions(page.items)

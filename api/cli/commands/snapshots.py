@@ -9,7 +9,7 @@ app = typer.Typer()
 @app.command(rich_help_panel=Panel.READ)
 def snapshots(session: Session, as_json: JsonFlag = False) -> None:
     """List a session's compactions, with the context's size before and after each."""
-    from api.reading import snapshot_page
+    from api.services.reading import snapshot_page
 
     page = snapshot_page(wire().store, session)
     if as_json:

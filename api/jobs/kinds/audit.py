@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from api.auditing import judge_logs, meanings_in, stored_logs
-from api.models import ModelOptions, Work
+from api.services.audit import judge_logs, meanings_in, stored_logs
 from api.wiring import Wiring
+from api.work import ModelOptions, Work
 from probes.audit import Audit, Meaning
 from replayer.estimate import Estimate
 

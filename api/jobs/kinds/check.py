@@ -1,9 +1,9 @@
 """Judge recorded responses against rules."""
 
 import probes.check
-from api.checking import CheckOptions
-from api.models import Work
+from api.jobs.check_options import CheckOptions
 from api.wiring import Wiring
+from api.work import Work
 from probes.check import CheckReport
 from replayer.estimate import Estimate
 

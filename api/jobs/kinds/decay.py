@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from api.checking import CheckOptions
-from api.models import Work
+from api.jobs.check_options import CheckOptions
 from api.wiring import Wiring
+from api.work import Work
 from probes.decay import DecayReport, Unit, decay
 from replayer.estimate import Estimate
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from api.models import ModelOptions, Work
+from api.work import ModelOptions, Work
 from ledger.rules import RuleList
 from probes.experiment import Design, Experiment, Scenario, default_scenario, estimate_experiment, experiment
 from replayer.estimate import Estimate

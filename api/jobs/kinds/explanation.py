@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from api.comparing import PointOptions, check_point
-from api.models import Work
+from api.jobs.compare_options import PointOptions, check_point
 from api.wiring import Wiring
+from api.work import Work
 from probes.explain.document import Explanation
 from probes.explain.run import estimate_explanation, explain
 from probes.explain.symptom import find_call

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from api.auditing import meanings_in
-from api.comparing import CompareOptions
-from api.models import Work
+from api.jobs.compare_options import CompareOptions
+from api.services.audit import meanings_in
 from api.wiring import Wiring
+from api.work import Work
 from ledger.errors import BadInput
 from probes.audit import Meaning
 from probes.gate.document import Gate, Place

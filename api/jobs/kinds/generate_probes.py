@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from api.auditing import meanings_in
-from api.models import ModelOptions, Work
+from api.services.audit import meanings_in
 from api.wiring import Wiring
+from api.work import ModelOptions, Work
 from ledger.errors import BadInput
 from probes.asking import Inquiry
 from probes.audit import Meaning

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import Field
 
-from api.auditing import meanings_in
-from api.models import ModelOptions, Work
+from api.services.audit import meanings_in
 from api.wiring import Wiring
+from api.work import ModelOptions, Work
 from ledger.context import Log
 from ledger.errors import BadInput
 from ledger.store import Store

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from api.comparing import CompareOptions, check_point
-from api.models import Work
+from api.jobs.compare_options import CompareOptions, check_point
 from api.wiring import Wiring
+from api.work import Work
 from probes.replay import Plan, Replay, default_point, estimate_replay, replay
 from replayer.arms import ArmName
 from replayer.estimate import Estimate

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import Form, Request, Response
 from pydantic import ValidationError
 
-from api.auditing import meanings_in
 from api.http.access import READ, WRITE
 from api.http.deps import Wired
 from api.paging import page_of
+from api.services.audit import meanings_in
 from api.web import urls
 from api.web.excerpts import Shown, show
 from api.web.routing import page, page_router, see

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pydantic import BaseModel, ConfigDict, Field
 
 from api import jobs
-from api.auditing import meanings_in
+from api.services.audit import meanings_in
 from api.wiring import Wiring
 from ledger.progress import Progress, silent
 from probes.advice.failures import Failure, Result, failures_in

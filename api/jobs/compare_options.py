@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from api.models import ModelOptions
 from api.wiring import Wiring
+from api.work import ModelOptions
 from ledger.chat import tool_schema
 from ledger.codec import Json
 from ledger.errors import BadInput

@@ -11,8 +11,8 @@ from probes.audit.meanings import load_meanings
 from probes.audit.triage import LIMIT
 
 if TYPE_CHECKING:
-    from api.models import Work
     from api.wiring import Wiring
+    from api.work import Work
     from replayer.estimate import Estimate
 
 

@@ -5,8 +5,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from api.models import ModelOptions, Work
 from api.wiring import Wiring
+from api.work import ModelOptions, Work
 from ledger.rules import Judged, Preset, Rule, RuleList, with_presets
 from probes.check import estimate_judging, judged_responses
 from replayer.estimate import Estimate

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from sqlalchemy import false, func, select, text, update
 
 from api.broker import broker_status
-from api.models import Work
 from api.tokens import list_tokens
+from api.work import Work
 from ledger.errors import LedgerError
 from ledger.store.rejects import count_rejects
 from ledger.store.tables import sessions
