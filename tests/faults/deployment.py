@@ -35,6 +35,7 @@ def deployed(layout, folder):
             database_url = postgres.new_database()
         nats = stack.enter_context((NatsCluster if layout == "cluster" else Nats)(folder / "nats"))
         settings = {"db": database_url, "nats": nats.url, "spool": folder / "spool", "log_level": "warning"}
+        settings["monitor"] = "off"  # Auditing these made-up sessions would take most of the time.
         servers = [stack.enter_context(Server(**settings)) for _ in range(2 if postgres else 1)]
         nodes = nats.nodes if layout == "cluster" else [nats]
         yield Deployment(folder, database_url, postgres, nats.url, nodes, servers)
