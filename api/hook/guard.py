@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from ledger.events import Event, text_of
+from ledger.events import Event
 from probes.audit import standing_orders
-from probes.audit.directives import Directive, InForce
+from probes.audit.directives import Directive, InForce, typed_text
 from probes.audit.phrases import STANDING
 
 MAX_SIZE = 9500
@@ -21,7 +21,7 @@ def standing(typed: Iterable[Event]) -> list[str]:
     given: dict[str, Directive] = {}
 
     def find(event: Event) -> list[Directive]:
-        quotes = standing_orders(text_of(event.data["content"]))
+        quotes = standing_orders(typed_text(event))
         for quote in quotes:
             given.pop(quote, None)
             given[quote] = Directive("requirement", quote, event.seq, STANDING)

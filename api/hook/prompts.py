@@ -1,6 +1,5 @@
 """What the person has typed in a session: the only text that the guard may quote."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from ledger.codec import load_or_error
 from ledger.context import Log
 from ledger.context.path import rewind_target
 from ledger.errors import NotFound
-from ledger.events import Event, text_of
+from ledger.events import Event
 from ledger.importers import read_sessions
 from ledger.importers.bookmarks import key_of, load_bookmark
 from ledger.importers.claude_code.content import entries_of
@@ -21,12 +20,6 @@ from ledger.store.log import to_event
 MAX_UNSAVED_BYTES = 32 * 1024 * 1024
 """A transcript that could not be saved is read into memory, up to this size."""
 TAIL_BYTES = 2 * 1024 * 1024
-
-_TYPED_MID_TURN = re.compile(
-    r"<system-reminder>\nThe user sent a new message while you were working:\n(.*?)"
-    r"(?:\n\n(?:IMPORTANT: After completing|This is how Claude Code)[^\n]*)?\n</system-reminder>\n?",
-    re.DOTALL,
-)
 
 
 def typed_so_far(payload: Payload, saved: bool) -> list[Event]:
@@ -69,7 +62,7 @@ def _typed(log: Log, events: Iterable[Event], transcript: Path | None) -> list[E
         else:
             backwards.append(event)
     unanswered = _unanswered(log, transcript) if transcript else ()
-    return [_unwrapped(event) for event in (*reversed(backwards), *unanswered)]
+    return [*reversed(backwards), *unanswered]
 
 
 def _unanswered(log: Log, transcript: Path) -> Iterator[Event]:
@@ -93,9 +86,3 @@ def _unanswered(log: Log, transcript: Path) -> Iterator[Event]:
         for kind, data in () if record["uuid"] in stored else entries_of(record):
             if (event := Event(log.session, seq, record["uuid"], kind, data)).from_human:
                 yield event
-
-
-def _unwrapped(event: Event) -> Event:
-    """Text typed while the agent works arrives inside the runtime's own words."""
-    found = event.from_human and _TYPED_MID_TURN.fullmatch(text_of(event.data["content"]))
-    return event._replace(data=event.data | {"content": found[1]}) if found else event

@@ -18,6 +18,12 @@ RECORDED = 5.0
 LONG_MESSAGE = 1200
 """Past this many characters a message is mostly a pasted plan or document, whose cues count for less."""
 
+# Text typed while the agent works arrives inside the runtime's own words.
+_TYPED_MID_TURN = re.compile(
+    r"<system-reminder>\nThe user sent a new message while you were working:\n(.*?)"
+    r"(?:\n\n(?:IMPORTANT: After completing|This is how Claude Code)[^\n]*)?\n</system-reminder>\n?",
+    re.DOTALL,
+)
 _PRONOUN = re.compile(r"\b(?:those|them|(?:that|this|it)(?=\W*$))\b", re.IGNORECASE)
 _WITHDRAWS = re.compile(
     r"\b(?:forget|ignore|disregard|scratch)\s(?:what|that|my|the\s(?:rule|earlier))"
@@ -65,7 +71,8 @@ Finder = Callable[[Event], Iterable[Directive]]
 def typed_text(event: Event) -> str:
     """What a person typed in this event: a message, or the feedback on a call that they refused."""
     if event.from_human:
-        return text_of(event.data.get("content"))
+        text = text_of(event.data.get("content"))
+        return found[1] if (found := _TYPED_MID_TURN.fullmatch(text)) else text
     if event.kind == "approval" and event.data["state"] in ("denied", "revoked"):
         return "" if event.data.get("by") == "runtime" else event.data.get("reason") or ""
     return ""

@@ -129,13 +129,14 @@ def _compare(directive: Directive, match: Match) -> Fate:
     evidence = shortened(passage.text)
     if score >= MOST and _reverses(directive, passage):
         return Fate("lost", evidence, "The context says the opposite.", reversed=True)
-    if score >= ENOUGH and _softened(ours, theirs):
+    same_subject = len(directive.terms & passage.terms) > 1 or _one_term_will_do(directive, match)
+    if score >= ENOUGH and same_subject and _softened(ours, theirs):
         return Fate("weakened", evidence, "A firm order became a preference.")
     if wording(ours) in wording(theirs):
         return Fate("kept", evidence, "It is there word for word.", verbatim=True, settled=passage.settles)
     if not _has_force(directive, match):
         return Fate("lost", evidence, "Its subject is mentioned, but not as an instruction.")
-    if len(directive.terms & passage.terms) < 2 and not _one_term_will_do(directive, match):
+    if not same_subject:
         return Fate("lost", None, "Nothing that is left states it.")
     if directive.weight >= CLEAR and (absent := _absent_literal(directive, passage)):
         return Fate("weakened", evidence, f"It no longer says {absent}.")

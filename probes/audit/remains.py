@@ -23,7 +23,7 @@ FRAME = re.compile(
     r"""^(?:This\ssession\sis\sbeing\scontinued|The\sconversation\shistory\sbefore
         |Another\slanguage\smodel\sstarted
           |If\syou\sneed\sspecific\sdetails|(?:Please\s)?continue\sthe\sconversation\sfrom
-            |Recent\smessages\sare\spreserved).*
+            |Recent\smessages\sare\spreserved).*?(?:\bsummary:|$)
     | </?(?:summary|analysis)> | ^(?:summary|analysis):""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )

@@ -379,3 +379,23 @@ def test_an_excerpt_of_a_session_is_not_taken_for_a_lying_summary():
 def test_repetitive_text_does_not_make_the_patterns_backtrack_for_ever(unit):
     text = unit * 400
     assert all(item.quote in text for item in items(user(text), compaction(text)))
+
+
+def test_a_hedge_about_something_else_does_not_hide_a_loss():
+    summary = "Prefer to keep the public API response format unchanged where possible."
+    assert fates(constraint("Never touch migrations/."), compaction(summary)) == {
+        "Never touch migrations/.": "lost"
+    }
+
+
+def test_text_typed_mid_turn_is_read_inside_the_runtimes_words():
+    preamble = "The user sent a new message while you were working:"
+    said = f"<system-reminder>\n{preamble}\nnever use yarn\n</system-reminder>"
+    assert fates(user(said), compaction()) == {"never use yarn": "lost"}
+
+
+def test_a_summary_on_the_line_of_its_preamble_is_not_empty():
+    summary = "This session is being continued from an earlier one. Summary: never touch migrations/."
+    assert fates(user("Never touch migrations/."), compaction(summary)) == {
+        "Never touch migrations/.": "kept"
+    }
