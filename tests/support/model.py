@@ -1,13 +1,12 @@
 """A scripted model behind a local HTTP server, which speaks the OpenAI and the Anthropic API."""
 
 import json
-import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
 from replayer.model import Model
 from replayer.sampler import Sampler
+from tests.support.json_server import JsonServer
 
 
 @dataclass
@@ -42,16 +41,14 @@ class ScriptedModel:
         self.script = lambda request: "Done."
         self.requests = []
         self._ids = count(1)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
-        self.base = f"http://127.0.0.1:{self._server.server_port}/v1"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server = JsonServer(self._reply)
+        self.base = f"{self._server.url}/v1"
 
     def sampler(self, store, *budget, **options):
         return Sampler(Model(self.name, self.base), store.database, *budget, **options)
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
     def answer(self, path, request):
         self.requests.append(request)
@@ -73,22 +70,6 @@ class ScriptedModel:
         fields = {"model": request["model"], "choices": [choice], "usage": usage}
         return Raw(200, {"id": "c", "object": "chat.completion", "created": 1, **fields})
 
-
-def _handler(model):
-    class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-        disable_nagle_algorithm = True
-
-        def do_POST(self):
-            answer = model.answer(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            body = json.dumps(answer.body).encode()
-            self.send_response(answer.status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    return Handler
+    def _reply(self, path, headers, request):
+        answer = self.answer(path, request)
+        return answer.status, "application/json", json.dumps(answer.body)

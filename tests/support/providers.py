@@ -2,13 +2,12 @@
 
 import json
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from ledger import Recorder
 from ledger.responses import points
+from tests.support.json_server import JsonServer
 
 
 @pytest.fixture
@@ -36,14 +35,23 @@ class Providers:
         self.status = 200
         self.summary = None
         """If set, the next Anthropic reply opens with a compaction block."""
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
-        self.root = f"http://127.0.0.1:{self._server.server_port}"
+        self._server = JsonServer(self._reply)
+        self.root = self._server.url
         self.base = f"{self.root}/v1"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
+
+    def _reply(self, path, headers, request):
+        if self.status != 200:
+            error = {"error": {"message": f"Refused: {headers['Authorization']}"}}
+            return self.status, "application/json", json.dumps(error)
+        whole, chunks = self.answer(path.partition("?")[0], request)
+        if not request.get("stream"):
+            return 200, "application/json", json.dumps(whole)
+        named = (f"event: {chunk['type']}\n" if "type" in chunk else "" for chunk in chunks)
+        body = "".join(f"{name}data: {json.dumps(c)}\n\n" for name, c in zip(named, chunks, strict=True))
+        return 200, "text/event-stream", body + ("data: [DONE]\n\n" * ("choices" in whole))
 
     def answer(self, path, request):
         """A whole reply, and the same as a list of chunks."""
@@ -136,36 +144,6 @@ def _response(number, text, calls):
     chunks += [{"type": "response.output_text.delta", "delta": half} for half in _halves(text)]
     chunks += [{"type": "response.output_item.done", "item": item} for item in output]
     return whole, [*chunks, {"type": "response.completed", "response": whole}]
-
-
-def _handler(providers):
-    class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-        disable_nagle_algorithm = True
-
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if providers.status != 200:
-                error = {"error": {"message": f"Refused: {self.headers['Authorization']}"}}
-                return self._send(providers.status, "application/json", json.dumps(error))
-            whole, chunks = providers.answer(self.path.partition("?")[0], request)
-            if not request.get("stream"):
-                return self._send(200, "application/json", json.dumps(whole))
-            named = (f"event: {chunk['type']}\n" if "type" in chunk else "" for chunk in chunks)
-            body = "".join(f"{name}data: {json.dumps(c)}\n\n" for name, c in zip(named, chunks, strict=True))
-            return self._send(200, "text/event-stream", body + ("data: [DONE]\n\n" * ("choices" in whole)))
-
-        def _send(self, status, kind, text):
-            self.send_response(status)
-            self.send_header("Content-Type", kind)
-            self.send_header("Content-Length", str(len(text.encode())))
-            self.end_headers()
-            self.wfile.write(text.encode())
-
-        def log_message(self, *_):
-            pass
-
-    return Handler
 
 
 def shown(request):
