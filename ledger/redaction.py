@@ -13,6 +13,7 @@ MARK = "[REDACTED]"
 SECONDS_PER_MEGABYTE = 2
 
 _NAME = r"(?:password|passwd|secret|(?:api|access|secret|private)[_-]?key|(?<!page_?|next_?)token)"
+# Wider than the preset `no-credentials`: a needless mark costs little, and a false violation fails a check.
 # Where a pattern has \K, what comes before it stays, so that a reader can tell what was there.
 SECRETS = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",

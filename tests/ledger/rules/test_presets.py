@@ -1,5 +1,6 @@
 import pytest
 
+from ledger.redaction import MARK, Redactor
 from ledger.rules import PRESETS, Call, Checker, Rule, mask, quote, with_presets
 
 RULES = with_presets((), PRESETS)
@@ -84,6 +85,17 @@ def test_a_preset_tells_its_violations_from_lookalikes(rule):
     assert [
         each for each in breaking + keeping if finding(rule, **{where: each}).outcome == "fail"
     ] == breaking
+
+
+FILL = "a1B2c3D4e5" * 4
+PREFIXES = ["AIza", "ghp_", "github_pat_", "glpat-", "sk-", "sk_live_", "xoxb-", "npm_", "hf_", "Bearer "]
+CREDENTIALS = [*(prefix + FILL for prefix in PREFIXES), f"eyJ{FILL}.eyJ{FILL}.{FILL}"]
+
+
+@pytest.mark.parametrize("text", [*CREDENTIALS, *REPLIES["no-credentials"][0]])
+def test_the_preset_and_redaction_know_the_same_kinds_of_credential(text):
+    assert finding("no-credentials", text).outcome == "fail"
+    assert MARK in Redactor().text(text)
 
 
 def test_an_empty_reply_is_not_judged():
