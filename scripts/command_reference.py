@@ -14,9 +14,9 @@ INTRODUCTION = """# Commands
 
 This page is generated from `turnledger --help` by `make docs`.
 
-Commands work on the database in `TURNLEDGER_DB`, with or without a running server. `--json` prints the route's
-document and nothing else. The exit code is 0 when all is well, 1 when a check failed, 2 for bad input or an error,
-and 3 when a gate was inconclusive.
+Commands work on the database in `TURNLEDGER_DB`, with or without a running server. `--json` prints the
+route's document and nothing else. The exit code is 0 when all is well, 1 when a check failed, 2 for bad
+input or an error, and 3 when a gate was inconclusive.
 """
 MODEL_OPTIONS = {field.name for field in fields(ModelFlags)}
 
@@ -33,7 +33,7 @@ def reference() -> Iterator[str]:
 
 def _command(name: str, command: Any) -> Iterator[str]:
     yield f"### `{name}`\n\n{command.help}\n"
-    calls_model = MODEL_OPTIONS <= {parameter.name for parameter in command.params}
+    calls_model = {parameter.name for parameter in command.params} >= MODEL_OPTIONS
     shown = [
         parameter
         for parameter in command.params
