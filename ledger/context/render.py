@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -15,6 +16,8 @@ from ledger.tokens import estimate_tokens, message_tokens
 NO_RESULT = "[No result was recorded for this call.]"
 
 Rendered = tuple[Json, list[int]]
+
+_SEQ = attrgetter("event.seq")
 
 
 class Context(BaseModel):
@@ -64,7 +67,7 @@ def pair(items: Iterable[Item]) -> dict[int, Item]:
     """For each answered call's seq, its result: a result answers the nearest unanswered call with its id."""
     waiting: dict[str, list[int]] = defaultdict(list)
     answers = {}
-    for item in sorted(items, key=lambda item: item.event.seq):
+    for item in sorted([item for item in items if item.event.type != "message"], key=_SEQ):
         kind = item.event.kind
         if kind == "tool_call":
             waiting[item.event.data["call_id"]].append(item.seq)
@@ -96,15 +99,23 @@ def _messages(items: list[Item], missing: list[str]) -> Iterator[Rendered]:
 
 
 def _response(parts: list[Item], answers: dict[int, Item], missing: list[str]) -> Iterator[Rendered]:
-    calls = [part for part in parts if part.event.type == "tool_call"]
-    said = [_content(part.data["content"]) for part in parts if part.event.type == "message"]
+    calls, said, seqs = [], [], []
+    for part in parts:
+        seqs.append(part.event.seq)
+        if part.event.type == "tool_call":
+            calls.append(part)
+        elif part.event.type == "message":
+            said.append(_content(part.data["content"]))
     message: Json = {"role": "assistant", "content": _joined(said) or (None if calls else "")}
     if calls:
         message["tool_calls"] = [_call(call.data) for call in calls]
-    yield message, [part.seq for part in parts]
-    for result in sorted(
-        (answers[call.seq] for call in calls if call.seq in answers), key=lambda item: item.seq
-    ):
+    yield message, seqs
+    if calls:
+        yield from _results(calls, answers, missing)
+
+
+def _results(calls: list[Item], answers: dict[int, Item], missing: list[str]) -> Iterator[Rendered]:
+    for result in sorted([answers[call.seq] for call in calls if call.seq in answers], key=_SEQ):
         yield _result(result.data["call_id"], _content(result.data["content"])), [result.seq]
     for call in calls:
         if call.seq not in answers:
