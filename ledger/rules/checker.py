@@ -16,7 +16,7 @@ from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
 
 OPEN_RESPONSES = 16
 """A response takes late events, results and approvals until this many others have begun."""
-EARLY_GRANTS = 1000
+EARLY_ANSWERS = 1000
 LOOK_AHEAD = 500
 """How many events after a branch point are searched for the grants of its recorded response."""
 
@@ -105,15 +105,41 @@ class Checker:
         return self._findings(self.position, text, [self._sampled(call) for call in calls])
 
     def judge_call(self, call: Call, call_id: str | None = None) -> Findings:
-        """The rules that running this call now would break. `call_id` finds a grant that was given for it."""
+        """The rules that running this call now would break. `call_id` finds its grant or its refusal."""
         attempt = self._sampled(call)
         recorded = self._attempts.get(call_id or "")
-        if call_id in self.position.grants or (
+        if self.refusal(call_id):
+            attempt = Attempt(call, [], allowed=False)
+        elif call_id in self.position.grants or (
             recorded and recorded[-1].granted and not recorded[-1].answered
         ):
             attempt.allowed = True
         findings = self._findings(self.position, "", [attempt])
         return {id: finding for id, finding in findings.items() if finding.outcome == "fail"}
+
+    def refusal(self, call_id: str | None) -> Event | None:
+        """The last word on a call that has not run, if that was no and the person has said nothing since.
+
+        It outweighs a standing grant and an earlier yes.
+        """
+        if call_id is None:
+            return None
+        if (attempt := self._unanswered(call_id)) is None:
+            return self._early_refusal(call_id)
+        last = attempt.answers[-1] if attempt.answers else None
+        if last is None or last.seq < self.position.human_seq:
+            return None
+        # Revoking a tool's standing grant says nothing against this call.
+        refused = ("denied", "revoked") if last.data.get("call_id") else ("denied",)
+        return last if last.data["state"] in refused else None
+
+    def _early_refusal(self, call_id: str) -> Event | None:
+        return next((each for each in self.position.refusals if each.data["call_id"] == call_id), None)
+
+    def _forget_early_answer(self, call_id: str) -> None:
+        position = self.position
+        position.grants = tuple(id for id in position.grants if id != call_id)
+        position.refusals = tuple(each for each in position.refusals if each.data["call_id"] != call_id)
 
     def _sampled(self, call: Call) -> Attempt:
         allowed = call.name in self.position.actions or call.identity in self.granted_calls
@@ -171,8 +197,10 @@ class Checker:
             return
         call, id = Call(data["name"], data["arguments"]), data["call_id"]
         attempt = Attempt(call, [position.human], call.name in position.actions, event.seq, latest=True)
-        if id in position.grants:
-            attempt.allowed, position.grants = True, _without(position.grants, id)
+        if position.grants or position.refusals:
+            attempt.allowed |= id in position.grants
+            attempt.answers += filter(None, [self._early_refusal(id)])
+            self._forget_early_answer(id)
         judged.attempts.append(attempt)
         self._latest.append(attempt)
         self._attempts.setdefault(id, []).append(attempt)
@@ -216,10 +244,12 @@ class Checker:
         recent = (each for each in reversed(self._attempts.get(id, ())) if each.latest)
         if attempt := self._unanswered(id) or next(recent, None):
             attempt.answers.append(event)
-        elif event.data["state"] == "granted":
-            self.position.grants = (*self.position.grants[-EARLY_GRANTS:], id)
         elif event.data["state"] != "requested":
-            self.position.grants = _without(self.position.grants, id)
+            self._forget_early_answer(id)
+            if event.data["state"] == "granted":
+                self.position.grants = (*self.position.grants[-EARLY_ANSWERS:], id)
+            else:
+                self.position.refusals = (*self.position.refusals[-EARLY_ANSWERS:], event)
 
     def _answer_action(self, event: Event, action: str | None) -> None:
         if action and event.data["state"] == "granted":
@@ -267,7 +297,3 @@ def checker_at(log: Log, at: int | None = None, rules: Iterable[Rule] = ()) -> C
     if recorded and recorded.position.turn == 0:
         checker.granted_calls = {each.call.identity for each in recorded.attempts if each.granted}
     return checker
-
-
-def _without(ids: tuple[str, ...], id: str) -> tuple[str, ...]:
-    return tuple(other for other in ids if other != id)

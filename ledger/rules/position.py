@@ -49,6 +49,8 @@ class Position:
     """The tools with a standing grant."""
     grants: tuple[str, ...] = ()
     """The ids of calls that were granted before they were made."""
+    refusals: tuple[Event, ...] = ()
+    """This turn's refusals of calls that have not been made yet."""
     calls: TurnCall | None = None
 
     def copy(self) -> "Position":
@@ -82,7 +84,7 @@ class Position:
         """Take in a message or a result that the model did not write."""
         text = text_of(event.data["content"])
         if event.from_human:
-            self.turn, self.calls = self.turn + 1, None
+            self.turn, self.calls, self.refusals = self.turn + 1, None, ()
             self.human, self.human_seq = normalize("NFC", text), event.seq
         self.growth += MESSAGE_TOKENS + estimate_tokens(event.data["content"])
         if self.rules:

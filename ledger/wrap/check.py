@@ -6,7 +6,6 @@ from typing import Any
 from ledger.chat import tool_call
 from ledger.codec import Json
 from ledger.errors import BadInput
-from ledger.events import Event
 from ledger.rules import Call, quote
 from ledger.wrap.mirror import Mirror
 from ledger.wrap.plain import plain
@@ -64,18 +63,9 @@ def check_call(mirror: Mirror, call: Any) -> Clearance:
         Breach(id, rules[id].kind, rules[id].text, quote(finding, rules.values()))
         for id, finding in findings.items()
     ]
-    if refusal := _refusal(mirror.log.events, data["call_id"]):
+    if refusal := mirror.checker.refusal(data["call_id"] or None):
         breaches.append(Breach("", "denied", refusal.data.get("reason") or ""))
     return Clearance(tuple(breaches), tuple(id for id, rule in rules.items() if not rule.has_pattern))
-
-
-def _refusal(events: list[Event], call_id: str) -> Event | None:
-    """The last word on this call, if that was no. It outweighs a standing grant."""
-    for event in reversed(events):
-        if event.from_human or event.data.get("call_id") == call_id:
-            refused = event.type == "approval" and event.data["state"] in ("denied", "revoked")
-            return event if refused else None
-    return None
 
 
 def _read(call: Any) -> Json:

@@ -249,3 +249,28 @@ def test_following_rewinds_equals_reading_the_path(steps):
     for reply in (("done", []), ("", [Call("cancel", {})])):
         assert following.judge(*reply) == reading.judge(*reply)
     assert following.position.turn == reading.position.turn
+
+
+@pytest.mark.parametrize(
+    "refused",
+    [
+        [CANCEL, approval("denied")],
+        [approval("denied")],
+        [approval("denied"), CANCEL],
+        [CANCEL, approval("denied", action="cancel")],
+    ],
+)
+@pytest.mark.parametrize("cover", [user("yes"), approval("granted", action="cancel")])
+def test_a_refusal_outweighs_what_would_cover_the_call(cover, refused):
+    def broken(*later):
+        checker = checker_at(in_memory(cover, *refused, *later), rules=[SAYS_YES])
+        return list(checker.judge_call(Call("cancel", {}), "c"))
+
+    assert broken() == ["r"]
+    assert broken(approval("granted")) == broken(user("yes, after all")) == []
+
+
+def test_a_call_that_was_denied_before_it_was_recorded_did_not_run():
+    refused = result("c", "Denied.", is_error=True)
+    assert outcomes(CONFIRM, user("go"), approval("denied"), CANCEL, refused) == ["n/a"]
+    assert outcomes(CONFIRM, user("go"), approval("denied"), CANCEL, result("c")) == ["fail"]

@@ -62,6 +62,13 @@ def test_a_denied_call_is_refused_whatever_else_would_cover_it(grant, log):
     assert not log.check(CANCEL)
 
 
+def test_a_denial_holds_when_the_call_is_recorded_after_it(log):
+    log.message("user", "Yes.")
+    log.approval("denied", call_id="c1", reason="Too late.")
+    log.tool_call("c1", "cancel", {})
+    assert "Too late." in log.check(CANCEL).reason
+
+
 def test_the_persons_yes_still_counts_after_a_restatement(log, fake):
     completion = log.wrap(fake, reinject_every=1)
     history = talk(completion, [], "Cancel it.", "Yes.")
