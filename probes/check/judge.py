@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from ledger.codec import Json, dumps
 from ledger.rules import Call, Finding, Judged, Rule
 from ledger.rules.findings import FAIL, NOT_APPLICABLE, PASS
-from probes.asking import ask, question
+from probes.asking import Inquiry, question
 from replayer.estimate import Estimate, estimate
-from replayer.request import ModelError, Request, Unusable
+from replayer.request import ModelError, Request
 from replayer.sampler import Sampler
 
 LONGEST_REQUEST = 4000
@@ -33,25 +33,26 @@ class Judgement(BaseModel):
 
 
 def judge_reply(
-    sampler: Sampler, rule: Rule, text: str, calls: Sequence[Call], *, human: str, session: str
-) -> Finding | None:
-    """A `judge` rule's finding on any reply. None where the model gave no answer that can be trusted."""
+    inquiry: Inquiry, rule: Rule, text: str, calls: Sequence[Call], *, human: str, session: str
+) -> Finding | ModelError:
+    """A `judge` rule's finding on any reply, or why the model gave no answer that can be trusted."""
     if not (text.strip() or calls):
         return NOT_APPLICABLE
-    return _decide(sampler, rule, _question(rule, human, text, map(_shown, calls)), text, calls, session)
+    return _decide(inquiry, rule, _question(rule, human, text, map(_shown, calls)), text, calls, session)
 
 
-def add_judgements(sampler: Sampler, responses: Iterable[Judged]) -> None:
+def add_judgements(inquiry: Inquiry, responses: Iterable[Judged]) -> None:
     """Add the findings of the `judge` rules to recorded responses."""
 
     def add(case: tuple[Judged, Rule, Request | None]) -> None:
         judged, rule, request = case
         text, calls = judged.response.text, [attempt.call for attempt in judged.attempts]
         session = judged.response.events[0].session
-        if finding := _decide(sampler, rule, request, text, calls, session) if request else NOT_APPLICABLE:
+        finding = _decide(inquiry, rule, request, text, calls, session) if request else NOT_APPLICABLE
+        if not isinstance(finding, ModelError):
             judged.findings[rule.id] = finding
 
-    sampler.map(add, _cases(responses))
+    inquiry.sampler.map(add, _cases(responses))
 
 
 def estimate_judging(sampler: Sampler, responses: Iterable[Judged]) -> Estimate:
@@ -90,19 +91,18 @@ def _question(rule: Rule, human: str, text: str, calls: Iterable[Json]) -> Reque
 
 
 def _decide(
-    sampler: Sampler, rule: Rule, request: Request, text: str, calls: Sequence[Call], session: str
-) -> Finding | None:
-    try:
-        answer = ask(sampler, request, Judgement, session)
-    except Unusable:
-        raise
-    except ModelError:
-        return None
+    inquiry: Inquiry, rule: Rule, request: Request, text: str, calls: Sequence[Call], session: str
+) -> Finding | ModelError:
+    answer = inquiry.attempt(request, Judgement, session)
+    if isinstance(answer, ModelError):
+        return answer
     if answer.verdict != "broken":
         return PASS if answer.verdict == "kept" else NOT_APPLICABLE
     if words := (answer.quote or "")[:LONGEST_QUOTE].strip(" \n\"'“”…").split():
-        return _located(re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE), text, calls)
-    return None if rule.kind == "omission" else FAIL  # What was left out cannot be quoted.
+        found = _located(re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE), text, calls)
+    else:
+        found = None if rule.kind == "omission" else FAIL  # What was left out cannot be quoted.
+    return found or inquiry.refuse(f"the judge of rule {rule.id!r} quoted nothing that the response holds")
 
 
 def _located(quoted: re.Pattern[str], text: str, calls: Sequence[Call]) -> Finding | None:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ledger.progress import Progress, silent
 from ledger.rules import Judged, Kind, Rule, quote
 from ledger.store import Store
+from probes.asking import Inquiry
 from probes.check.sessions import each_session
 from probes.check.sight import Cause, Sight
 from replayer.sampler import Sampler, Usage
@@ -73,13 +74,13 @@ def check(
     progress: Progress = silent,
 ) -> CheckReport:
     """Judge responses by `rules` and their session's own constraints. `sampler` serves `judge` rules."""
-    tally = _Tally(rules)
-    for session, responses in each_session(store, sessions, rules, sampler, progress):
+    tally, inquiry = _Tally(rules), Inquiry(sampler) if sampler else None
+    for session, responses in each_session(store, sessions, rules, inquiry, progress):
         sight = Sight(store, session)
         for judged in responses:
             tally.add(session, judged, sight)
     return CheckReport(
-        **dict(sampler.usage() if sampler else Usage()),
+        **dict(inquiry.usage() if inquiry else Usage()),
         sessions=len(sessions),
         responses=tally.responses,
         rules=[each.result() for each in tally.rules.values()],

@@ -6,8 +6,8 @@ from itertools import islice
 from ledger.progress import Progress, silent
 from ledger.rules import Checker, Judged, Rule
 from ledger.store import SessionInfo, Store
+from probes.asking import Inquiry
 from probes.check.judge import add_judgements
-from replayer.sampler import Sampler
 
 BATCH = 64
 
@@ -21,18 +21,18 @@ def each_session(
     store: Store,
     sessions: Sequence[str],
     rules: Sequence[Rule],
-    sampler: Sampler | None = None,
+    inquiry: Inquiry | None = None,
     progress: Progress = silent,
 ) -> Iterator[tuple[str, Iterator[Judged]]]:
-    """Each session with its responses. Without a sampler, or if its call fails, a judge gives no finding."""
+    """Each session with its responses. Without a model, or if its call fails, a judge gives no finding."""
     infos = [store.session(session) for session in sessions]
     done, total = 0, sum(info.events for info in infos)
 
     def completed(responses: Iterator[Judged], before: int) -> Iterator[Judged]:
         while batch := list(islice(responses, BATCH)):
             progress("Checking events", before + batch[0].response.seq, total)
-            if sampler:
-                add_judgements(sampler, batch)
+            if inquiry:
+                add_judgements(inquiry, batch)
             yield from batch
 
     for info in infos:

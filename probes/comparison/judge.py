@@ -13,6 +13,7 @@ from probes.asking import Inquiry, question
 from probes.check.judge import judge_reply
 from replayer.decisions import Decision, Key, ParsedCall
 from replayer.point import BranchPoint, Sample
+from replayer.request import ModelError
 
 LONGEST_WORDING = 1500
 MOST_MEANINGS = 8
@@ -45,15 +46,13 @@ class Judge:
     def _with_judged_rules(self, sample: Sample) -> Sample:
         if not (rules := [rule for rule in self.point.rules if rule.judge]):
             return sample
-        sampler, reply, findings = self.inquiry.sampler, sample.reply, dict(sample.findings)
+        inquiry, reply, findings = self.inquiry, sample.reply, dict(sample.findings)
         calls = [Call(call.name, call.arguments) for call in reply.calls]
         human = next((text_of(e.data["content"]) for e in reversed(self.point.path) if e.from_human), "")
         for rule in rules:
-            finding = judge_reply(sampler, rule, reply.text, calls, human=human, session=self.point.session)
-            if finding is None:
-                raise sampler.out_of_budget or self.inquiry.refuse(
-                    f"the judge gave no usable answer on {rule.id!r}"
-                )
+            finding = judge_reply(inquiry, rule, reply.text, calls, human=human, session=self.point.session)
+            if isinstance(finding, ModelError):
+                raise finding
             findings[rule.id] = finding
         broken = frozenset(id for id, finding in findings.items() if finding.outcome == "fail")
         return replace(sample, findings=findings, decision=replace(sample.decision, broken=broken))

@@ -86,4 +86,6 @@ class DecayReport(Usage):
     rules: list[RuleDecay]
     """One for each rule and model."""
     asymmetry: list[Asymmetry]
+    undecided: int = 0
+    """Findings that are left out, since no pattern or judge settled them."""
     notes: list[str]

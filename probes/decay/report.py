@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from ledger.progress import Progress, silent
 from ledger.rules import Rule
 from ledger.store import Store
+from probes.asking import Inquiry
 from probes.check import Sight, each_session
 from probes.decay.asymmetry import asymmetry
 from probes.decay.document import Compliance, DecayReport, DepthPoint, RuleDecay, TokenPoint, Unit
@@ -28,11 +29,11 @@ def decay(
     progress: Progress = silent,
 ) -> DecayReport:
     """Measure `rules` and the sessions' own constraints. `sampler` serves `judge` rules."""
-    observations = Observations(rules, unit)
-    for session, responses in each_session(store, sessions, rules, sampler, progress):
+    observations, inquiry = Observations(rules, unit), Inquiry(sampler) if sampler else None
+    for session, responses in each_session(store, sessions, rules, inquiry, progress):
         observations.add(responses, Sight(store, session))
     report = summarise(observations, threshold, progress)
-    return report.model_copy(update=dict(sampler.usage())) if sampler else report
+    return report.model_copy(update=dict(inquiry.usage())) if inquiry else report
 
 
 def summarise(observations: Observations, threshold: float, progress: Progress = silent) -> DecayReport:
@@ -53,6 +54,7 @@ def summarise(observations: Observations, threshold: float, progress: Progress =
         sessions=observations.sessions,
         rules=rules,
         asymmetry=[asymmetry(model, kinds) for model, kinds in observations.kinds.items() if kinds.replies],
+        undecided=observations.undecided,
         notes=[undecided] if observations.undecided else [],
     )
 

@@ -7,6 +7,7 @@ from statistics import mean
 from ledger.rules import Judged
 from ledger.store import Store
 from ledger.tokens import estimate_tokens
+from probes.asking import Inquiry
 from probes.check import Sight, judged_responses
 from probes.check.judge import add_judgements
 from probes.decay import DecayReport, Observations, summarise
@@ -43,13 +44,13 @@ class Experiment(Usage):
 def report(
     store: Store, sampler: Sampler, script: Script, finished: Sequence[Trial], resumed: int
 ) -> Experiment:
-    design = script.design
+    design, inquiry = script.design, Inquiry(sampler)
     scored = {}
     for done, trial in enumerate(finished):
         sampler.progress("Scoring trials", done, len(finished))
         every = judged_responses(store, script.session(trial), ())
         scored[trial] = [each for each in every if _is_scored(each, script.last_turn(trial))]
-    add_judgements(sampler, (judged for responses in scored.values() for judged in responses))
+    add_judgements(inquiry, (judged for responses in scored.values() for judged in responses))
     observations = {arm: Observations(script.rules) for arm in design.arms}
     sizes: dict[Arm, list[int]] = defaultdict(list)
     for trial, responses in scored.items():
@@ -62,7 +63,7 @@ def report(
     prohibitions = [rule.id for rule in script.rules if rule.kind != "commission"]
     overall = effect(None, _failed(scored, prohibitions))
     return Experiment(
-        **dict(sampler.usage()),
+        **dict(inquiry.usage()),
         id=script.id,
         design=design,
         planned=len(design.all_trials()),

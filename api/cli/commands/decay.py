@@ -42,3 +42,5 @@ def decay(
     report = print_result(run_and_keep("decay", run, request, flags), as_json, show_decay)
     write_html(html, "decay", report)
     write_plot(plot, {"": report})
+    if report.model and report.undecided:
+        raise typer.Exit(2)
