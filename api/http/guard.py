@@ -34,6 +34,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        scope["query_string"] = _without_blanks(scope["query_string"])
         request, started = Request(scope, receive), False
 
         async def send_with_headers(message: Message) -> None:
@@ -55,6 +56,11 @@ class Guard:
                 raise  # The connection is cut, so that half an answer is never taken for a whole one.
             response = await answer_error(request, error)
             await response(scope, receive, send_with_headers)
+
+
+def _without_blanks(query: bytes) -> bytes:
+    """Forms, and clients that are given a null, send `after=` for a parameter that has no value."""
+    return b"&".join(pair for pair in query.split(b"&") if pair.partition(b"=")[2])
 
 
 async def _admit(request: Request) -> None:

@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from api.jobs.fields import Sessions
 from api.wiring import Wiring
 from api.work import ModelOptions, Work
 from ledger.rules import Judged, Preset, Rule, RuleList, with_presets
@@ -14,8 +15,7 @@ from replayer.sampler import Sampler
 
 
 class CheckOptions(ModelOptions):
-    sessions: list[str] = Field([])
-    session: str | None = Field(None, description="One session, in place of `sessions`.")
+    sessions: Sessions = Field([])
     all: bool = Field(False, description="Every session in the ledger.")
     rules: RuleList = Field([], description="Checked along with each session's own constraints.")
     presets: list[Preset] = Field([])
@@ -32,9 +32,7 @@ class CheckOptions(ModelOptions):
     def chosen(self, wiring: Wiring) -> list[str]:
         if self.all:
             return wiring.store.session_ids()
-        return [
-            wiring.store.session(name).id for name in dict.fromkeys(self.sessions or [self.session or ""])
-        ]
+        return [wiring.store.session(name).id for name in dict.fromkeys(self.sessions)]
 
     def judge(self, work: Work) -> Sampler | None:
         return work.sampler if self.calls_model else None
@@ -51,6 +49,6 @@ class CheckOptions(ModelOptions):
 
     @model_validator(mode="after")
     def _names_sessions(self) -> Self:
-        if self.all + bool(self.sessions) + (self.session is not None) != 1:
-            raise ValueError("name one or more sessions, or ask for all of them")
+        if self.all == bool(self.sessions):
+            raise ValueError("name one or more sessions, or ask for `all` of them")
         return self

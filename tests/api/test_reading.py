@@ -107,3 +107,9 @@ def test_recorded_text_cannot_control_the_terminal(ledger, cli, command):
 def test_a_mistake_exits_2_with_one_message(ledger, cli, command):
     outcome = cli(*command.split())
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.parametrize("path", ["events?after=&limit=&type=", "points?after=", "context?at=&history="])
+def test_a_blank_parameter_is_an_absent_one(path, client, ledger):
+    blank, absent = (client.get(f"/v1/sessions/a/{each}") for each in (path, path.partition("?")[0]))
+    assert (blank.status_code, blank.json()) == (200, absent.json())

@@ -5,6 +5,7 @@ import pytest
 from api.jobs.runner import run_next
 from api.tokens import Scope, create_token
 from tests.support.events import assistant, record, user
+from tests.support.model import failure
 from tests.support.services import need_shared
 
 BULLETS = {"id": "no-bullets", "kind": "omission", "text": "Use no bullet points.", "reply": "(?m)^- "}
@@ -125,3 +126,20 @@ def test_a_scenario_brings_its_own_tool_server(model, client, wiring):
     request = {"trials": 1, "depths": [1], "scenario": scenario}
     assert finished(client, wiring, client.post("/v1/experiments", json=request))["finished"] == 3
     assert sum("Search the wiki." in str(each.get("tools")) for each in model.requests) == 1
+
+
+@pytest.mark.parametrize("command", ["check", "decay"])
+@pytest.mark.parametrize(
+    "answer", ["Fine, I think.", '{"verdict": "broken", "quote": "never said"}', failure(500)]
+)
+def test_a_judge_without_a_usable_answer_is_one_error(command, answer, model, cli, rules):
+    model.script = lambda request: answer
+    done = cli(command, "good", "--rules", rules(JUDGED), "--json")
+    assert (done.code, done.json["errors"], len(done.json["error_causes"])) == (2, 1, 1)
+
+
+@pytest.mark.parametrize("route", ["checks", "decay", "gates", "audits"])
+@pytest.mark.parametrize("named", [{"session": "good"}, {"sessions": "good"}, {"sessions": ["good"]}])
+def test_sessions_are_named_alike_on_every_route(route, named, client, rules):
+    assert client.post(f"/v1/{route}", json=named).is_success
+    assert client.post(f"/v1/{route}", json=dict.fromkeys(named, "nowhere")).status_code == 404

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from api.jobs.fields import Sessions
 from api.services.audit import judge_logs, meanings_in, stored_logs
 from api.wiring import Wiring
 from api.work import ModelOptions, Work
@@ -10,7 +11,7 @@ from replayer.estimate import Estimate
 
 
 class Request(ModelOptions, title="AuditRequest"):
-    sessions: list[str] = Field(min_length=1, max_length=1000)
+    sessions: Sessions = Field(min_length=1)
     meanings: list[Meaning] | None = Field(None, max_length=1000, description="Default: the server's.")
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from api.jobs.compare_options import CompareOptions
+from api.jobs.fields import Sessions, listed
 from api.services.audit import meanings_in
 from api.wiring import Wiring
 from api.work import Work
@@ -38,15 +39,11 @@ def _recipe(given: Any) -> Any:
     return built_in(given)
 
 
-def _listed(given: Any) -> Any:
-    return [given] if isinstance(given, str) else given
-
-
 class Request(CompareOptions, title="GateRequest", coerce_numbers_to_str=True):
-    sessions: Annotated[list[str], BeforeValidator(_listed)] = Field([], max_length=100_000)
+    sessions: Sessions = Field([])
     all: bool = False
     points: list[GivenPoint] = Field([], max_length=10_000)
-    ask: Annotated[list[Question], BeforeValidator(_listed)] = Field([], max_length=100)
+    ask: Annotated[list[Question], BeforeValidator(listed)] = Field([], max_length=100)
     probes: list[Probe] = Field([], max_length=10_000, description="Besides the accepted ones in the ledger.")
     meanings: list[Meaning] | None = Field(None, max_length=1000, description="Default: the server's.")
     compactors: list[Annotated[Recipe | None, BeforeValidator(_recipe, Recipe | str | None)]] = Field(
