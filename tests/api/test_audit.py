@@ -153,3 +153,15 @@ def test_probes_over_rest(model, client, wiring, store):
     model.script = lambda _: RULE
     request = run_kind.Request(**queued.json()["request"])
     assert [item.id for item in run_kind.run(request, Work(wiring, request)).items] == [probe["id"]]
+
+
+def test_a_models_audit_is_kept_for_stored_sessions_only(model, cli, client, store, tmp_path):
+    record(store, "s", user(RULE), COMPACTION)
+    file = tmp_path / "private.jsonl"
+    file.write_text("\n".join(map(json.dumps, in_session("private", user(RULE), COMPACTION))))
+    cli("audit", "s")
+    cli("audit", "s", file, "--model", model.name)
+    (job,) = client.get("/v1/jobs", params={"kind": "audit", "session": "s"}).json()["items"]
+    kept = client.get(f"/v1/jobs/{job['id']}").json()["result"]
+    assert [each["session"] for each in kept["compactions"]] == ["s"]
+    assert client.get(f"/jobs/{job['id']}").status_code == 200

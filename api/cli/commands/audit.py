@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +8,10 @@ from api.cli.options import AllFlag, MeaningsFile, Panel, wire
 from api.cli.output import JsonFlag
 from api.cli.results import print_result
 from ledger.errors import BadInput
+
+if TYPE_CHECKING:
+    from api.work import Work
+    from probes.audit import Audit
 
 app = typer.Typer()
 
@@ -54,8 +58,21 @@ def audit(
         logs = targets.logs(work.progress)
         result = judge_logs(logs, required, work) if flags.model else audit_logs(logs, required, limit)
     if isinstance(result, Audit):
+        if flags.model:
+            _keep(work, targets.sessions, result)
         result.warnings = targets.warnings
         result.compactions = [each for each in result.compactions if not start or is_since(each.time, start)]
     report = print_result(result, as_json, show_audit)
     write_html(html, "audit", report)
     raise typer.Exit(1 if report.failed else 2 if report.errors or report.out_of_budget else 0)
+
+
+def _keep(work: "Work", sessions: list[str], result: "Audit") -> None:
+    """Keep what the model found in stored sessions, for `advise` and the web app. Files leave no trace."""
+    from api import jobs
+    from api.jobs.kinds.audit import Request
+
+    stored = set(sessions)
+    if found := [each for each in result.compactions if each.session in stored]:
+        request = Request(sessions=sorted({each.session for each in found}), **dict(work.options))
+        jobs.keep(work.wiring, "audit", request, result.model_copy(update={"compactions": found}))
