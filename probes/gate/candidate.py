@@ -25,6 +25,8 @@ class Candidate:
     """Where its probes are asked."""
     skipped: list[Skipped] = field(default_factory=list)
     failures: list[ModelError] = field(default_factory=list)
+    too_long: list[TooLong] = field(default_factory=list)
+    """Running again cannot mend these, so they do not stand in the way of a pass."""
     trials: list[Trial] = field(default_factory=list)
 
     @property
@@ -51,15 +53,16 @@ class Candidate:
 
     def skip(self, point: BranchPoint, why: str | ModelError) -> None:
         self.arms.pop(point, None)
-        error = isinstance(why, ModelError) and not isinstance(why, TooLong)
-        if error and isinstance(why, ModelError):
+        if isinstance(why, TooLong):
+            self.too_long.append(why)
+        elif isinstance(why, ModelError):
             self.failures.append(why)
         self.skipped.append(
             Skipped(
                 **dict(place_of(point)),
                 compactor=self.name,
                 reason=str(why),
-                error=error,
+                error=not isinstance(why, str | TooLong),
                 fidelity=point.context.fidelity,
                 missing=point.context.missing,
             )

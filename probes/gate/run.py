@@ -31,7 +31,7 @@ def run_gate(store: Store, sampler: Sampler, plan: Plan) -> Gate:
     sampler.expected = len(points) + (len(candidates) + 1) * plan.pairs(len(points)) if points else None
     found = dict(zip(points, sampler.map(lambda point: _bench(inquiry, point, plan), points), strict=True))
     results = [_test(inquiry, candidate, found, plan) for candidate in candidates]
-    failures = [error for candidate in candidates for error in candidate.failures]
+    failures = [error for candidate in candidates for error in (*candidate.failures, *candidate.too_long)]
     if failures and not isinstance(failures[0], OutOfBudget) and not any(each.points for each in results):
         raise type(failures[0])(f"no point could be compared: {failures[0]}")
     notes += [note for bench in found.values() if isinstance(bench, Bench) for note in notes_on(bench)]

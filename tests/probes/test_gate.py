@@ -279,3 +279,9 @@ def test_meanings_are_probed_without_being_generated(gate, model, store, tmp_pat
     model.script = script
     report = gate("lossy" if compactor == "recorded" else "uncompacted", "--compactor", compactor).json
     assert (report["verdict"], report["changed"]) == ("fail", [])
+
+
+def test_a_model_that_no_point_fits_is_an_error_and_no_verdict(gate, model):
+    model.script = lambda request: failure(400, "This model's maximum context length is 10 tokens")
+    outcome = gate("--all")
+    assert (outcome.code, outcome.out, "too long" in outcome.err) == (2, "", True)
