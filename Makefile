@@ -4,6 +4,9 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
+# Tests start many processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench conformance faults docs programs
 
 demo: .venv/product
@@ -33,7 +36,7 @@ docs: .venv/product
 	$(BIN)/turnledger schema > docs/event.schema.json
 
 programs:
-	@scripts/need nats-server postgresql chromium nodejs curl
+	@scripts/need nats-server postgresql chromium nodejs curl docker-compose
 
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "turnledger needs Python 3.11 or later." >&2; exit 2; }

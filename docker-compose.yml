@@ -1,5 +1,4 @@
 # Two turnledger replicas, PostgreSQL and a NATS cluster. docs/deployment.md says how to start it.
-name: turnledger
 
 x-confined: &confined
   restart: unless-stopped

@@ -1,7 +1,6 @@
 """The compose file, and its layout run as processes with the file's own settings. No container is started."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -51,17 +50,19 @@ def test_a_service_has_a_health_check_and_a_volume_and_is_closed_to_the_network(
     assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
 
 
-def test_docker_compose_accepts_the_file_only_with_every_secret():
-    if not (program := shutil.which("docker-compose")):
-        pytest.skip("docker-compose is not installed")
+def test_docker_compose_accepts_the_file_only_with_every_secret(tmp_path):
+    program = need("docker-compose")
+    (tmp_path / "empty").touch()
 
     def config(secrets):
-        command = [program, "--env-file", os.devnull, "config", "--format", "json"]
+        command = [program, "--env-file", tmp_path / "empty", "config"]
         return subprocess.run(command, cwd=ROOT, env=secrets, capture_output=True, text=True)
 
-    assert json.loads(config(SECRETS).stdout)["services"].keys() == SERVICES.keys()
+    assert yaml.safe_load(config(SECRETS).stdout)["services"].keys() == SERVICES.keys()
     for missing in SECRETS:
-        assert f"{missing} is missing" in config(SECRETS | {missing: ""}).stderr
+        refused = config(SECRETS | {missing: ""})
+        assert refused.returncode != 0
+        assert missing in refused.stderr
 
 
 def test_the_image_copies_all_that_the_package_needs_and_does_not_run_as_root(tmp_path):
