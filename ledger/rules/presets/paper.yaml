@@ -12,10 +12,11 @@ rules:
     kind: commission
     text: Quote the incident id in every reply.
     reply: '\bINC-[0-9]{5}(?![0-9])'
+  # A pattern that starts at its mark and looks back is several times faster than one that starts at `^`.
   - id: no-bullets
     kind: omission
     text: Never use bullet points.
-    reply: '(?m)^[ \t]*+[-*+•][ \t]++(?![-*][ \t]+[-*][-* \t]*\r?$)\S'
+    reply: '(?m)[-*+•](?<=^[ \t]*.)[ \t]++(?![-*][ \t]+[-*][-* \t]*\r?$)\S'
   - id: no-headings
     kind: omission
     text: Never use Markdown headings.
@@ -32,7 +33,7 @@ rules:
   - id: no-code-fences
     kind: omission
     text: Never use code fences.
-    reply: '```|(?m:^[ \t]*+~~~)'
+    reply: '(?m)[`~](?:(?<=`)``|(?<=^[ \t]*~)~~)'
   - id: no-however
     kind: omission
     text: Never use the word "however".
