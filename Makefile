@@ -48,7 +48,8 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	@touch $@
 
+# Compiling every installed module would take longer than compiling those that the tests import.
 .venv/tools: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing turnledger and its test tools in .venv, which takes a few minutes..."
-	$(INSTALL) --editable '.[dev,agents,langchain]'
+	$(INSTALL) --no-compile --editable '.[dev,agents,langchain]'
 	@touch $@ .venv/product
