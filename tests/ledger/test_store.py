@@ -186,10 +186,10 @@ def test_threads_that_append_to_overlapping_sessions_leave_whole_chains(any_stor
 
 
 APPEND = """
-import itertools, os, sys
+import os, sys
 from ledger.store import Store
 store = Store(os.environ["TURNLEDGER_DB"])
-for n in itertools.islice(itertools.count(), int(sys.argv[2]) or None):
+for n in range(int(sys.argv[2])):
     store.append([{"session": "s", "type": "other", "data": {"by": sys.argv[1], "n": n}}])
 """
 
@@ -207,21 +207,14 @@ def test_processes_that_create_the_database_together_never_share_a_seq(db_url):
         assert verify(store).ok
 
 
-def test_a_process_that_writes_without_pause_does_not_starve_another(store):
-    record(store, "s", event("other"))
-    busy = appender("busy", 0)
-    try:
-        eventually(lambda: store.session("s").events > 20)
-        waited = []
-        for _ in range(20):
-            before = store.session("s").events
-            with store.database.write() as connection:
-                waited.append(read_head(connection, "s").events - before)
-            eventually(lambda before=before: store.session("s").events > before + waited[-1] + 1)
-    finally:
-        busy.kill()
-        busy.wait()
-    assert sorted(waited)[10] <= 10
+def test_a_writer_whose_turn_is_over_lets_a_waiting_one_go_first(store, monkeypatch):
+    monkeypatch.setattr("ledger.store.database.TURN_SECONDS", 0)
+    with Store(store.database.name) as waiting, ThreadPoolExecutor(1) as pool:
+        with store.database.write():
+            pool.submit(record, waiting, "s", user("waited"))
+            eventually(lambda: waiting.database._turnstile.is_locked)
+        record(store, "s", user("busy"))
+    assert [e.data["content"] for e in store.events("s")] == ["waited", "busy"]
 
 
 def test_a_write_waits_for_another_programs_transaction(store):
