@@ -36,7 +36,8 @@ def _root(
     """See what your agent's model saw, whether compaction changed a decision, and what restores it."""
 
 
-def create_cli() -> typer.Typer:
+def create_cli(wanted: str | None = None) -> typer.Typer:
+    """With a command's name, only that command is loaded, so that it starts sooner."""
     app = typer.Typer(
         cls=_ByPanel,
         callback=_root,
@@ -44,14 +45,14 @@ def create_cli() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for module in modules_in(commands):
+    for module in modules_in(commands, wanted) or modules_in(commands):
         app.add_typer(module.app)
     return app
 
 
 def main() -> None:
     try:
-        create_cli()(prog_name="turnledger")
+        create_cli(*sys.argv[1:2])(prog_name="turnledger")
     except BrokenPipeError:
         # The reader, such as `head`, has all that it wants. Python would complain again when it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
