@@ -2,22 +2,23 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from io import BytesIO
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.exc import IntegrityError
 
 from ledger.clock import now
 from ledger.codec import canonical, loads
 from ledger.store.chain import SALT_BYTES, digest_of, link
 from ledger.store.database import Database
+from ledger.store.heads import lock_heads, save_heads
 from ledger.store.log import KEYS_PER_QUERY
 from ledger.store.sessions import Head
 from ledger.store.snapshots import take_snapshot
-from ledger.store.tables import events, sessions
+from ledger.store.tables import events
 from ledger.validation import Draft
 
 Known = dict[tuple[str, str], tuple[str, bytes | None]]
@@ -25,11 +26,8 @@ Known = dict[tuple[str, str], tuple[str, bytes | None]]
 Salted = tuple[int, Draft, bytes | None, bytes]
 """A draft after its index in the batch, then its salt and its digest."""
 
-_KEYS = bindparam("keys", expanding=True, type_=sessions.c.id.type)
-_LOCK_HEADS = select(sessions).where(sessions.c.id.in_(_KEYS)).order_by(sessions.c.id).with_for_update()
-_SAVE_HEAD = update(sessions).where(sessions.c.id == bindparam("key"))
 _STORED = select(*events.c["id", "type", "data"]).where(
-    events.c.session == bindparam("session"), events.c.id.in_(_KEYS)
+    events.c.session == bindparam("session"), events.c.id.in_(bindparam("keys", expanding=True))
 )
 
 
@@ -119,7 +117,7 @@ def append_within(
         before_insert()
     if rows:
         database.insert_rows(connection, events, rows)
-    save_heads(connection, heads.values())
+    save_heads(database, connection, heads.values())
     for compaction in compactions:
         take_snapshot(connection, *compaction)
     receipt.stored = len(rows)
@@ -139,33 +137,6 @@ def _extend(head: Head, draft: Draft, received: str, salt: bytes | None, digest:
     if type == "session":
         head.describe(data)
     return (*envelope, head.hash, digest, salt, payload)
-
-
-def lock_heads(database: Database, connection: Connection, names: Collection[str]) -> dict[str, Head]:
-    """Load or create the sessions' rows, and keep other writers off them until the transaction ends."""
-    ordered = sorted(names)  # One order for every writer, so that they do not deadlock.
-    heads = _lock(connection, ordered)
-    if new := [name for name in ordered if name not in heads]:
-        created = now()
-        rows = [Head(name, created, created).to_row() for name in new]
-        connection.execute(database.insert(sessions).on_conflict_do_nothing(), rows)
-        heads |= _lock(connection, new)
-    return heads
-
-
-def save_heads(connection: Connection, heads: Collection[Head]) -> None:
-    rows = [head.to_row() for head in heads]
-    for row in rows:
-        row["key"] = row.pop("id")
-    connection.execute(_SAVE_HEAD, rows)
-
-
-def _lock(connection: Connection, names: list[str]) -> dict[str, Head]:
-    return {
-        row.id: Head.from_row(row)
-        for start in range(0, len(names), KEYS_PER_QUERY)
-        for row in connection.execute(_LOCK_HEADS, {"keys": names[start : start + KEYS_PER_QUERY]})
-    }
 
 
 def _stored(connection: Connection, drafts: Sequence[Draft]) -> Known:

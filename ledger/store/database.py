@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,8 @@ class Database:
         self.url = _parse(url)
         self.file = sqlite_file(url)
         """The SQLite file; None on PostgreSQL."""
+        self.mark = "?" if self.file else "%s"
+        """The driver's placeholder for a parameter."""
         self.engine = _sqlite_engine(self.url) if self.file else _postgresql_engine(self.url)
         self._writing = threading.Lock()
         self._turnstile = FileLock(f"{self.file}-lock", mode=0o600, thread_local=False) if self.file else None
@@ -88,22 +91,18 @@ class Database:
 
     def insert_rows(self, connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
         """Insert whole rows, in the table's column order, by the driver's fastest way."""
-        columns = ", ".join(f'"{column.name}"' for column in table.columns)
         if self.file:
             # Many rows to a statement: with a trigger, each statement saves a copy of the pages it changes.
-            marks = f"({', '.join('?' * len(table.columns))})"
             start = 0
             for size in ROWS_PER_INSERT:
-                statement = f"INSERT INTO {table.name} ({columns}) VALUES {', '.join([marks] * size)}"
                 while start + size <= len(rows):
-                    connection.exec_driver_sql(
-                        statement, tuple(chain.from_iterable(rows[start : start + size]))
-                    )
+                    values = tuple(chain.from_iterable(rows[start : start + size]))
+                    connection.exec_driver_sql(_insert_statement(table, size), values)
                     start += size
             return
         import psycopg
 
-        statement = f"COPY {table.name} ({columns}) FROM STDIN (FORMAT BINARY)"
+        statement = f"COPY {_with_columns(table)} FROM STDIN (FORMAT BINARY)"
         types = [
             {str: "text", int: "int8", bytes: "bytea"}[column.type.python_type] for column in table.columns
         ]
@@ -134,6 +133,17 @@ def sqlite_file(url: str) -> Path | None:
     """The file that a URL names, without opening it. None for PostgreSQL."""
     parsed = _parse(url)
     return Path(parsed.database or "") if parsed.drivername == "sqlite" else None
+
+
+@cache
+def _insert_statement(table: Table, rows: int) -> str:
+    marks = f"({', '.join('?' * len(table.columns))})"
+    return f"INSERT INTO {_with_columns(table)} VALUES {', '.join([marks] * rows)}"
+
+
+def _with_columns(table: Table) -> str:
+    names = ", ".join(f'"{column.name}"' for column in table.columns)
+    return f"{table.name} ({names})"
 
 
 def _begin_if_free(connection: Connection) -> bool:

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection, and_, bindparam, func, select, update
 
 from ledger.codec import loads
-from ledger.store.append import append_within, lock_heads, salted, save_heads
+from ledger.store.append import append_within, salted
 from ledger.store.database import Database
+from ledger.store.heads import lock_heads, save_heads
 from ledger.store.sessions import Head
 from ledger.store.snapshots import rebuild_snapshots
 from ledger.store.tables import events, sessions
@@ -39,7 +40,7 @@ def erase_events(database: Database, connection: Connection, session: str, seqs:
         _BLANK.where(events.c.session == session, events.c.seq.between(bindparam("a"), bindparam("z"))),
         [{"a": first, "z": last} for first, last in ranges],
     )
-    _describe_again(connection, head)
+    _describe_again(database, connection, head)
     rebuild_snapshots(connection, head)
     record = {"session": session, "id": PREFIX + os.urandom(8).hex(), "type": "other"}
     draft = validate(record | {"data": {"erasure": {"seqs": ranges}}})
@@ -91,10 +92,10 @@ def _settled(connection: Connection, session: str) -> set[int]:
     return records | covered.intersection(blank)
 
 
-def _describe_again(connection: Connection, head: Head) -> None:
+def _describe_again(database: Database, connection: Connection, head: Head) -> None:
     # `records_grants` is no text, and without it every call that is left would look unapproved.
     head.about = {name: value for name, value in head.about.items() if name == "records_grants"}
     query = select(events.c.data).where(events.c.session == head.id, events.c.type == "session")
     for data in connection.scalars(query.where(events.c.data.is_not(None)).order_by(events.c.seq)).all():
         head.describe(loads(data))
-    save_heads(connection, [head])
+    save_heads(database, connection, [head])

@@ -1,7 +1,9 @@
 """A session's summary row: where its chain stands, what it holds, and what never arrived."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from pydantic import BaseModel
@@ -76,11 +78,11 @@ class Head:
             if n > highest + 1:
                 state.append([highest + 1, n - 1, self.events])
             return
-        for index, (first, last, seq) in enumerate(state[1:], 1):
-            if first <= n <= last:
-                halves = ([first, n - 1, seq], [n + 1, last, seq])
-                state[index : index + 1] = [half for half in halves if half[0] <= half[1]]
-                return
+        index = bisect_right(state, n, 1, key=itemgetter(0)) - 1
+        if index and n <= state[index][1]:
+            first, last, seq = state[index]
+            halves = ([first, n - 1, seq], [n + 1, last, seq])
+            state[index : index + 1] = [half for half in halves if half[0] <= half[1]]
 
     def gaps(self, at: int) -> int:
         holes = (hole for state in self.producers.values() for hole in state[1:])
