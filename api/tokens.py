@@ -101,4 +101,4 @@ def active_token(database: Database, where: ColumnElement[bool]) -> Token | None
 def has_tokens(database: Database) -> bool:
     """Revoked ones count, because revoking the last token must not open the server."""
     with database.read() as connection:
-        return connection.scalar(select(tokens.c.id).limit(1)) is not None
+        return connection.exec_driver_sql("SELECT 1 FROM tokens LIMIT 1").first() is not None

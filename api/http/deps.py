@@ -17,4 +17,8 @@ async def _wiring(connection: HTTPConnection) -> Wiring:
 Wired = Annotated[Wiring, Depends(_wiring)]
 After = Annotated[int, Query(ge=0, lt=2**63, description="The `next` of the previous page.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Types = Annotated[list[EventType], Query(alias="type", default_factory=list, description="Only these types.")]
+Types = Annotated[
+    list[EventType],
+    # Not `list`: pydantic reads a factory's signature for each request, which is slow for a built-in.
+    Query(alias="type", default_factory=lambda: [], description="Only these types."),  # noqa: PIE807
+]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import repeat
 from operator import length_hint
 from typing import Any, Self, cast
 
@@ -92,8 +93,8 @@ class Store:
         values = {"session": session, "after": after, "limit": limit, "types": [*types], "bytes": max_bytes}
         rows, total = [], 0
         with self.database.read() as connection, connection.execute(query, values) as result:
-            # The driver's own cursor: SQLAlchemy's rows would cost half as much again.
-            for row in map(StoredRow._make, cast(Iterable[Any], result.cursor)):
+            # The driver's own cursor, and no Python constructor: either would cost half as much again.
+            for row in map(tuple.__new__, repeat(StoredRow), cast(Iterable[Any], result.cursor)):
                 rows.append(row)
                 total += length_hint(row.data)
                 if total > max_bytes:
@@ -154,11 +155,12 @@ def _page_query(*, filtered: bool, sized: bool) -> Select[Any]:
 
 
 def read_head(connection: Connection, session: str) -> Head:
-    row = connection.execute(_HEAD, {"id": session}).first() if _is_text(session) else None
+    row = connection.execute(_HEAD, {"id": session}).first() if is_text(session) else None
     if row is None:
         raise NotFound(f"there is no session {session[:200]!r}; `turnledger sessions` lists them")
     return Head.from_row(row)
 
 
-def _is_text(name: str) -> bool:
+def is_text(name: str) -> bool:
+    """Whether a database can be asked for this name. No session has one that it cannot."""
     return not any(char == "\0" or "\ud800" <= char <= "\udfff" for char in name)

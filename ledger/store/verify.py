@@ -14,7 +14,7 @@ from ledger.store.chain import GENESIS, digest_of, link
 from ledger.store.checkpoint import ChainHead, Checkpoint
 from ledger.store.rows import StoredRow
 from ledger.store.snapshots import views_around
-from ledger.store.store import Store, read_head
+from ledger.store.store import Store, is_text, read_head
 from ledger.store.tables import events, snapshots
 
 REMOVED = "the event was removed"
@@ -102,8 +102,8 @@ def _first_fault(
 
 
 def _highest_seq(store: Store, session: str) -> int:
-    if not session.isprintable():
-        return 0  # PostgreSQL refuses to be asked for some such names.
+    if not is_text(session):
+        return 0
     with store.database.read() as connection:
         return connection.scalar(select(func.max(events.c.seq)).where(events.c.session == session)) or 0
 
