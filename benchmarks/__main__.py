@@ -20,6 +20,7 @@ DEFAULT = {
 BENCHMARKS = DEFAULT | {
     "million": "million:measure",
     "crowd": "crowd:measure",
+    "takeover": "takeover:measure",
     "search": "search:measure",
     "refusals": "server:refusals",
     "check": "check:measure",

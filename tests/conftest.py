@@ -31,7 +31,7 @@ def private_environment(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def postgres():
-    cluster = Postgres()
+    cluster = Postgres("fsync=off")  # Synced, its hundreds of databases take half a minute to remove.
     yield cluster
     cluster.remove()
 

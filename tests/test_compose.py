@@ -87,13 +87,13 @@ def local():
 
 @pytest.fixture
 def cluster(local, tmp_path, monkeypatch):
-    """The cluster's URL, as the replicas get it."""
+    """The cluster's URL, as the replicas get it, and its nodes by name."""
     config = (ROOT / "deploy/nats.conf").read_text().replace('"/data"', '"."')
     if b"v2.9." in subprocess.check_output([need("nats-server"), "--version"]):
         config = config.replace("sync_interval: always", "")  # It came with 2.10.
+    nodes = {name: Nats(tmp_path / name) for name in NODES}
     with ExitStack() as running:
-        for name in NODES:
-            node = Nats(tmp_path / name)
+        for name, node in nodes.items():
             (node.folder / "server.conf").write_text(local(re.sub(r'"[\d.]+:', f'"{name}:', config)))
             for variable, value in SERVICES[name]["environment"].items():
                 monkeypatch.setenv(variable, local(value))
@@ -101,14 +101,15 @@ def cluster(local, tmp_path, monkeypatch):
         for name in NODES:
             probe = [need("curl"), "--fail", "--silent", local(f"http://{name}:8222/healthz")]
             eventually(lambda probe=probe: time.sleep(0.2) or subprocess.run(probe).returncode == 0, 120)
-        yield local(SERVICES[REPLICAS[0]]["environment"]["TURNLEDGER_NATS"])
+        yield local(SERVICES[REPLICAS[0]]["environment"]["TURNLEDGER_NATS"]), nodes
 
 
 def contents(response):
     return (json.loads(line[6:])["data"]["content"] for line in response.iter_lines() if line[:6] == "data: ")
 
 
-def test_every_replica_streams_every_shard_and_one_takes_over_from_another(postgres, cluster):
+def test_every_replica_streams_every_shard_and_outlives_the_other_and_a_node(postgres, cluster):
+    cluster, nodes = cluster
     settings = {"db": postgres.new_database(), "nats": cluster, "token": SECRETS["TURNLEDGER_TOKEN"]}
     sessions = {shard_of(f"s{number}"): f"s{number}" for number in range(200)}
     assert sessions.keys() == set(SHARDS)
@@ -139,10 +140,9 @@ def test_every_replica_streams_every_shard_and_one_takes_over_from_another(postg
             assert [next(stream), next(stream)] == ["old", "live"]
 
         first.kill()
-        killed = time.monotonic()
-        say("after")
-        assert {next(stream) for stream in on_second} == {"after"}
-        seconds = time.monotonic() - killed
-        print(f"every shard was written again after {seconds:.1f} s")
-        assert seconds < 10
+        say("without a writer")
+        assert {next(stream) for stream in on_second} == {"without a writer"}
+        nodes[create_stream(cluster).cluster.leader].kill()
+        say("without the leader")
+        assert {next(stream) for stream in on_second} == {"without the leader"}
         assert all(second.http.get(f"/v1/sessions/{log.session}/verify").json()["ok"] for log in logs)

@@ -1,10 +1,9 @@
-"""`serve` with NATS: the local server, SIGKILL, replicas on a cluster, and what was refused."""
+"""`serve` with NATS: the local server, SIGKILL, and what was refused."""
 
 import asyncio
 import json
 import os
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from urllib.parse import urlsplit
@@ -15,18 +14,14 @@ import pytest
 from api.broker import broker, broker_destination, broker_status
 from api.settings import Settings
 from api.wiring import Wiring
-from ledger import Recorder
 from ledger.delivery.destination import spool_folder
 from ledger.errors import BadInput
-from ledger.store import Store
 from ledger.stream.consumer import Message
 from ledger.stream.intake import store_messages
 from tests.support.nats import (
     Nats,
-    NatsCluster,
     contents,
     count,
-    create_stream,
     holds,
     publish,
     run_agent,
@@ -149,38 +144,6 @@ def test_a_plain_publisher_loses_nothing_while_serve_is_killed(store, tmp_path):
         eventually(lambda: waiting(nats.url) == 0, seconds=120)
     for first in range(5):
         assert contents(store, f"s{first}") == list(range(first, total, 5))
-
-
-def test_replicas_on_a_cluster_outlive_a_writer_and_a_node(postgres, tmp_path):
-    url = postgres.new_database()
-    with (
-        Store(url) as store,
-        NatsCluster(tmp_path / "nats") as cluster,
-        Server(db=url, nats=cluster.url) as first,
-        Server(db=url, nats=cluster.url),
-    ):
-        logs = [Recorder(cluster.url, session=f"s{number}") for number in range(48)]
-        texts = []
-
-        def round_trip(name):
-            started = time.monotonic()
-            texts.extend(f"{name} {number}" for number in range(10))
-            for log in logs:
-                for text in texts[-10:]:
-                    log.message("user", text)
-            logs[0].flush(timeout=120)
-            eventually(lambda: count(store) >= len(logs) * len(texts), seconds=120)
-            print(f"{name}: stored after {time.monotonic() - started:.1f} s")
-
-        eventually(lambda: "writing 8 of" in first.log)
-        round_trip("two writers")
-        first.kill()
-        round_trip("a writer killed")
-        info = create_stream(cluster.url)
-        assert info.config.num_replicas == 3
-        next(node for node in cluster.nodes if node.folder.name == info.cluster.leader).kill()
-        round_trip("the stream's leader killed")
-        assert all(contents(store, log.session) == texts for log in logs)
 
 
 def test_rejects_are_listed_shown_whole_and_cleared(store, client, cli):

@@ -20,7 +20,7 @@ def test_nothing_acknowledged_is_lost_duplicated_or_reordered(layout, tmp_path):
     result = run(layout, tmp_path, 3000, SHORT[layout])
     assert result.problems == {}
     assert result.sent == 3000
-    assert result.stored >= result.acknowledged > 2500
+    assert result.stored >= result.acknowledged > 2400  # Only the plain publisher may get no answer.
 
 
 def test_a_fault_that_does_lose_events_is_reported(tmp_path):

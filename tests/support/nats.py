@@ -167,6 +167,19 @@ def holds(text, *folders):
     return False
 
 
+def until_refused(log, reason):
+    """Wait until `flush` fails with this reason. At first it may only say that the events are late."""
+
+    def is_refused():
+        try:
+            log.flush(timeout=0.1)
+        except Unavailable as error:
+            return reason in str(error)
+        raise AssertionError("the events were delivered")
+
+    eventually(is_refused)
+
+
 def run_agent(source, *arguments):
     """Run Python source in a process of its own, with `Recorder` imported and its arguments in `args`."""
     prelude = "import os, sys\nfrom ledger import Recorder\nargs = sys.argv[1:]\n"

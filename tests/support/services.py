@@ -6,12 +6,16 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
+
+_port_offsets = count(os.getpid() * 761)  # Runs that start together begin far apart.
 
 
 def need(name, *folders):
@@ -30,9 +34,16 @@ def need_shared(relative):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """One that stays free until its server starts, and while that is restarted.
+
+    The system gives ports above 32767 to any connection, so each test worker has a range below that.
+    """
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    while True:
+        port = 10_000 + worker % 10 * 2000 + next(_port_offsets) % 2000
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def eventually(condition, seconds=60):
@@ -50,9 +61,10 @@ def listening(port):
 
 
 class Postgres:
-    """A private PostgreSQL cluster on a free port."""
+    """A private PostgreSQL cluster on a free port. Each option is a setting, as `name=value`."""
 
-    def __init__(self):
+    def __init__(self, *options):
+        self.options = ("listen_addresses=127.0.0.1", *options)
         self.bin = Path(
             need("pg_ctl", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
         ).parent
@@ -66,7 +78,7 @@ class Postgres:
         self.start()
 
     def start(self):
-        options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1"
+        options = f"-p {self.port} -k {self.folder} -c {' -c '.join(self.options)}"
         self._run("pg_ctl", "-D", "data", "-o", options, "-l", "log", "-w", "start")
 
     @property

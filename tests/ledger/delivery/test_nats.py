@@ -11,7 +11,17 @@ import pytest
 from ledger import Recorder
 from ledger.errors import Unavailable
 from ledger.stream.names import shard_of
-from tests.support.nats import Nats, contents, count, create_stream, holds, waiting, with_jetstream, writing
+from tests.support.nats import (
+    Nats,
+    contents,
+    count,
+    create_stream,
+    holds,
+    until_refused,
+    waiting,
+    with_jetstream,
+    writing,
+)
 from tests.support.services import eventually, free_port, need
 
 
@@ -38,8 +48,7 @@ def test_a_full_stream_delays_events_and_keeps_their_order(store, tmp_path):
         for text in texts:
             for log in logs:
                 log.message("user", text)
-        with pytest.raises(Unavailable, match="maximum bytes"):
-            logs[0].flush(timeout=2)
+        until_refused(logs[0], "maximum bytes")
         with writing(store, nats.url):
             logs[0].flush(timeout=120)
             eventually(lambda: count(store) == 18)

@@ -8,8 +8,7 @@ from ledger import Recorder
 from ledger.delivery import outbox
 from ledger.delivery.destination import spool_folder
 from ledger.delivery.leftovers import list_leftovers
-from ledger.errors import Unavailable
-from tests.support.nats import Nats, contents, count, run_agent, writing
+from tests.support.nats import Nats, contents, count, run_agent, until_refused, writing
 from tests.support.services import eventually
 
 
@@ -39,8 +38,7 @@ def say(log, texts):
 def test_events_wait_on_disk_through_an_outage(store, nats):
     with Recorder(nats.url, session="s") as log:
         say(log, numbers(100))
-        with pytest.raises(Unavailable, match="cannot reach NATS"):
-            log.flush(timeout=2)
+        until_refused(log, "cannot reach NATS")
         assert [each.events for each in list_leftovers(spool_folder())] == [100]
         assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in spool_folder().rglob("*"))
         nats.start()
@@ -104,8 +102,7 @@ def test_without_a_usable_spool_events_wait_in_memory(store, nats, tmp_path):
     (tmp_path / "file").touch()
     with Recorder(nats.url, session="s", spool=tmp_path / "file" / "spool") as log:
         say(log, numbers(10))
-        with pytest.raises(Unavailable):
-            log.flush(timeout=0.3)
+        until_refused(log, "cannot reach NATS")
         nats.start()
         log.flush()
     assert (log.dropped, stored(store, nats.url, 10)) == (0, numbers(10))
@@ -115,8 +112,11 @@ def test_a_burst_past_the_memory_bound_goes_through_the_spool_in_order(store, na
     monkeypatch.setattr(outbox, "MEMORY_BYTES", 20_000)
     nats.start()
     with Recorder(nats.url, session="s") as log:
-        say(log, numbers(3000))
-    assert spool_folder().exists()
+        with nats.frozen():
+            say(log, numbers(300))
+            assert list_leftovers(spool_folder())
+        say(log, numbers(300, 3000))
+        log.flush(timeout=120)
     assert stored(store, nats.url, 3000) == numbers(3000)
 
 
