@@ -7,7 +7,7 @@ import logging
 import math
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -15,6 +15,7 @@ from pathlib import Path
 import orjson
 from filelock import FileLock, Timeout
 
+from ledger.codec import Json, dumps, load_or_error
 from ledger.delivery.destination import Destination, Line
 from ledger.stream.names import shard_of
 
@@ -72,6 +73,25 @@ class Spool:
                         file.unlink()
         return sent
 
+    def events_of(self, session: str) -> Iterator[list[Json]]:
+        """One session's events, a file at a time."""
+        for file in self.files():
+            with suppress(FileNotFoundError):  # It has just been delivered.
+                lines = file.read_bytes().splitlines()
+                if found := [event for line in lines if (event := _event_of(session, line))]:
+                    yield found
+
+    def drop(self, session: str, ids: Collection[str]) -> None:
+        with self._lock("write"):
+            (self.folder / "draft").unlink(missing_ok=True)  # Left by a process that died as it wrote.
+            for file in self.files():
+                lines = file.read_bytes().splitlines(keepends=True)
+                kept = [line for line in lines if _event_of(session, line).get("id") not in ids]
+                if not kept:
+                    file.unlink()
+                elif len(kept) < len(lines):
+                    self._write(int(file.stem), bytearray().join(kept))
+
     def _create(self) -> None:
         if not (self.folder / NAME_FILE).exists():
             for folder in (*reversed(self.folder.parents[:2]), self.folder):
@@ -124,3 +144,9 @@ def _lines(file: Path, content: bytes) -> Iterator[Line]:
             yield shard_of(orjson.loads(line)["session"]), line
         except (ValueError, LookupError, TypeError, AttributeError):
             logger.warning("dropped line %d of %s, which is damaged", number, file)
+
+
+def _event_of(session: str, line: bytes) -> Json:
+    """Empty for another session's line."""
+    event = load_or_error(line) if dumps(session) in line else None
+    return event if isinstance(event, dict) and event.get("session") == session else {}
