@@ -56,7 +56,7 @@ def validate(event: Any) -> Draft:
     _check_values((data,), 0)
     payload = dumps(data)
     if len(payload) > MAX_EVENT_BYTES:
-        raise TooLarge("data: larger than 64 MiB; split it, or record a reference to it")
+        raise too_large()
     return Draft(
         session,
         event.get("id"),
@@ -85,6 +85,10 @@ def validate_exported(event: Any) -> Draft:
         raise BadInput("received, salt or digest: not as `turnledger export` writes them") from None
 
 
+def too_large() -> TooLarge:
+    return TooLarge("data: larger than 64 MiB; split it, or record a reference to it")
+
+
 def _reason(error: ValidationError) -> str:
     if error.errors()[0]["type"] == "string_pattern_mismatch":
         return f"{error.errors()[0]['loc'][0]}: must not contain control characters"
@@ -100,13 +104,14 @@ def _time(value: str | float) -> str:
 
 
 def _check_values(values: Any, depth: int) -> None:
-    """Refuse deep nesting, and numbers that would be written as null."""
+    """Refuse deep nesting, huge text, and numbers that would be written as null."""
     if depth > MAX_DEPTH:
         raise TooLarge(f"data: nested more than {MAX_DEPTH} deep")
     for value in values:
         if isinstance(value, str):
-            continue  # Most values are, so they are let through first.
-        if isinstance(value, dict):
+            if len(value) > MAX_EVENT_BYTES:  # Known without writing it out, which takes half a second.
+                raise too_large()
+        elif isinstance(value, dict):
             _check_values(value.values(), depth + 1)
         elif isinstance(value, (list, tuple)):
             _check_values(value, depth + 1)

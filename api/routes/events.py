@@ -1,6 +1,7 @@
 """Recording over HTTP."""
 
 from io import BytesIO
+from itertools import islice
 
 from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
@@ -10,12 +11,15 @@ from api.http.deps import Wired
 from api.http.limits import MAX_BATCH_LINES, check_values
 from ledger.codec import BOM, check_count, load_batch, load_or_error
 from ledger.errors import BadInput, TooLarge
-from ledger.events import EVENT_TYPES, MAX_BATCH_EVENTS
+from ledger.events import EVENT_TYPES, MAX_BATCH_EVENTS, MAX_EVENT_BYTES
 from ledger.store import Receipt, Store
+from ledger.validation import too_large
 
 router = APIRouter(tags=["Events"])
 
 JSON, JSON_LINES = "application/json", "application/x-ndjson"
+MAX_SENT_BYTES = MAX_EVENT_BYTES + 64 * 1024
+"""An event with its envelope. A longer one is refused unparsed, since parsing can take over a second."""
 
 _EVENT = {
     "type": "object",
@@ -55,6 +59,8 @@ async def append_events(request: Request, wiring: Wired) -> Receipt:
 
 
 def _append_json(store: Store, body: bytes) -> Receipt:
+    if len(body) > MAX_SENT_BYTES and body.startswith(b"{"):
+        return store.append([too_large()])
     check_values(body)
     try:
         batch = load_batch(body, MAX_BATCH_EVENTS)
@@ -66,13 +72,16 @@ def _append_json(store: Store, body: bytes) -> Receipt:
 
 
 def _append_lines(store: Store, body: bytes) -> Receipt:
-    if body.count(b"\n") > MAX_BATCH_LINES:
-        raise TooLarge(f"a batch holds at most {MAX_BATCH_LINES:,} lines, empty ones included")
-    numbered = enumerate(BytesIO(body.removeprefix(BOM)), 1)
+    unread = BytesIO(body.removeprefix(BOM))
+    numbered = enumerate(islice(unread, MAX_BATCH_LINES), 1)
     lines = [(number, line) for number, line in numbered if not line.isspace()]
+    if unread.read(1):
+        raise TooLarge(f"a batch holds at most {MAX_BATCH_LINES:,} lines, empty ones included")
     check_count(len(lines), MAX_BATCH_EVENTS)
-    check_values(*(line for _, line in lines))
-    receipt = store.append(load_or_error(line) for _, line in lines)
+    check_values(*(line for _, line in lines if len(line) <= MAX_SENT_BYTES))
+    receipt = store.append(
+        too_large() if len(line) > MAX_SENT_BYTES else load_or_error(line) for _, line in lines
+    )
     for rejection in receipt.rejected:
         rejection.line, rejection.index = lines[rejection.index or 0][0], None
     return receipt

@@ -3,7 +3,9 @@ import json
 import pytest
 
 from api.http import limits
+from api.routes import events
 from ledger.errors import TooLarge, Unavailable
+from ledger.validation import too_large
 
 JSON = {"content-type": "application/json"}
 LINES = {"content-type": "Application/X-NDJSON; charset=utf-8"}
@@ -31,6 +33,13 @@ def test_json_lines_are_refused_by_their_line_in_a_file_as_users_save_it(client)
     receipt = client.post("/v1/events", content=body, headers=LINES).json()
     assert receipt["stored"] == 2
     assert [(r["line"], "index" in r) for r in receipt["rejected"]] == [(3, False), (4, False), (5, False)]
+
+
+@pytest.mark.parametrize(("headers", "place"), [(JSON, {"index": 0}), (LINES, {"line": 1})])
+def test_an_oversized_event_is_refused_unparsed(client, monkeypatch, headers, place):
+    monkeypatch.setattr(events, "MAX_SENT_BYTES", 100)
+    answer = client.post("/v1/events", content=raw(b"x" * 100), headers=headers)
+    assert answer.json()["rejected"] == [place | {"reason": str(too_large())}]
 
 
 def test_data_comes_back_as_it_was_sent_from_every_route(db_url, client):
