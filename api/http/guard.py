@@ -34,7 +34,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        scope["query_string"] = _without_blanks(scope["query_string"])
+        if scope["method"] == "GET":
+            scope["query_string"] = _without_blanks(scope["query_string"])
         request, started = Request(scope, receive), False
 
         async def send_with_headers(message: Message) -> None:

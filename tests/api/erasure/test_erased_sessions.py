@@ -86,6 +86,14 @@ def test_the_route(store, client):
     url = "/v1/sessions/s/erasures"
     for body in ({"seqs": []}, {"seq": [1]}, {"seqs": [True]}, {"seqs": [99]}, {"seqs": [[3, 2]]}, [1]):
         assert client.post(url, json=body).status_code in (400, 422)
+    doubtful = [
+        client.post(url, json={"seqs": None}),
+        client.post(url, content="null", headers={"content-type": "application/json"}),
+        client.post(url, data={"seqs": 1}),
+        client.post(url, content='{"seqs": [1]}', headers={"content-type": "text/plain"}),
+        *(client.post(f"{url}?{query}") for query in ("seq=1", "seqs=")),
+    ]
+    assert ({answer.status_code for answer in doubtful}, erased(store)) == ({422}, [])
     assert client.post("/v1/sessions/t/erasures").status_code == 404
     assert client.post(url, json={"seqs": [1, [3, 4]]}).json()["seqs"] == [[1, 1], [3, 4]]
     assert client.post(url, json={}).json()["erased"] == len(SEQS) - 3
