@@ -66,14 +66,19 @@ def _refuse_other_sites(request: Request) -> None:
         raise HTTPException(403, "requests from another site's pages are refused; check `Origin`")
 
 
-async def _allow(needed: SecurityScopes, request: Request, _: Annotated[object, Depends(_BEARER)]) -> None:
+def require(request: Request, *scopes: str) -> None:
+    """For a route that needs a further scope only for some requests."""
     caller: Caller | None = request.state.caller
     if caller is None:
         raise unauthorized()
-    if not caller.scopes.issuperset(needed.scopes):
-        challenge = f'Bearer error="insufficient_scope", scope="{needed.scope_str}"'
-        detail = f"this needs a token with the scope `{needed.scope_str}`"
-        raise HTTPException(403, detail, {"WWW-Authenticate": challenge})
+    if not caller.scopes.issuperset(scopes):
+        needed = " ".join(scopes)
+        challenge = {"WWW-Authenticate": f'Bearer error="insufficient_scope", scope="{needed}"'}
+        raise HTTPException(403, f"this needs a token with the scope `{needed}`", challenge)
+
+
+async def _allow(needed: SecurityScopes, request: Request, _: Annotated[object, Depends(_BEARER)]) -> None:
+    require(request, *needed.scopes)
 
 
 READ = Security(_allow, scopes=[Scope.READ.value])

@@ -26,4 +26,5 @@ def read_job(wiring: Wired, job: str) -> Job:
 @router.post("/{job}/cancel", dependencies=[RUN])
 def cancel_job(wiring: Wired, job: str) -> Job:
     """Stop a queued or running job. Its samples stay stored."""
-    return jobs.cancel(wiring, job)
+    # The scope `run` alone reads nothing, and a job that has ended is returned as it is.
+    return jobs.cancel(wiring, job).model_copy(update={"request": None, "result": None, "error": None})

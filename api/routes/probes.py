@@ -1,11 +1,12 @@
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from api import jobs
-from api.http.access import READ, RUN, WRITE
+from api.http.access import READ, RUN, WRITE, require
 from api.http.deps import Limit, Wired
 from api.jobs import Job
 from api.jobs.kinds import generate_probes, probes
 from api.paging import Page, page_of
+from api.tokens import Scope
 from api.work import Work
 from probes.reconstruction import Probe, stored
 from probes.reconstruction.probe import Edit, ProbeFile, Review
@@ -26,18 +27,19 @@ def list_probes(
     return page_of(found, limit, lambda probe: probe.id)
 
 
-@router.post("", dependencies=[RUN], responses={202: {"model": Job}})
+@router.post("", dependencies=[READ], responses={202: {"model": Job}})
 def generate(
-    wiring: Wired, request: generate_probes.Request, response: Response
+    wiring: Wired, request: generate_probes.Request, http: Request, response: Response
 ) -> generate_probes.Generated | Estimate | Job:
-    """Generate a session's probes. With `model` this answers 202 with a job."""
+    """Generate a session's probes. It needs the scope `write` or, as a job with a `model`, `run`."""
+    require(http, Scope.RUN if request.model else Scope.WRITE)
     if not request.model:
         return generate_probes.run(request, Work(wiring, request))
     response.status_code = 202
     return jobs.submit(wiring, "generate_probes", request)
 
 
-@router.put("", dependencies=[WRITE])
+@router.put("", dependencies=[READ, WRITE])
 def put_probes(wiring: Wired, file: ProbeFile) -> Page[Probe]:
     """Store probes that were written or reviewed elsewhere, in place of those with their ids."""
     return Page(items=stored.put_probes(wiring.store, file.probes))
@@ -54,7 +56,7 @@ def read_probe(wiring: Wired, probe: str) -> Probe:
     return stored.find_probe(wiring.store, probe)
 
 
-@router.patch("/{probe}", dependencies=[WRITE])
+@router.patch("/{probe}", dependencies=[READ, WRITE])
 def review_probe(wiring: Wired, probe: str, edit: Edit) -> Probe:
     """Accept, reject or reword a probe."""
     return stored.edit_probes(wiring.store, [probe], edit)[0]

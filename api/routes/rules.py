@@ -1,8 +1,8 @@
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from api import jobs
-from api.http.access import READ, RUN
+from api.http.access import READ, RUN, require
 from api.http.deps import Wired
 from api.jobs import Job
 from api.jobs.check_options import CheckOptions
@@ -47,8 +47,7 @@ def start_experiment(wiring: Wired, request: experiment.Request) -> Job:
 def _now_or_as_job(wiring: Wiring, kind: str, request: CheckOptions, http: Request) -> Response:
     if not request.calls_model:
         return _json(kind_named(kind).run(request, Work(wiring, request)), 200)
-    if Scope.RUN not in http.state.caller.scopes:
-        raise HTTPException(403, "a `judge` rule calls a model, which needs a token with the scope `run`")
+    require(http, Scope.RUN)
     return _json(jobs.submit(wiring, kind, request), 202)
 
 

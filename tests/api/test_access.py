@@ -5,11 +5,15 @@ from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 
+from api import jobs
 from api.http.access import COOKIE
 from api.http.app import create_app
 from api.http.callers import logins
+from api.jobs.kinds import replay
+from api.paging import Page
 from api.tokens import Scope, create_token, revoke_token
 from api.wiring import Wiring
+from tests.support.events import event, in_session, user
 
 PUBLIC = re.compile(r"/(healthz|readyz|login|logout|openapi\.json|favicon\.ico|(docs|static)(/.*)?)")
 EVENT = {"session": "s", "type": "other", "data": {}}
@@ -57,6 +61,19 @@ def test_every_route_needs_its_scope(client, wiring):
     assert walked["POST", "/v1/events"] == {"write"}
     assert walked["GET", "/v1/sessions/{session}/stream"] == walked["GET", "/metrics"] == {"read"}
     assert walked["POST", "/v1/jobs/{job}/cancel"] == {"run"}
+
+
+def test_a_token_without_the_scope_read_learns_no_text(client, wiring):
+    client.post("/v1/events", json=in_session("s", user("Hi."), event("decision", chosen="private")))
+    [probe, *_] = client.post("/v1/probes", json={"session": "s"}).json()["items"]
+    jobs.keep(wiring, "replay", replay.Request(session="s"), Page(items=["private"]))
+    client.headers.update(bearer(issue(wiring, Scope.WRITE, Scope.RUN).token))
+    assert "private" not in client.post(f"/v1/jobs/{jobs.listed(wiring)[0].id}/cancel").text
+    assert client.patch(f"/v1/probes/{probe['id']}", json={"review": "rejected"}).status_code == 403
+    assert client.post("/v1/probes", json={"session": "s"}).status_code == 403
+    client.headers.update(bearer(issue(wiring, Scope.READ, Scope.WRITE).token))
+    assert client.post("/v1/probes", json={"session": "s"}).status_code == 200
+    assert client.post("/v1/probes", json={"session": "s", "model": "openai/m"}).status_code == 403
 
 
 def app_client(**options):

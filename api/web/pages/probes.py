@@ -34,7 +34,7 @@ def review_queue(
     return page(request, "probes.html", probes=probes, sources=sources, review=review, session=session)
 
 
-@router.post("/probes/{id}", dependencies=[WRITE])
+@router.post("/probes/{id}", dependencies=[READ, WRITE])
 def review_probe(
     wiring: Wired,
     id: str,
@@ -53,7 +53,7 @@ def review_probe(
     return see(urls.with_query("/probes", review=probe.review))
 
 
-@router.post("/sessions/{session}/probes", dependencies=[WRITE])
+@router.post("/sessions/{session}/probes", dependencies=[READ, WRITE])
 def generate_probes(wiring: Wired, session: str) -> Response:
     add_probes(wiring.store, derive_probes(wiring.store.load(session), meanings_in()))
     return see(urls.with_query("/probes", session=session))
