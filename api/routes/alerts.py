@@ -1,27 +1,20 @@
 """What the monitor found."""
 
-from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Request
+from fastapi import APIRouter, Query, Request
 
 from api.http.access import READ, identify
 from api.http.deps import After, Limit, Wired
-from api.http.streams import Streams
+from api.http.sse import EventStream, Slot, Start
 from api.monitor.alerts import Alert, Kind, list_alerts
 from api.monitor.status import Monitoring, monitoring
 from api.monitor.stream import follow_alerts
 from api.paging import Page, page_of
-from api.routes.stream import EventStream
 
 router = APIRouter(prefix="/v1", tags=["Monitoring"])
 
 Kinds = Annotated[list[Kind], Query(alias="kind", default_factory=list, description="Only these kinds.")]
-
-
-async def _slot(request: Request) -> AsyncIterator[Streams]:
-    with request.app.state.streams.slot():
-        yield request.app.state.streams
 
 
 @router.get("/alerts", dependencies=[READ])
@@ -34,22 +27,15 @@ def get_alerts(
 
 @router.get("/alerts/stream", dependencies=[READ], response_class=EventStream)
 def stream_alerts(
-    request: Request,
-    wiring: Wired,
-    streams: Annotated[Streams, Depends(_slot)],
-    kinds: Kinds,
-    session: str | None = None,
-    after: After = 0,
-    last_event_id: Annotated[int | None, Header(ge=0, lt=2**63, description="Overrides `after`.")] = None,
+    request: Request, wiring: Wired, streams: Slot, kinds: Kinds, start: Start, session: str | None = None
 ) -> EventStream:
     """Server-sent events: the alerts after `after`, then each new one. A message's id is the alert's."""
     if session is not None:
         wiring.store.session(session)
-    start = after if last_event_id is None else last_event_id
     frames = follow_alerts(
         wiring.store, streams, session, kinds, start, lambda: identify(request) is not None
     )
-    return EventStream(frames, headers={"X-Accel-Buffering": "no"})
+    return EventStream(frames)
 
 
 @router.get("/sessions/{session}/monitoring", dependencies=[READ])

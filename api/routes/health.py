@@ -18,12 +18,14 @@ router = APIRouter(tags=["Operations"])
 logger = logging.getLogger("turnledger")
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def health() -> dict[str, str]:
     """Whether the process answers. It needs no token and asks nothing of the database."""
     return {"status": "ok"}
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
 def readiness(wiring: Wired) -> dict[str, str]:
     """Whether the database answers too. NATS is left out, because requests are served without it."""
