@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 from api.monitor.alerts import Draft, Finding, Kind
 from api.monitor.cursors import Backlog
 from api.monitor.followups import Followup, add_followups
-from api.monitor.recency import is_historic, is_quiet, is_recent
+from api.monitor.recency import is_historic, is_live, is_quiet
 from api.monitor.task import Task
 from api.monitor.unchecked import is_outage, unchecked
 from api.services.audit import meanings_in
@@ -88,7 +88,7 @@ class Audits(Task):
     def _followups(self, info: SessionInfo, log: MemoryLog, compaction: Event) -> Iterator[Followup]:
         if not self.settings.monitor_run or not _has_label(log, self.settings.monitor_labels):
             return
-        if is_recent(info, compaction):
+        if is_live(info, log.events, compaction):
             for kind in dict.fromkeys(self.settings.monitor_run):
                 followup = Followup(session=info.id, compaction=compaction.seq, kind=kind)
                 yield followup.model_copy(update={"state": "waiting" if kind == "replay" else "ready"})

@@ -1,5 +1,6 @@
 """Tell what is happening now from history that was imported."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from pydantic import TypeAdapter
@@ -21,14 +22,21 @@ def is_historic(info: SessionInfo, event: Event) -> bool:
     return _age(event.time or event.received or now()) > OUTAGE
 
 
-def is_recent(info: SessionInfo, event: Event) -> bool:
-    """Whether it may start paid work. An imported event without its own time could be of any age."""
-    time = event.time or (None if info.importer else event.received)
-    return time is not None and _age(time) <= RECENT
+def is_live(info: SessionInfo, events: Sequence[Event], compaction: Event) -> bool:
+    """Whether the compaction may start paid work. Without its own time it could be of any age."""
+    if compaction.time is None and (info.importer or _came_in_bulk(events, compaction)):
+        return False
+    return _age(compaction.time or compaction.received or now()) <= RECENT
 
 
 def is_quiet(info: SessionInfo, seconds: float) -> bool:
     return info.updated <= now(-seconds)
+
+
+def _came_in_bulk(events: Sequence[Event], compaction: Event) -> bool:
+    """A running agent waits for its model, so one batch rarely has responses on both sides."""
+    seqs = [event.seq for event in events if event.from_model and event.received == compaction.received]
+    return bool(seqs) and seqs[0] < compaction.seq < seqs[-1]
 
 
 def _age(time: str) -> timedelta:

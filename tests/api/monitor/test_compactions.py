@@ -132,17 +132,20 @@ def test_old_history_starts_no_paid_work(model, wiring, configure, cli, tmp_path
     undated = tmp_path / "undated.jsonl"
     undated.write_text("\n".join(map(json.dumps, in_session("s", *COMPACTED, *INSTALL))))
     assert cli("import", undated).code == 0
+    record(wiring.store, "posted", *COMPACTED, *INSTALL)
     work_off(wiring)
     assert (model.requests, jobs.listed(wiring), states(wiring.store, "old")) == ([], [], [])
-    assert states(wiring.store) == []
+    assert states(wiring.store) == states(wiring.store, "posted") == []
     assert [monitoring(wiring.store, session).audited for session in ("old", "s")] == [1, 1]
 
 
-def test_a_published_compaction_without_a_time_is_live(model, wiring, configure):
+@pytest.mark.parametrize("cut", [3, 4])
+def test_a_published_compaction_without_a_time_is_live(wiring, configure, cut):
     configure(monitor_run="replay")
-    record(wiring.store, "s", *COMPACTED, *INSTALL)
-    work_off(wiring)
-    assert [job.kind for job in jobs.listed(wiring)] == ["replay"]
+    record(wiring.store, "s", *COMPACTED[:cut])
+    record(wiring.store, "s", *COMPACTED[cut:], *INSTALL)
+    drain(Audits(wiring))
+    assert states(wiring.store) == [("replay", "waiting", None)]
 
 
 def test_the_policy_chooses_sessions_by_label_and_by_loss(model, wiring, configure):
