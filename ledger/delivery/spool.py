@@ -119,7 +119,7 @@ class Spool:
             draft.unlink(missing_ok=True)
 
     def _lock(self, name: str) -> FileLock:
-        return FileLock(self.folder / f"{name}.lock", timeout=LOCK_SECONDS, mode=0o600, poll_interval=0.005)
+        return FileLock(self.folder / f"{name}.lock", timeout=LOCK_SECONDS, mode=0o600)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
