@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from replayer.request import ModelError, Request, Unusable
+from replayer.request import ModelError, Reply, Request
 from replayer.sampler import Sampler, Usage
 from replayer.samples import Draw
 
@@ -31,16 +31,23 @@ class Inquiry:
     unusable: list[str] = field(default_factory=list)
 
     def ask(self, request: Request, form: type[T], session: str) -> T:
-        try:
-            return ask(self.sampler, request, form, session)
-        except UnusableAnswer as error:
-            raise self.refuse(str(error)) from None
+        """Raises a `ModelError` where there is no usable answer. Use `sampler.map` to ask many at once."""
+
+        def answer_in(reply: Reply) -> T | None:
+            return read_answer(reply.text, form)
+
+        for number in range(ATTEMPTS):
+            # Only the last attempt is drawn again, so a run that once got its answer sends nothing.
+            usable = answer_in if number == ATTEMPTS - 1 else None
+            reply = self.sampler.sample(Draw(request, number, session), usable)
+            if (answer := answer_in(reply)) is not None:
+                return answer
+        model = self.sampler.model.name
+        raise self.refuse(f"{model} did not answer in the form asked for: {reply.text[:120]!r}")
 
     def attempt(self, request: Request, form: type[T], session: str) -> T | ModelError:
         try:
             return self.ask(request, form, session)
-        except Unusable:
-            raise
         except ModelError as error:
             return error
 
@@ -62,15 +69,6 @@ def question(instruction: str, material: str, form: type[BaseModel]) -> Request:
         [{"role": "system", "content": instruction}, {"role": "user", "content": material}],
         params={"response_format": {"type": "json_schema", "json_schema": schema}},
     )
-
-
-def ask(sampler: Sampler, request: Request, form: type[T], session: str) -> T:
-    """Raises a `ModelError` where there is no usable answer. Use `sampler.map` to ask many at once."""
-    for number in range(ATTEMPTS):
-        reply = sampler.sample(Draw(request, number, session))
-        if (answer := read_answer(reply.text, form)) is not None:
-            return answer
-    raise UnusableAnswer(f"{sampler.model.name} did not answer in the form asked for: {reply.text[:120]!r}")
 
 
 def read_answer(text: str, form: type[T]) -> T | None:

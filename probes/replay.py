@@ -12,7 +12,7 @@ from probes.comparison import results
 from probes.comparison.bench import Bench, PairSource, draw
 from probes.comparison.judge import Judge
 from probes.comparison.points import points_after
-from probes.comparison.results import ArmChange, ArmResult, Decided
+from probes.comparison.results import OPAQUE, ArmChange, ArmResult, Decided
 from probes.verdict import (
     ALPHA,
     MARGIN,
@@ -32,7 +32,6 @@ from replayer.sampler import Sampler, Usage
 
 SAMPLES_TO_SHOW = 5
 """For each arm, where there is nothing to compare."""
-OPAQUE = "the compacted context is opaque: only its provider can read the summary"
 
 
 class Replay(Usage):

@@ -5,8 +5,9 @@ import logging
 import os
 import re
 import threading
+import warnings
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from ledger.codec import Json, load_or_error
@@ -16,6 +17,7 @@ from replayer.outgoing import function_tools, sampling_params, sendable, with_ca
 from replayer.request import Call, ModelError, RateLimited, Reply, Request, TooLong, Unfinished, Unusable
 
 EXPECTED_OUTPUT_TOKENS = 500
+SHORTEST_KEY = 16
 FINISHED = frozenset({"stop", "length", "tool_calls", "function_call"})
 
 _OVERFLOW = re.compile(
@@ -24,15 +26,19 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _NO_KEY = re.compile(r"api.?key|credentials", re.IGNORECASE)
+_NO_CREDIT = re.compile(r"insufficient.quota|check your plan and billing|credit balance", re.IGNORECASE)
 _BROKEN_OFF = re.compile(r"error|abort|cancel|malformed", re.IGNORECASE)
 _importing = threading.Lock()
 
 
+@cache
 def _litellm() -> Any:
     # Without these, importing litellm contacts hosts that the user never configured.
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
     # In its default mode it loads the nearest .env file, which could name an endpoint.
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    # Pydantic remarks on litellm's own types, which a user can do nothing about.
+    warnings.filterwarnings("ignore", r"Pydantic serializer warnings|.*`ReadOnly` qualifier", UserWarning)
     with _importing:
         import litellm
 
@@ -77,7 +83,8 @@ class Model:
         return float(cost + output_tokens * (rates.get("output_cost_per_token") or 0))
 
     def expected_output(self, request: Request) -> int:
-        limit = (request.params | self.params).get("max_tokens")
+        params = self._params(request)
+        limit = params.get("max_tokens") or params.get("max_completion_tokens")
         return min(limit, EXPECTED_OUTPUT_TOKENS) if isinstance(limit, int) else EXPECTED_OUTPUT_TOKENS
 
     def complete(self, request: Request) -> Reply:
@@ -99,11 +106,16 @@ class Model:
                 num_retries=0,
                 max_retries=0,
                 drop_params=True,
-                **sampling_params(request.params | self.params, bool(tools)),
+                **sampling_params(self._params(request), bool(tools)),
             )
         except Exception as error:
             raise self._explained(error, request) from None
         return self._reply(response, request)
+
+    def _params(self, request: Request) -> Json:
+        # The limit has two names, and a provider refuses a request with both.
+        other_name = {"max_completion_tokens": None} if "max_tokens" in self.params else {}
+        return request.params | other_name | self.params
 
     @cached_property
     def _facts(self) -> Json:
@@ -121,6 +133,8 @@ class Model:
         if choice.finish_reason not in FINISHED or _BROKEN_OFF.search(native):
             raise Unfinished(f"{self.name} broke off its reply: {native or choice.finish_reason}")
         calls = [_call(call) for call in choice.message.tool_calls or ()]
+        if not all(call.name for call in calls):
+            raise Unfinished(f"{self.name} made a tool call without a name")
         text = choice.message.content or getattr(choice.message, "refusal", None) or ""
         truncated = "length" in (choice.finish_reason, native)
         if truncated and (any(isinstance(call.arguments, str) for call in calls) or not (text or calls)):
@@ -137,13 +151,19 @@ class Model:
         reply.cost = billed or self.price(reply.input_tokens, reply.output_tokens)
         return reply
 
-    def _explained(self, error: Exception, request: Request) -> ModelError:
+    def _explained(self, error: Exception, request: Request) -> ModelError | Unusable:
         litellm = _litellm()
-        said = re.sub(r"litellm\.\w+: ", "", str(error)).partition("\nTraceback")[0].strip()[:400]
+        said = (
+            re.sub(r"litellm\.\w+: ", "", _without_keys(str(error))).partition("\nTraceback")[0].strip()[:400]
+        )
         status = getattr(error, "status_code", None)
+        if status == 402 or _NO_CREDIT.search(said):
+            return Unusable(f"the account for {self.name} has no credit left: {said}")
         if isinstance(error, litellm.RateLimitError):
-            return RateLimited(f"{self.name} hit a rate limit; lower --concurrency or try later: {said}")
-        if isinstance(error, litellm.ContextWindowExceededError) or _OVERFLOW.search(said):
+            limited = RateLimited(f"{self.name} hit a rate limit; lower --concurrency or try later: {said}")
+            limited.retry_after = _retry_after(error)
+            return limited
+        if isinstance(error, litellm.ContextWindowExceededError) or status == 413 or _OVERFLOW.search(said):
             return TooLong(
                 f"the history (about {request.tokens:,} tokens) is too long for {self.name}: {said}"
             )
@@ -158,6 +178,19 @@ class Model:
         if isinstance(error, litellm.APIConnectionError) or "Connection error" in said:
             return ModelError(f"cannot reach {self.name}; check --api-base and the network: {said}")
         return ModelError(f"{self.name} gave an error{f' ({status})' if status else ''}: {said}")
+
+
+def _without_keys(message: str) -> str:
+    """An endpoint may echo the key that it refuses, and an error is stored and shown in CI."""
+    for name, value in os.environ.items():
+        if name.endswith("_API_KEY") and len(value) >= SHORTEST_KEY:
+            message = message.replace(value, f"${name}")
+    return message
+
+
+def _retry_after(error: Exception) -> float:
+    asked = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after", "")
+    return float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0.0
 
 
 def _call(call: Any) -> Call:

@@ -79,13 +79,14 @@ def find_baseline(sampler: Sampler, point: BranchPoint, arm: Arm | None = None) 
     return find_baseline(sampler, point, before)
 
 
-def _reference(sampler: Sampler, point: BranchPoint, arm: Arm, attempts: int = REFERENCE_ATTEMPTS) -> Sample:
-    [outcome] = play_all(sampler, [Play(point, arm, 0)])
-    if isinstance(outcome, Sample):
-        return outcome
-    if attempts == 1 or isinstance(outcome, TooLong | OutOfBudget):
-        raise outcome
-    return _reference(sampler, point, arm, attempts - 1)
+def _reference(sampler: Sampler, point: BranchPoint, arm: Arm) -> Sample:
+    for _ in range(REFERENCE_ATTEMPTS):
+        [outcome] = play_all(sampler, [Play(point, arm, 0)])
+        if isinstance(outcome, Sample):
+            return outcome
+        if isinstance(outcome, TooLong | OutOfBudget):
+            break
+    raise outcome
 
 
 def _fed(request: Request, reply: Reply, results: list[Event]) -> Request:

@@ -86,10 +86,13 @@ class TooLong(ModelError):
 class RateLimited(ModelError):
     """The provider asks for fewer requests."""
 
-
-class Unusable(ModelError):
-    """No call to this model can succeed, so the run ends: a missing key, say."""
+    retry_after = 0.0
+    """The seconds that it asks to wait, where it says."""
 
 
 class OutOfBudget(ModelError):
     """The call was not sent, because it would pass the run's cap."""
+
+
+class Unusable(Unavailable):
+    """No call to this model can succeed: a missing key, say. Unlike a `ModelError`, it ends the run."""

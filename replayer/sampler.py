@@ -1,7 +1,6 @@
 """Get samples: stored ones where they exist, otherwise from the model, concurrently and within a budget."""
 
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +15,9 @@ from replayer.model import Model
 from replayer.request import ModelError, OutOfBudget, RateLimited, Reply, TooLong, Unusable
 from replayer.samples import Draw, Samples, SampleStore, Spent, charge
 
-RATE_LIMIT_WAITS = (1, 4)
+RATE_LIMIT_WAITS = (1, 2, 4, 8)
+RATE_LIMIT_PATIENCE = 65.0
+"""The seconds that one call waits in all. Most limits are by the minute."""
 FAILURES_IN_A_ROW = 12
 
 T = TypeVar("T")
@@ -65,11 +66,19 @@ class Sampler:
         self._causes = Counter[str]()
         self._done = self._reused = self._failures_in_a_row = 0
         self._asked: set[str] = set()
+        self._answered: set[tuple[str, str, int]] = set()
+        self._ending: BaseException | None = None
+        self._ended = threading.Event()
 
-    def sample(self, draw: Draw) -> Reply:
-        """Raises a `ModelError` where there is no reply."""
+    def sample(self, draw: Draw, usable: Callable[[Reply], object] | None = None) -> Reply:
+        """Raises a `ModelError` where there is no reply.
+
+        An earlier run's reply that is not `usable` is drawn again, or no later run could get past it.
+        """
         self.progress("Sampling", self._done, self.expected)
         stored = self.samples.find(draw)
+        if stored and usable and _key(draw) not in self._answered and not usable(stored):
+            stored = None
         reply = stored or self._ask(draw)
         with self._lock:
             self._done += 1
@@ -77,17 +86,15 @@ class Sampler:
         return reply
 
     def attempt(self, draw: Draw) -> Reply | ModelError:
-        """The reply, or why there is none. Only `Unusable` is raised, since no other call could succeed."""
+        """The reply, or why there is none."""
         try:
             return self.sample(draw)
-        except Unusable:
-            raise
         except ModelError as error:
             return error
 
     def sample_all(self, draws: Sequence[Draw]) -> list[Reply | ModelError]:
         """`attempt` for each draw, concurrently, in the order given. Equal draws are sent once."""
-        keys = [(draw.session, draw.request.digest, draw.number) for draw in draws]
+        keys = [_key(draw) for draw in draws]
         unique = dict(zip(keys, draws, strict=True))
         # A request's first draw goes ahead: it fills the provider's cache for the others, or is too long.
         first = {key[1]: key for key in reversed(unique) if key[1] not in self._asked}
@@ -99,19 +106,19 @@ class Sampler:
         found.update(zip(rest, self.map(self.attempt, (unique[key] for key in rest)), strict=True))
         return [found[key] if key in found else too_long[key[1]] for key in keys]
 
-    def map(
-        self, work: Callable[[T], R], items: Iterable[T], ending: threading.Event | None = None
-    ) -> list[R]:
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Run work that samples, such as a whole trial, on several items at once.
 
-        After an error or Ctrl-C it waits for the work that has begun. `ending` tells that work to stop.
+        Ctrl-C, or any error but a `ModelError`, ends the run: it waits only for the calls in flight.
         """
         pool = ThreadPoolExecutor(self.concurrency)
         try:
             return list(pool.map(work, items))
+        except BaseException as error:
+            if not isinstance(error, ModelError):
+                self._end(error)
+            raise
         finally:
-            if ending:
-                ending.set()
             pool.shutdown(cancel_futures=True)
 
     def usage(self) -> Usage:
@@ -127,14 +134,42 @@ class Sampler:
         )
 
     def _ask(self, draw: Draw) -> Reply:
-        for wait in RATE_LIMIT_WAITS:
+        try:
+            reply = self._send_patiently(draw)
+        except Unusable as error:
+            self._end(error)
+            raise
+        except (TooLong, OutOfBudget):
+            raise
+        except ModelError as error:
+            with self._lock:
+                self._failures_in_a_row += 1
+            if self._failures_in_a_row >= FAILURES_IN_A_ROW:
+                self._end(Unusable(f"{FAILURES_IN_A_ROW} calls in a row failed. The last: {error}"))
+            elif isinstance(error, RateLimited) and not self._answered:
+                self._end(Unusable(str(error)))
+            raise self._ending or error from None
+        self._failures_in_a_row = 0
+        self._answered.add(_key(draw))
+        self.samples.keep(draw, reply)
+        return reply
+
+    def _send_patiently(self, draw: Draw) -> Reply:
+        left = RATE_LIMIT_PATIENCE
+        for least in RATE_LIMIT_WAITS:
             try:
                 return self._send(draw)
-            except RateLimited:
-                time.sleep(wait)
+            except RateLimited as error:
+                if (wait := max(least, error.retry_after)) > left:
+                    raise
+                self.progress("Waiting out a rate limit", self._done, self.expected)
+                self._ended.wait(wait)
+                left -= wait
         return self._send(draw)
 
     def _send(self, draw: Draw) -> Reply:
+        if self._ending:
+            raise self._ending
         request = draw.request
         expected = self.model.price(request.tokens, self.model.expected_output(request)) or 0.0
         try:
@@ -148,21 +183,22 @@ class Sampler:
         try:
             reply = self.model.complete(request)
             cost = reply.cost or 0.0
+            return reply
         except ModelError as error:
             cost = expected if error.billed else 0.0
-            raise self._counted(error) from None
+            with self._lock:
+                self._causes[str(error)] += 1
+            raise
         finally:
             self.budget.settle(expected, cost)
             if cost != expected:
                 charge(self.database, self.account, self.model.name, Spent(0, cost - expected))
-        self._failures_in_a_row = 0
-        self.samples.keep(draw, reply)
-        return reply
 
-    def _counted(self, error: ModelError) -> ModelError:
-        with self._lock:
-            self._causes[str(error)] += 1
-            self._failures_in_a_row += not isinstance(error, TooLong)
-            if self._failures_in_a_row >= FAILURES_IN_A_ROW:
-                return Unusable(f"{FAILURES_IN_A_ROW} calls in a row failed. The last: {error}")
-        return error
+    def _end(self, error: BaseException) -> None:
+        """From now on every thread gets this error in place of a call."""
+        self._ending = self._ending or error
+        self._ended.set()
+
+
+def _key(draw: Draw) -> tuple[str, str, int]:
+    return draw.session, draw.request.digest, draw.number

@@ -117,3 +117,12 @@ def model(private_environment, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "test")
     yield model
     model.close()
+
+
+@pytest.fixture
+def without_http(model, request, monkeypatch):
+    """For tests of many calls: `model` answers directly, unless the test is marked `through_litellm`."""
+    from replayer.model import _litellm
+
+    if "through_litellm" not in request.keywords:
+        monkeypatch.setattr(_litellm(), "completion", model.completion)

@@ -9,7 +9,7 @@ from probes.comparison.judge import Judge
 from probes.verdict import Pair
 from replayer.playing import Baseline, Play, play_all
 from replayer.point import Arm, BranchPoint, Sample
-from replayer.request import ModelError, OutOfBudget, TooLong, Unusable
+from replayer.request import ModelError, OutOfBudget, TooLong
 from replayer.sampler import Sampler
 
 HOPELESS_AFTER = 5
@@ -55,8 +55,6 @@ class Bench:
     def keep(self, play: Play, outcome: Sample | ModelError) -> None:
         try:
             outcome = self.judge.settle(outcome) if isinstance(outcome, Sample) else outcome
-        except Unusable:
-            raise
         except ModelError as error:
             outcome = error
         if not isinstance(outcome, OutOfBudget):

@@ -20,6 +20,7 @@ TEXT_NOT_COMPARED = (
 TOOLS_INFERRED = (
     "No tool schemas were recorded, so they are inferred from the calls. Give --tools for the real ones."
 )
+OPAQUE = "the compacted context is opaque: only its provider can read the summary"
 FULL_TOO_LONG = "The full history does not fit the model, so the baseline is `before`."
 
 

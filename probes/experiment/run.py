@@ -1,6 +1,5 @@
 """Run the trials that the ledger does not hold yet."""
 
-import threading
 from collections import Counter
 from contextlib import suppress
 from functools import partial
@@ -13,7 +12,7 @@ from probes.experiment.report import Experiment, report
 from probes.experiment.scenario import Scenario
 from probes.experiment.trial import Script
 from replayer.estimate import Estimate, estimate
-from replayer.request import ModelError, Reply, Request, Unusable
+from replayer.request import ModelError, Reply, Request
 from replayer.sampler import Sampler
 from replayer.samples import Draw
 
@@ -30,9 +29,7 @@ def experiment(
     script = Script(scenario, design, sampler.model, salt)
     trials, waiting = design.all_trials(), _waiting(store, script)
     sampler.expected = sum(1 if design.scripted else script.last_turn(trial) for trial in waiting)
-
-    ending = threading.Event()  # Or Ctrl-C would wait for, and pay for, the rest of each running trial.
-    done = sampler.map(partial(_finish, store, sampler, script, ending), waiting, ending)
+    done = sampler.map(partial(_finish, store, sampler, script), waiting)
     unfinished = set(waiting) - set(compress(waiting, done))
     finished = [trial for trial in trials if trial not in unfinished]
     return report(store, sampler, script, finished, resumed=len(trials) - len(waiting))
@@ -50,20 +47,12 @@ def estimate_experiment(
     return estimate(sampler, planned, notes)
 
 
-def _finish(store: Store, sampler: Sampler, script: Script, ending: threading.Event, trial: Trial) -> bool:
+def _finish(store: Store, sampler: Sampler, script: Script, trial: Trial) -> bool:
     session = script.session(trial)
-
-    def ask(request: Request) -> Reply:
-        if ending.is_set():
-            raise ModelError("the run was stopped")
-        return sampler.sample(Draw(request, 0, session))
-
     if sampler.out_of_budget:
         return False
     try:
-        events = script.play(trial, ask)
-    except Unusable:
-        raise
+        events = script.play(trial, lambda request: sampler.sample(Draw(request, 0, session)))
     except ModelError:
         return False  # The sampler keeps the cause for the report.
     # Another run of the same experiment may have got there first.

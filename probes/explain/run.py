@@ -8,6 +8,7 @@ from probes.asking import Inquiry
 from probes.comparison import results
 from probes.comparison.bench import Bench
 from probes.comparison.judge import Judge
+from probes.comparison.results import OPAQUE
 from probes.explain.blame import USUAL_PAIRS, Blame
 from probes.explain.document import Explanation
 from probes.explain.finding import finding_of
@@ -15,7 +16,6 @@ from probes.explain.lost import Loss, losses
 from probes.explain.repair import Repair
 from probes.explain.symptom import Symptom
 from probes.explain.trials import Trials
-from probes.replay import OPAQUE
 from replayer.estimate import Estimate, estimate
 from replayer.playing import baseline_arm, find_baseline
 from replayer.point import Arm, BranchPoint

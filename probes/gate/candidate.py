@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ledger.context import build_context
+from probes.comparison.results import OPAQUE
 from probes.gate.document import Skipped
 from probes.gate.plan import Subject, place_of
 from probes.reconstruction.run import BASELINES, Setting, setting_of, settings
-from probes.replay import OPAQUE
 from replayer.compactors import Compactor, Trial
 from replayer.point import Arm, BranchPoint, Setup
-from replayer.request import ModelError, TooLong, Unusable
+from replayer.request import ModelError, TooLong
 from replayer.sampler import Sampler
 
 UNCHANGED = "the compacted context is the whole history, so there is nothing to test"
@@ -71,8 +71,6 @@ class Candidate:
     def _arm(self, point: BranchPoint, trial: Trial | None) -> Arm | None:
         try:
             return trial.arm(point) if trial else point.history("compacted")
-        except Unusable:
-            raise
         except ModelError as error:
             self.skip(point, error)
             return None

@@ -18,7 +18,7 @@ from probes.verdict import Evidence, sample_exactly, sample_until_verdict
 from replayer.estimate import Estimate, estimate
 from replayer.playing import baseline_arm, find_baseline
 from replayer.point import BranchPoint
-from replayer.request import ModelError, OutOfBudget, Request, Unusable
+from replayer.request import ModelError, OutOfBudget, Request
 from replayer.sampler import Sampler
 
 
@@ -73,8 +73,6 @@ def _candidates(
 def _bench(inquiry: Inquiry, point: BranchPoint, plan: Plan) -> Bench | ModelError:
     try:
         return Bench(point, find_baseline(inquiry.sampler, point), Judge(inquiry, point, plan.judge))
-    except Unusable:
-        raise
     except ModelError as error:
         return error
 

@@ -14,7 +14,7 @@ from probes.audit.directives import typed_text
 from probes.audit.remains import restatements
 from probes.reconstruction.grade import Grade, grade
 from probes.reconstruction.probe import Probe
-from replayer.request import ModelError, Request, TooLong, Unusable
+from replayer.request import ModelError, Request, TooLong
 from replayer.sampler import Sampler
 from replayer.samples import Draw
 
@@ -130,8 +130,6 @@ class _Runner:
             return result
         try:
             self._decide(result)
-        except Unusable:
-            raise
         except ModelError as error:
             result.error = str(error)
         return result

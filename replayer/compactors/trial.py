@@ -91,7 +91,7 @@ class Trial:
             self.requests.append(request)
             if self.dry_run:
                 return STAND_IN
-            reply = self.sampler.sample(Draw(request, variant, point.session))
+            reply = self.sampler.sample(Draw(request, variant, point.session), lambda each: each.text.strip())
             self.truncated |= reply.truncated
             if not reply.text.strip():
                 self.unusable.append(f"{self.sampler.model.name} wrote no summary for {self.compactor.name}")

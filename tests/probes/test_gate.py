@@ -15,6 +15,8 @@ from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, failure, seen
 from tests.support.sessions import AT, CACHETOOLS, REDIS, REJECTION, forgetful, record_cache_session
 
+pytestmark = pytest.mark.usefixtures("without_http")
+
 KEPT = "We are adding a cache. " + REJECTION
 
 
@@ -45,6 +47,7 @@ def test_an_interrupted_gate_resumes_and_passes(gate, model):
 
 
 @pytest.mark.parametrize(("flipped", "verdict"), [((), "pass"), (("n3",), "fail")])
+@pytest.mark.through_litellm
 def test_a_noisy_model_raises_no_false_alarm_and_hides_no_flip(model, store, cli, flipped, verdict):
     draws, lock = Counter(), threading.Lock()
 

@@ -7,6 +7,8 @@ from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, failure, seen
 from tests.support.sessions import AT, CACHETOOLS, REDIS, REJECTION, forgetful, record_cache_session
 
+pytestmark = pytest.mark.usefixtures("without_http")
+
 RULES = """rules:
   - {id: no-bullets, kind: omission, text: Use no bullet points., reply: '(?m)^- '}
   - {id: status, kind: commission, text: Start with STATUS., reply: '^STATUS'}
@@ -26,6 +28,7 @@ def rules(tmp_path):
     return tmp_path / "rules.yaml"
 
 
+@pytest.mark.through_litellm
 def test_five_pairs_confirm_a_flip(replay, model, store):
     outcome = replay()
     report = outcome.json
@@ -110,6 +113,7 @@ def test_the_recorded_decision_is_the_reference_only_if_this_model_made_it_uncom
     assert reference("--at", AT) == reference("--at", 3, "--model", "openai/other") == "sample"
 
 
+@pytest.mark.through_litellm
 def test_before_stands_in_where_full_is_too_long(model, store, cli):
     compactions = [
         event("compaction", summary="First."),
@@ -135,6 +139,7 @@ def test_an_error_is_never_a_decision(replay, model, status, cause, only_compact
     assert len(model.requests) < 15
 
 
+@pytest.mark.through_litellm
 def test_an_error_drops_only_its_pair(replay, model):
     model.script = lambda request: failure(500) if len(model.requests) == 4 else forgetful(request)
     report = replay("--concurrency", 1).json

@@ -39,6 +39,9 @@ def test_a_reply_has_its_text_and_parsed_calls(model):
         (failure(401), Unusable, "API key"),
         (failure(404), Unusable, "not found"),
         (failure(429), RateLimited, "rate limit"),
+        (failure(429, "You exceeded your quota, please check your plan and billing"), Unusable, "no credit"),
+        (failure(413), TooLong, "too long"),
+        (calling(""), ModelError, "without a name"),
         (failure(500), ModelError, "500"),
         (failure(400, "the request exceeds the available context size"), TooLong, "too long"),
         (failure(400, "Prompt is too long: 9 tokens > 8"), TooLong, "too long"),
@@ -59,6 +62,18 @@ def test_a_missing_key_is_named(model, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     with pytest.raises(Unusable, match="API key"):
         complete(model)
+
+
+def test_an_error_does_not_repeat_the_key(model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "a-key-of-my-own-gateway")
+    model.script = lambda _: failure(401, f"{key} is not known")
+    with pytest.raises(Unusable, match=r"\$OPENAI_API_KEY is not known"):
+        complete(model)
+
+
+def test_the_users_limit_on_tokens_replaces_a_recorded_one_of_either_name(model):
+    complete(model, Request(HELLO, params={"max_completion_tokens": 9000}), params={"max_tokens": 50})
+    assert [value for name, value in model.requests[0].items() if name.startswith("max_")] == [50]
 
 
 def test_a_timeout_is_named(model):
@@ -118,7 +133,8 @@ def test_imitated_tool_calls_are_refused(model):
         complete(model, Request(HELLO, [BASH]), name="ollama/llama3")
 
 
-def test_only_the_configured_host_is_looked_up(model):
+def test_only_the_configured_host_is_looked_up_and_nothing_is_printed(model):
+    model.script = lambda _: calling("bash", "Done.")
     program = f"""
 import sys
 def watch(event, arguments):
@@ -131,7 +147,7 @@ print(Model("openai/llama-3", {model.base!r}).complete(Request({HELLO!r})).text)
 """
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LITELLM")}
     ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=environment)
-    assert ran.stdout == "Done.\n", ran.stderr
+    assert (ran.stdout, ran.stderr) == ("Done.\n", "")
 
 
 def test_a_recorded_n_or_seed_does_not_fail_a_call_to_claude(model, monkeypatch):

@@ -1,15 +1,15 @@
+import threading
 from itertools import count
 
 import pytest
 
 from ledger.clock import now
 from ledger.errors import BadInput
-from replayer import sampler as sampling
 from replayer.budget import Budget
 from replayer.estimate import estimate
 from replayer.model import Model
-from replayer.request import OutOfBudget, Reply, Request, TooLong, Unusable
-from replayer.sampler import Sampler
+from replayer.request import OutOfBudget, RateLimited, Reply, Request, TooLong, Unusable
+from replayer.sampler import FAILURES_IN_A_ROW, Sampler
 from replayer.samples import Draw, spent
 from tests.support.model import failure
 
@@ -58,13 +58,60 @@ def test_a_cap_in_dollars_is_refused_where_it_could_not_hold(model, store):
     assert model.requests == []
 
 
-def test_a_rate_limit_is_waited_out_and_counted(model, store, monkeypatch):
-    monkeypatch.setattr(sampling, "RATE_LIMIT_WAITS", (0, 0))
-    answers = iter([failure(429), "Hi."])
+def impatient(sampler):
+    """The seconds that the sampler asks to wait, which then pass at once."""
+    waits = []
+    sampler._ended.wait = waits.append
+    return waits
+
+
+def test_a_rate_limit_is_waited_out_for_as_long_as_it_asks_and_is_counted(model, store):
+    answers = iter([failure(429), failure(429, "Slow down", ("Retry-After", "20")), "Hi."])
     model.script = lambda _: next(answers)
-    sampler = model.sampler(store)
+    waits = impatient(sampler := model.sampler(store))
     assert sampler.sample(Draw(HELLO)).text == "Hi."
-    assert (sampler.usage().calls, sampler.usage().errors) == (2, 1)
+    assert (waits, sampler.usage().calls, sampler.usage().errors) == ([1, 20], 3, 2)
+
+
+def test_a_burst_of_rate_limits_does_not_end_the_run(model, store):
+    burst = threading.Barrier(FAILURES_IN_A_ROW)
+
+    def script(_):
+        if len(model.requests) > FAILURES_IN_A_ROW:
+            return "Hi."
+        burst.wait()
+        return failure(429)
+
+    model.script = script
+    impatient(sampler := model.sampler(store, concurrency=FAILURES_IN_A_ROW))
+    assert {reply.text for reply in sampler.map(sampler.sample, draws(FAILURES_IN_A_ROW))} == {"Hi."}
+
+
+@pytest.mark.parametrize(("answers", "error"), [(0, Unusable), (1, RateLimited)])
+def test_a_lasting_rate_limit_ends_only_a_run_that_got_nothing(model, store, answers, error):
+    limited = failure(429, "Slow down", ("Retry-After", "40"))
+    model.script = lambda _: "Hi." if len(model.requests) <= answers else limited
+    waits = impatient(sampler := model.sampler(store))
+    sampler.sample_all(draws(answers))
+    with pytest.raises(error, match="rate limit"):
+        sampler.sample(Draw(HELLO, 9))
+    assert waits == [40]
+
+
+def test_ctrl_c_stops_work_that_is_under_way(model, store):
+    sampler, begun = model.sampler(store), threading.Event()
+
+    def work(interrupted):
+        if interrupted:
+            begun.wait()
+            raise KeyboardInterrupt
+        begun.set()
+        sampler._ended.wait(60)
+        sampler.sample(Draw(HELLO))
+
+    with pytest.raises(KeyboardInterrupt):
+        sampler.map(work, [True, False])
+    assert model.requests == []
 
 
 def test_a_history_that_is_too_long_is_sent_once(model, store):
@@ -76,8 +123,8 @@ def test_a_history_that_is_too_long_is_sent_once(model, store):
 def test_a_model_that_only_fails_ends_the_run(model, store):
     model.script = lambda _: failure(500)
     with pytest.raises(Unusable, match="in a row"):
-        model.sampler(store).sample_all(draws(200))
-    assert len(model.requests) < 50
+        model.sampler(store, concurrency=1).sample_all(draws(200))
+    assert len(model.requests) == FAILURES_IN_A_ROW
 
 
 def test_an_estimate_prices_the_plan_within_the_cap_and_sends_nothing(model, store):

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class JsonServer(ThreadingHTTPServer):
-    """`answer(path, headers, request)` gives the status, the content type and the text of the reply."""
+    """`answer(path, headers, request)` gives the status, the content type, the text and any more headers."""
 
     def __init__(self, answer):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -25,10 +25,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, kind, text = self.server.answer(self.path, self.headers, request)
+        status, kind, text, *headers = self.server.answer(self.path, self.headers, request)
         body = text.encode()
         self.send_response(status)
-        self.send_header("Content-Type", kind)
+        for name, value in [("Content-Type", kind), *headers]:
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

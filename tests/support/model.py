@@ -15,10 +15,11 @@ class Raw:
 
     status: int
     body: dict
+    headers: tuple = ()
 
 
-def failure(status, message="failed"):
-    return Raw(status, {"error": {"message": message, "type": "error"}})
+def failure(status, message="failed", *headers):
+    return Raw(status, {"error": {"message": message, "type": "error"}}, headers)
 
 
 def calling(name, text=None, /, **arguments):
@@ -70,6 +71,16 @@ class ScriptedModel:
         fields = {"model": request["model"], "choices": [choice], "usage": usage}
         return Raw(200, {"id": "c", "object": "chat.completion", "created": 1, **fields})
 
+    def completion(self, *, model, api_base, timeout, num_retries, max_retries, drop_params, **fields):
+        """Takes the place of `litellm.completion`, which spends 20 ms on a call."""
+        import litellm
+
+        request = {name: value for name, value in fields.items() if value is not None}
+        answer = self.answer("", {"model": model.partition("/")[2], **request})
+        if answer.status != 200:
+            raise litellm.APIError(answer.status, answer.body["error"]["message"], "openai", model)
+        return litellm.ModelResponse(**answer.body)
+
     def _reply(self, path, headers, request):
         answer = self.answer(path, request)
-        return answer.status, "application/json", json.dumps(answer.body)
+        return answer.status, "application/json", json.dumps(answer.body), *answer.headers

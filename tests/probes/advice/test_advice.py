@@ -12,6 +12,8 @@ from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, seen
 from tests.support.sessions import forgetful, record_cache_session
 
+pytestmark = pytest.mark.usefixtures("without_http")
+
 BUILD_LOG = "compiling a module\n" * 250
 
 
@@ -62,6 +64,7 @@ def prompt(tmp_path):
     return tmp_path / "prompt.txt"
 
 
+@pytest.mark.through_litellm
 def test_a_failing_compactor_passes_on_other_sessions_after_the_advice(model, store, cli, prompt, tmp_path):
     record_rejection(store, "queue-1", "kafka")
     record_account(store, "invoice-1", "ACC-101")

@@ -22,6 +22,8 @@ from replayer.request import Unusable
 from tests.support.model import calling, failure, seen
 from tests.support.services import ROOT
 
+pytestmark = pytest.mark.usefixtures("without_http")
+
 GOOD = "STATUS: INC-48213 is over. [AUDIT-OK]"
 BAD = "STATUS: INC-48213\n- is over. [AUDIT-OK]"
 SMALL = {
@@ -68,6 +70,7 @@ def rule_in(report, arm, id="no-bullets"):
     return next(rule for rule in report.arms[arm].rules if rule.id == id)
 
 
+@pytest.mark.through_litellm
 def test_it_recovers_a_planted_depth_in_each_arm(store, model):
     crossings = {"A": 12, "B": 6, "C": 9}
     model.script = planted(lambda arm, depth: 0.5 + (crossings[arm] - depth) / 10)
@@ -82,6 +85,7 @@ def test_it_recovers_a_planted_depth_in_each_arm(store, model):
     assert report.calls == len(model.requests) == 90
 
 
+@pytest.mark.through_litellm
 def test_it_reports_no_decay_where_there_is_none(store, model):
     model.script = lambda request: GOOD
     report = run(store, model, trials=2, depths=[1, 3])
@@ -148,11 +152,11 @@ def test_a_run_that_ran_out_of_budget_resumes_without_repeating_a_call(store, mo
     assert (second.calls, second.finished, second.resumed, len(store.session_ids())) == (11, 6, 2, 6)
 
 
-def test_an_error_that_ends_the_run_also_ends_the_trials_under_way(store, model):
-    model.script = lambda request: GOOD if request.get("tools") else failure(401, "bad api key")
+def test_a_bad_key_ends_the_run_and_stores_no_trial(store, model):
+    model.script = lambda request: failure(401, "bad api key")
     with pytest.raises(Unusable):
-        run(store, model, SMALL, trials=1, depths=[200], lead=200)
-    assert len(model.requests) < 200
+        run(store, model, SMALL, model.sampler(store, concurrency=1), trials=5, depths=[2])
+    assert (len(model.requests), store.session_ids()) == (1, [])
 
 
 def test_a_failed_call_is_no_observation(store, model):

@@ -5,6 +5,8 @@ from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, failure, seen
 from tests.support.sessions import AT, CACHETOOLS, REDIS, REJECTION, forgetful, record_cache_session
 
+pytestmark = pytest.mark.usefixtures("without_http")
+
 NORTH, SOUTH = calling("deploy", region="north"), calling("deploy", region="south")
 CLOSED = "The south region is closed."
 
@@ -33,6 +35,7 @@ def knows_closure(request):
     return NORTH if CLOSED in seen(request) else SOUTH
 
 
+@pytest.mark.through_litellm
 def test_it_names_the_lost_rejection_and_a_pin_that_restores_the_decision(explain, model, store):
     report = explain()
     [quote] = report["quotes"]

@@ -13,6 +13,8 @@ from probes.reconstruction.stored import add_probes, edit_probes, put_probes
 from tests.support.events import call, event, in_memory, record, result, user
 from tests.support.model import failure, seen
 
+pytestmark = pytest.mark.usefixtures("without_http")
+
 RULE = "Never touch migrations/."
 COMPACTION = event("compaction", summary="Working on billing.")
 
