@@ -77,7 +77,14 @@ def test_a_backup_replaces_nothing(store, cli, tmp_path):
     assert verify(store).events == 1
 
 
-def test_doctor_asks_the_model_every_time(db_url, model, cli):
+def test_doctor_warns_of_a_postgresql_that_does_not_sync(postgres, cli, monkeypatch):
+    monkeypatch.setenv("TURNLEDGER_DB", postgres.new_database())
+    outcome = cli("doctor", "--json")
+    assert (outcome.code, states(outcome)["database"]) == (0, "warning")
+    assert "fsync is off" in outcome.out
+
+
+def test_doctor_asks_the_model_every_time(model, cli):
     healthy = cli("doctor", "--json")
     assert healthy.code == 0
     assert states(healthy) == {"database": "ok", "access": "ok", "nats": "skipped", "model": "ok"}
