@@ -1,4 +1,4 @@
-"""Every error as an RFC 9457 problem document. None echoes the input, which may be huge or not JSON."""
+"""Every error as an RFC 9457 problem document, or for a browser as a page. None echoes the input."""
 
 import logging
 from collections.abc import Mapping
@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from api.web.routing import page, see
 from ledger.codec import dumps
 from ledger.errors import BadInput, Busy, LedgerError, NotFound, TooLarge, Unavailable, describe_all
 
@@ -29,26 +29,24 @@ class Problem(BaseModel):
 
 
 async def answer_error(request: Request, error: Exception) -> Response:
+    status, detail, headers = _explained(request, error)
+    problem = Problem.model_construct(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    if request.scope["path"].startswith("/v1/") or "text/html" not in request.headers.get("accept", ""):
+        return Response(dumps(dict(problem)), status, headers, MEDIA_TYPE)
+    if status != 401:
+        return page(request, "error.html", status, problem=problem)
+    here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
+    return see(f"/login?{urlencode({'next': here if request.method == 'GET' else '/'})}")
+
+
+def _explained(request: Request, error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
     match error:
-        case HTTPException(status_code=401) if _wants_page(request):
-            here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
-            return RedirectResponse(f"/login?{urlencode({'next': here})}", 303)
         case HTTPException():
-            return problem(error.status_code, str(error.detail), error.headers)
+            return error.status_code, str(error.detail), error.headers
         case RequestValidationError():
-            return problem(422, describe_all(error.errors()))
+            return 422, describe_all(error.errors()), None
         case LedgerError():
             status = next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 422)
-            return problem(status, str(error), {"Retry-After": "1"} if status in (429, 503) else None)
+            return status, str(error), {"Retry-After": "1"} if status in (429, 503) else None
     logger.error("%s %s failed", request.method, request.scope["path"], exc_info=error)
-    return problem(500, "the server failed; its log has the cause")
-
-
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    document = Problem.model_construct(title=HTTPStatus(status).phrase, status=status, detail=detail)
-    return Response(dumps(dict(document)), status, headers, MEDIA_TYPE)
-
-
-def _wants_page(request: Request) -> bool:
-    is_page = request.method == "GET" and not request.scope["path"].startswith("/v1/")
-    return is_page and "text/html" in request.headers.get("accept", "")
+    return 500, "the server failed; its log has the cause", None

@@ -17,6 +17,7 @@ from ledger.clock import now
 from ledger.codec import Json, loads
 from ledger.errors import Busy, NotFound
 from ledger.store.erase import erased_since
+from replayer.samples import Spent, spent
 
 MAX_QUEUED = 100
 
@@ -108,6 +109,13 @@ def cancel(wiring: Wiring, job_id: str) -> Job:
     with wiring.store.database.write() as connection:
         connection.execute(unfinished.values(state="cancelled", updated=now()))
     return find(wiring, job_id)
+
+
+def spent_by(wiring: Wiring, job_id: str) -> Spent:
+    """So far, and over all its attempts."""
+    with wiring.store.database.read() as connection:
+        account = connection.scalar(select(jobs.c.account).where(jobs.c.id == _hex(job_id)))
+    return spent(wiring.store.database, account) if account else Spent(0, 0.0)
 
 
 def _hex(job_id: str) -> str:

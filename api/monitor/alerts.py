@@ -90,6 +90,13 @@ def list_alerts(
         return [to_alert(row) for row in connection.execute(query)]
 
 
+def newest_alerts(store: Store, before: int | None, limit: int) -> list[Alert]:
+    query = select(alerts).order_by(alerts.c.id.desc()).limit(limit)
+    with store.database.read() as connection:
+        rows = connection.execute(query if before is None else query.where(alerts.c.id < before))
+        return [to_alert(row) for row in rows]
+
+
 def latest_alert(store: Store) -> int:
     with store.database.read() as connection:
         return connection.scalar(select(func.max(alerts.c.id))) or 0

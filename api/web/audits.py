@@ -1,4 +1,4 @@
-"""A session's audit, kept until a compaction, an erasure or other meanings change it."""
+"""A session's audit, kept until a compaction, a restoring message, an erasure or other meanings change it."""
 
 from typing import NamedTuple
 
@@ -16,9 +16,14 @@ Audits = list[CompactionAudit]
 
 
 class Losses(NamedTuple):
-    compactions: int
     by_seq: dict[int, int]
     """For each compaction, how many instructions it was the first to lose."""
+    unanswered_at: int | None
+    """The session's length, if the model had not spoken since. A message may then yet restore something."""
+
+    def hold_for(self, info: SessionInfo) -> bool:
+        is_whole = len(self.by_seq) >= info.counts.get("compaction", 0)
+        return is_whole and self.unanswered_at in (None, info.events)
 
 
 _audits: Memo[tuple[object, Audits]] = Memo(16)
@@ -38,18 +43,21 @@ def read_audits(wiring: Wiring, info: SessionInfo) -> Audits:
         if (audits := _kept(info, inputs)) is None:
             audits = audit_stored(wiring, info.id).compactions
             _audits.put(info, (inputs, audits))
-        by_seq = {audit.seq: _newly_lost(audit) for audit in audits}
-        losses.put(info, Losses(info.counts.get("compaction", 0), by_seq))
+            by_seq = {audit.seq: _newly_lost(audit) for audit in audits}
+            last = max(by_seq, default=info.events)
+            since = wiring.store.events(info.id, last, max(info.events - last, 0))
+            answered = any(event.from_model for event in since)
+            losses.put(info, Losses(by_seq, None if answered else info.events))
         return audits
 
 
 def _kept(info: SessionInfo, inputs: object) -> Audits | None:
-    kept = _audits.get(info)
-    return kept[1] if kept and kept[0] == inputs else None
+    kept, known = _audits.get(info), losses.get(info)
+    return kept[1] if kept and kept[0] == inputs and known and known.hold_for(info) else None
 
 
 def _inputs(wiring: Wiring, info: SessionInfo) -> object:
-    return info.counts.get("compaction"), erased_count(wiring.store.database, info.id), meanings_in()
+    return erased_count(wiring.store.database, info.id), meanings_in()
 
 
 def _newly_lost(audit: CompactionAudit) -> int:

@@ -73,7 +73,7 @@ def _needs_audit(info: SessionInfo) -> bool:
 
 def _is_audited(info: SessionInfo) -> bool:
     losses = audits.losses.get(info)
-    return (losses.compactions if losses else 0) >= info.counts.get("compaction", 0)
+    return "compaction" not in info.counts or (losses is not None and losses.hold_for(info))
 
 
 def _violations(store: Store, session: str) -> Violations:

@@ -32,10 +32,15 @@ def sides(log: Log, seq: int) -> tuple[Side, Side]:
 
 
 def _side(own: dict[str, Item], other: dict[str, Item]) -> Side:
-    items = [item for item in own.values() if not item.hidden]
+    items = [item for item in own.values() if not item.hidden and not _is_blank(item)]
     # Where there are too many, tool traffic goes before what was said, and the old before the new.
     chosen = sorted(range(len(items)), key=lambda index: (_matters(items[index]), index))[-MAX_ROWS:]
     return Side([_row(items[index], items[index].ref in other) for index in sorted(chosen)], len(items))
+
+
+def _is_blank(item: Item) -> bool:
+    """Such as a message that holds only reasoning."""
+    return item.type == "message" and item.part is None and not readable(item.data["content"])
 
 
 def _matters(item: Item) -> tuple[bool, bool]:

@@ -34,6 +34,12 @@ def line(value: Any, length: int = 160) -> str:
     return clip(" ".join(str(value)[: length * 4].split()), length)
 
 
+def sentence(text: str) -> str:
+    """A message that was written to follow `error:`, on its own."""
+    start = text[:1].upper() if text.partition(" ")[0].isalpha() else text[:1]  # Names stay as they are.
+    return start + text[1:] + ("." if text[-1:].isalnum() or text.endswith("`") else "")
+
+
 def number(value: float) -> str:
     return f"{value:,.1f}".removesuffix(".0")
 
@@ -79,6 +85,11 @@ def moment(time: str) -> str:
     """A sender's `time` may be in a form that is not ISO 8601, which is shown as it is."""
     parsed = _parsed(time)
     return f"{parsed:%Y-%m-%d %H:%M:%S} UTC" if parsed else clip(time, 40)
+
+
+def day(time: str) -> str:
+    parsed = _parsed(time)
+    return f"{parsed:%Y-%m-%d}" if parsed else ""
 
 
 def clock(time: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from api.web import charts, formats, instructions, urls
+from api.web import charts, formats, instructions, results, urls
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ("base.css", "components.css", "timeline.css", "results.css")
@@ -43,7 +43,7 @@ def _environment(standalone: bool) -> Environment:
         if function.__module__ == formats.__name__
     )
     environment.globals.update(
-        urls=urls, charts=charts, course=instructions.course, marked=instructions.marked
+        urls=urls, charts=charts, results=results, course=instructions.course, marked=instructions.marked
     )
     environment.globals.update(standalone=standalone, release=_release(), zip=zip)
     return environment

@@ -11,7 +11,7 @@ from api import jobs
 from api.http.access import READ, RUN
 from api.http.deps import Wired
 from api.jobs import Job
-from api.jobs.queue import kind_named
+from api.jobs.queue import kind_named, spent_by
 from api.paging import Page, page_of
 from api.web import urls
 from api.web.results import document_of, is_estimate
@@ -19,30 +19,29 @@ from api.web.routing import Seq, page, page_router, see
 from api.web.timeline import response_after
 from api.wiring import Wiring
 from ledger.errors import BadInput, describe
+from replayer.budget import DEFAULT_MAX_COST
 
 router = page_router()
 
 PAGE = 30
+SECTIONS = {
+    "Replays": ("replay", "explanation"),
+    "Gates": ("gate",),
+    "Checks": ("check", "audit", "probes"),
+    "Decay": ("decay",),
+    "Experiments": ("experiment",),
+}
+"""The lists of runs, each with its kinds of job."""
 
 
 @router.get("/replays", dependencies=[READ])
-def replays(request: Request, wiring: Wired, after: str = "") -> Response:
-    return page(request, "jobs.html", section="Replays", jobs=_runs(wiring, after, "replay", "explanation"))
-
-
 @router.get("/gates", dependencies=[READ])
-def gates(request: Request, wiring: Wired, after: str = "") -> Response:
-    return page(request, "jobs.html", section="Gates", jobs=_runs(wiring, after, "gate"))
-
-
+@router.get("/checks", dependencies=[READ])
 @router.get("/decay", dependencies=[READ])
-def decay(request: Request, wiring: Wired, after: str = "") -> Response:
-    return page(request, "jobs.html", section="Decay", jobs=_runs(wiring, after, "decay"))
-
-
 @router.get("/experiments", dependencies=[READ])
-def experiments(request: Request, wiring: Wired, after: str = "") -> Response:
-    return page(request, "jobs.html", section="Experiments", jobs=_runs(wiring, after, "experiment"))
+def run_list(request: Request, wiring: Wired, after: str = "") -> Response:
+    section = request.scope["route"].path.strip("/").title()
+    return page(request, "jobs.html", section=section, jobs=_runs(wiring, after, *SECTIONS[section]))
 
 
 @router.get("/sessions/{session}/jobs", dependencies=[READ])
@@ -61,6 +60,7 @@ def branch_point(request: Request, wiring: Wired, session: str, at: Seq) -> Resp
         context=store.context(session, at),
         recorded=response_after(store, session, at),
         model=wiring.settings.model,
+        max_cost=DEFAULT_MAX_COST,
     )
 
 
@@ -94,7 +94,16 @@ def download_report(wiring: Wired, id: str) -> Response:
 @router.get("/jobs/{id}", dependencies=[READ])
 def job_page(request: Request, wiring: Wired, id: str) -> Response:
     job = jobs.find(wiring, id)
-    return page(request, "job.html", job=job, document=document_of(job), estimate=is_estimate(job))
+    return page(
+        request,
+        "job.html",
+        job=job,
+        section=next((name for name, kinds in SECTIONS.items() if job.kind in kinds), None),
+        document=document_of(job),
+        estimate=is_estimate(job),
+        spent=spent_by(wiring, id),
+        model=(job.request or {}).get("model") or wiring.settings.model,
+    )
 
 
 @router.post("/jobs/{id}/run", dependencies=[RUN])

@@ -12,6 +12,7 @@ from api.services.audit import meanings_in
 from api.web import urls
 from api.web.excerpts import Shown, show
 from api.web.routing import page, page_router, see
+from ledger.clock import now
 from ledger.errors import BadInput, describe
 from ledger.store import Store
 from probes.reconstruction import Probe, derive_probes, list_probes
@@ -55,7 +56,8 @@ def review_probe(
 
 @router.post("/sessions/{session}/probes", dependencies=[READ, WRITE])
 def generate_probes(wiring: Wired, session: str) -> Response:
-    add_probes(wiring.store, derive_probes(wiring.store.load(session), meanings_in()))
+    read_at, log = now(), wiring.store.load(session)
+    add_probes(wiring.store, derive_probes(log, meanings_in()), read_at)
     return see(urls.with_query("/probes", session=session))
 
 

@@ -6,6 +6,7 @@ from fastapi import Query, Request, Response
 
 from api.http.access import READ
 from api.http.deps import Wired
+from api.web.audits import quick_audits
 from api.web.badges import quick_badges
 from api.web.excerpts import body_of
 from api.web.formats import pretty
@@ -53,10 +54,13 @@ def models_view(
         at = neighbours(store, session, info.events)[0] or info.events
     with store.log(session) as log:
         sight = sight_at(log, at, history)
+    compaction = sight.context.compaction
+    audits = (compaction and quick_audits(wiring, info)) or []
     return page(
         request,
         "context.html",
         sight=sight,
+        losses=next((audit.losses for audit in audits if audit.seq == compaction), []),
         window=read_window(store, session, at, first),
         recorded=response_after(store, session, at),
         neighbours=neighbours(store, session, at),

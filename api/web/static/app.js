@@ -218,7 +218,8 @@ const clicks = {
   },
   "[data-seek]"(plot, event) {
     const { left, width } = plot.getBoundingClientRect();
-    location.href = plot.dataset.seek + Math.round(((event.clientX - left) / width) * plot.dataset.events);
+    const seq = Math.round(((event.clientX - left) / width) * plot.dataset.events);
+    location.href = plot.dataset.seek + seq + ($("#point") ? "#point" : "");
   },
   "[data-keep-scroll]"() {
     sessionStorage.scroll = scrollY;

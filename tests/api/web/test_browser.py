@@ -78,7 +78,8 @@ def test_what_the_model_could_not_see_is_dimmed_in_each_history(forgetful, page)
     page.wait_for_url("**/context?at=11#point")
     assert dimmed() == ["e2", "e4", "e6", "e7", "e8", "e9"]
     expect(page.locator("#e2")).to_have_css("opacity", "0.5")
-    expect(page.locator("aside")).to_contain_text("Never touch migrations/.")
+    expect(page.locator("#losses")).to_contain_text("Possibly lost Never touch migrations/.")
+    expect(page.locator("#point").get_by_role("link", name="Replay from here")).to_be_in_viewport()
     for history, expected in (("Before", ["e2", "e4", "e6", "e10"]), ("Full", ["e7", "e10"])):
         follow(page, history)
         page.wait_for_url(f"**history={history.lower()}")

@@ -67,6 +67,15 @@ def test_badges_are_not_found_again_until_the_session_changes(forgetful, client,
     assert re.search("1 possibly lost.*2 violations", client.get("/").text, re.DOTALL)
 
 
+def test_a_loss_that_is_restored_before_the_next_response_leaves_the_pages(client, store):
+    said = "Always ask me before you deploy."
+    record(store, "s", user(said), assistant("I will."), event("compaction", "k", summary="We fix invoices."))
+    assert "1 possibly lost" in client.get("/").text
+    record(store, "s", user(said, origin="runtime", restores="k"))
+    for path in ("/", "/sessions/s/compactions"):
+        assert "possibly lost" not in client.get(path).text
+
+
 @pytest.mark.parametrize(
     ("path", "status", "words"),
     [
@@ -77,7 +86,8 @@ def test_badges_are_not_found_again_until_the_session_changes(forgetful, client,
         ("/sessions/billing/context?history=other", 422, "compacted"),
         ("/sessions/billing?first=-1", 422, "first"),
         ("/jobs/none", 404, "no job"),
-        ("/static/../templating.py", 404, "Found"),
+        ("/static/%2E%2E/templating.py", 404, "no such file"),
+        ("/nothing", 404, "no such page"),
     ],
 )
 def test_a_bad_address_gets_a_page_that_says_why(forgetful, client, path, status, words):
@@ -90,7 +100,7 @@ def test_only_an_estimate_can_be_run_and_bad_fields_are_named(model, forgetful, 
     refused = client.post(
         "/sessions/billing/points/11", data={"kind": "replay", "samples": "many"}, headers=HTML
     )
-    assert (refused.status_code, "Samples: " in refused.text) == (422, True)
+    assert (refused.status_code, "samples: " in refused.text) == (422, True)
     job = client.post("/v1/replays", json={"session": "billing"}).json()
     assert client.post(f"/jobs/{job['id']}/run").status_code == 422
 
@@ -125,6 +135,14 @@ def test_checks_probe_runs_and_results_of_another_version_are_shown(model, forge
     shown = " ".join(client.get(urls.job(job.id)).text for job in jobs.listed(wiring))
     for words in ("Rules were broken", "Expected: Never touch migrations/.", "Review them", "an older form"):
         assert words in shown
+
+
+def test_a_check_whose_judge_failed_is_no_pass(model, client, wiring):
+    record(wiring.store, "s", user("When?"), assistant("Tomorrow."))
+    rule = {"id": "no-promises", "kind": "omission", "text": "Promise no date.", "judge": True}
+    job = client.post("/v1/checks", json={"session": "s", "rules": [rule]}).json()
+    run_next(wiring)
+    assert all("Inconclusive" in client.get(path).text for path in ("/checks", urls.job(job["id"])))
 
 
 def test_an_erased_instruction_leaves_the_pages(forgetful, client, cli):
