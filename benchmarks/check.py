@@ -14,6 +14,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from typing import Any
 
 from benchmarks.report import Figures, Row, report, typical
@@ -50,11 +52,14 @@ def cost(url: str, *arguments: str) -> Figures:
 
 
 def measure(responses: int = RESPONSES, sessions: int = 1) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
+    # A child of this process would report this one's peak memory as its own.
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         with Store(url := f"sqlite:///{folder}/ledger.db") as store:
             fill(store, events(responses, sessions))
-        export = typical(lambda: cost(url, "export", "--all"))
-        check = typical(lambda: cost(url, "check", "--all", "--preset", "paper", "--json"))
+        export = typical(lambda: pool.submit(cost, url, "export", "--all").result())
+        check = typical(
+            lambda: pool.submit(cost, url, "check", "--all", "--preset", "paper", "--json").result()
+        )
     title = f"`check` of {responses:,} responses"
     yield Row(title, check["seconds"], "seconds", ("`export`", export["seconds"]), at_most=5)
     yield Row(f"{title}: memory", check["memory"], "bytes", at_most=300e6)

@@ -1,6 +1,8 @@
 """The server: its start, its idle memory, reading over HTTP, and refusals."""
 
 import sqlite3
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,6 +20,15 @@ from benchmarks.report import Figures, Row, typical, typical_seconds
 from benchmarks.workload import TIMELINE_EVENTS, events, fill
 from ledger.events import MAX_BATCH_EVENTS
 from ledger.store import Store
+
+LIBRARIES = """
+import gc, os, sys
+gc.disable()
+sys.modules["aiohttp"] = None
+import fastapi, nats, pydantic_settings, sqlalchemy, typer, uvicorn
+os._exit(0)
+"""
+"""What a start would take with none of our code."""
 
 
 @contextmanager
@@ -43,6 +54,8 @@ def start() -> Iterator[Row]:
         run()  # Like MLflow's first start, it warms the caches and does not count.
         ours = typical(run)
     yield Row("Server start", ours["start"], "seconds", ("MLflow", theirs["start"]), at_most=1 / 10)
+    libraries = typical_seconds(partial(subprocess.check_call, [sys.executable, "-c", LIBRARIES]))
+    yield Row("Server start", ours["start"], "seconds", ("importing its libraries", libraries))
     memory = ("MLflow", theirs["memory"])
     yield Row("Idle memory, with nats-server", ours["memory"], "bytes", memory, at_most=1 / 3)
 
