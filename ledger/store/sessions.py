@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
 
+import orjson
 from pydantic import BaseModel
 
 from ledger.codec import Json, dumps, loads
@@ -61,7 +62,7 @@ class Head:
             "updated": self.updated,
             "importer": self.importer,
             "counts": dumps(self.counts),
-            "producers": dumps(self.producers),
+            "producers": orjson.dumps(self.producers),  # There may be thousands, and none is long text.
             "about": dumps(self.about),
         }
 
