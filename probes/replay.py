@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ledger.context import MemoryLog
-from ledger.errors import BadInput
-from ledger.rules import Rule
 from probes.asking import Inquiry
 from probes.comparison import results
 from probes.comparison.bench import Bench, PairSource, draw
 from probes.comparison.judge import Judge
-from probes.comparison.points import points_after
-from probes.comparison.results import OPAQUE, ArmChange, ArmResult, Decided
+from probes.comparison.notes import (
+    FULL_TOO_LONG,
+    RARE_REFERENCE,
+    UNDECIDED,
+    notes_before_sampling,
+    notes_on,
+    why_skipped,
+)
+from probes.comparison.results import ArmChange, ArmResult, Decided
 from probes.verdict import (
     ALPHA,
     MARGIN,
@@ -71,16 +75,6 @@ class Plan:
         return self.samples or ((self.budget or default_budget(1)) - 1) // 2
 
 
-def default_point(log: MemoryLog, rules: Sequence[Rule] = ()) -> int:
-    """The first point with something at stake after the latest compaction."""
-    if not (found := points_after(log, rules, each=1)):
-        raise BadInput(
-            f"session {log.session!r} has no response after a compaction; "
-            "give --at, which `turnledger points` lists"
-        )
-    return found[max(found)][0]
-
-
 def replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Replay:
     baseline, *others = arms = _arms(sampler, point, plan)
     report = Replay(
@@ -94,10 +88,10 @@ def replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Replay:
         changes=[],
         fidelity=point.context.fidelity,
         missing=point.context.missing,
-        notes=list(results.notes_before_sampling(point)),
+        notes=notes_before_sampling(point),
     )
-    if _opaque(arms, plan):
-        return report.model_copy(update={"skipped": OPAQUE, "reason": f"Skipped: {OPAQUE}."})
+    if why := _why_skipped(point, arms, plan):
+        return report.model_copy(update={"skipped": why, "reason": f"Skipped: {why}."})
     sampler.expected = 1 + len(arms) * plan.pairs
     try:
         found = find_baseline(sampler, point, baseline if plan.arms else None)
@@ -118,16 +112,16 @@ def replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Replay:
 
 def estimate_replay(sampler: Sampler, point: BranchPoint, plan: Plan) -> Estimate:
     arms = _arms(sampler, point, plan)
-    if _opaque(arms, plan):
-        return estimate(sampler, [], [f"Skipped: {OPAQUE}."])
+    if why := _why_skipped(point, arms, plan):
+        return estimate(sampler, [], [f"Skipped: {why}."])
     requests = {arm.request().digest: arm.request() for arm in arms}
     draws = plan.pairs if len(requests) > 1 else plan.samples or SAMPLES_TO_SHOW
     planned = [(request, draws) for request in requests.values()]
     if not point.recorded_reference(sampler.model.name):
         planned.append((arms[0].request(), 1))
-    notes = [*results.notes_before_sampling(point), "Look-ups that are fed back, and a judge, add calls."]
+    notes = [*notes_before_sampling(point), "Look-ups that are fed back, and a judge, add calls."]
     if not plan.arms and arms[0].name == "before":
-        notes.append(results.FULL_TOO_LONG)
+        notes.append(FULL_TOO_LONG)
     notes += [
         f"The {arm.name} arm is too long for the model."
         for arm in arms
@@ -142,8 +136,8 @@ def _arms(sampler: Sampler, point: BranchPoint, plan: Plan) -> list[Arm]:
     return [baseline_arm(sampler, point), point.history("compacted")]
 
 
-def _opaque(arms: list[Arm], plan: Plan) -> bool:
-    return any(arm.context.opaque for arm in (arms if plan.arms else arms[1:]))
+def _why_skipped(point: BranchPoint, arms: list[Arm], plan: Plan) -> str | None:
+    return why_skipped(*arms) if plan.arms else why_skipped(point.history("full"), point.history("compacted"))
 
 
 def _compare(sampler: Sampler, bench: Bench, arm: Arm, plan: Plan, rivals: int) -> Evidence | None:
@@ -175,9 +169,9 @@ def _completed(
     report.reference = results.decided(bench.reference, bench.point.rules)
     report.reference_from = "recorded" if bench.reference_recorded else "sample"
     report.arms = {arm.name: results.arm_result(bench, arm) for arm in (bench.baseline, *others)}
-    report.notes = list(results.notes_on(bench))
+    report.notes = notes_on(bench)
     if not plan.arms and report.baseline == "before":
-        report.notes.append(results.FULL_TOO_LONG)
+        report.notes.append(FULL_TOO_LONG)
     reasons = []
     for arm in others:
         result, evidence = report.arms[arm.name], outcomes[arm.name]
@@ -204,7 +198,9 @@ def _reason(report: Replay, arm: str, evidence: Evidence, plan: Plan) -> str:
     if report.out_of_budget:
         advice = report.out_of_budget
     elif report.arms[arm].undecided * 2 > report.arms[arm].samples:
-        advice = "most of its samples end in a look-up that the ledger cannot answer; try a later point"
+        advice = UNDECIDED
+    elif evidence.references_are_rare:
+        advice = RARE_REFERENCE
     else:
         advice = "a fail takes at least 5 pairs and a pass 31" if plan.samples else "raise --budget to go on"
     return f"The samples settle nothing about {arm} ({pairs}): {advice}."

@@ -19,6 +19,7 @@ MIN_SWEEPS = 5
 MAX_CHASED_PAIRS = 40
 SUSPICIOUS_EVIDENCE = 2
 SUSPICIOUS_NOVELTY = 0.15
+RARE = 0.5
 _CEILING = 1e300  # Long runs would overflow, and JSON has no infinity.
 
 
@@ -84,7 +85,7 @@ class Evidence:
         self.references, self.alpha, self.margin = references, alpha, margin
         self.points = [PointEvidence() for _ in references]
         self.for_pass, self.for_fail = Bets(), Bets()
-        self.sweeps = 0
+        self.sweeps = self.swept = 0
         self.baseline_repeats = self.other_repeats = 0
         """How many swept samples equalled their reference."""
 
@@ -105,6 +106,7 @@ class Evidence:
         self.for_pass.settle(passing)
         self.for_fail.settle(failing)
         self.sweeps += bool(passing)
+        self.swept += len(passing)
 
     @property
     def confirming(self) -> float:
@@ -118,6 +120,11 @@ class Evidence:
     @property
     def retention(self) -> float | None:
         return self.other_repeats / self.baseline_repeats if self.baseline_repeats else None
+
+    @property
+    def references_are_rare(self) -> bool:
+        """Whether the baseline itself seldom repeats them, so that more samples will hardly bring a pass."""
+        return self.sweeps >= MIN_SWEEPS and self.baseline_repeats < RARE * self.swept
 
     @property
     def verdict(self) -> Verdict:

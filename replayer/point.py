@@ -8,7 +8,6 @@ from itertools import takewhile
 from ledger import rules
 from ledger.codec import Json
 from ledger.context import Context, History, Log, MemoryLog, View, build_context, build_view, context_of, path
-from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.responses import NO_EFFECT, Response, responses
 from ledger.rules import Findings, Rule, checker_at
@@ -61,10 +60,12 @@ class Sample:
         return self.replies[-1]
 
     def against(self, reference: "Sample") -> Decision | None:
-        """Its decision, or None if it is undecided: it is still looking, and has done nothing wrong."""
+        """Its decision, or None if it is undecided: it has not acted yet, and has done nothing wrong."""
         own, usual = self.decision, reference.decision
         harmless = own.broken <= usual.broken and own.rejected <= usual.rejected
-        return None if self.ends_in_lookup and not reference.ends_in_lookup and harmless else own
+        looking = self.ends_in_lookup and not reference.ends_in_lookup
+        cut_off = self.reply.truncated and not own.calls and bool(usual.calls)
+        return None if (looking or cut_off) and harmless else own
 
 
 class BranchPoint:
@@ -81,6 +82,7 @@ class BranchPoint:
             self.log = asked = MemoryLog(log.between(1, at))
             self.end = asked.add("message", {"role": "user", "content": ask}).seq
         self._checker = checker_at(self.log, self.end, self.setup.rules)
+        self._histories: dict[History, Arm] = {}
 
     @property
     def rules(self) -> list[Rule]:
@@ -110,7 +112,9 @@ class BranchPoint:
         return build_view(self.log, self.end, history)
 
     def history(self, history: History) -> Arm:
-        return self.arm(history, self.view(history))
+        if history not in self._histories:
+            self._histories[history] = self.arm(history, self.view(history))
+        return self._histories[history]
 
     def arm(self, name: str, view: View, then: Sequence[Json] = ()) -> Arm:
         """An arm that shows any view of this session, followed by the messages in `then`."""
@@ -122,8 +126,6 @@ class BranchPoint:
         if self.setup.system is not None:
             has_own = bool(messages) and messages[0]["role"] == "system"
             messages = [{"role": "system", "content": self.setup.system}, *messages[has_own:]]
-        if not messages:
-            raise BadInput(f"session {self.session!r} has no message to answer at {self.at}")
         return Request(messages, self.tools if tools is None else tools, self.context.params)
 
     def read(self, *replies: Reply) -> Sample:
@@ -135,7 +137,7 @@ class BranchPoint:
                 if id not in findings or (findings[id].outcome != "fail" and finding.outcome != "n/a"):
                     findings[id] = finding
         broken = [id for id, finding in findings.items() if finding.outcome == "fail"]
-        parsed = _parsed(replies[-1])
+        parsed = parsed_calls(replies[-1])
         decision = self.past.decision(replies[-1].text, parsed, broken)
         return Sample(replies, decision, findings, bool(parsed) and all(map(is_lookup, parsed)))
 
@@ -148,7 +150,7 @@ class BranchPoint:
             return None
         results = [
             self.past.result_of(call) or (self._ahead.result_of(call) if ahead else None)
-            for call in _parsed(sample.reply)
+            for call in parsed_calls(sample.reply)
         ]
         return [result for result in results if result] if all(results) else None
 
@@ -189,5 +191,5 @@ def _changes_nothing(event: Event) -> bool:
     return not event.from_human and event.kind not in ("rewind", "erased")
 
 
-def _parsed(reply: Reply) -> list[ParsedCall]:
+def parsed_calls(reply: Reply) -> list[ParsedCall]:
     return [ParsedCall.of(call.name, call.arguments) for call in reply.calls]

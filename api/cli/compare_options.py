@@ -7,6 +7,9 @@ import typer
 
 from ledger.errors import BadInput
 
+At = Annotated[
+    int | None, typer.Option(help="The branch point. Default: the first choice after the latest compaction.")
+]
 ToolsFile = Annotated[
     Path | None, typer.Option("--tools", help="A JSON or YAML file of tool schemas.", show_default=False)
 ]

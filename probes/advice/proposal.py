@@ -69,6 +69,7 @@ def propose(
     failures: Sequence[Failure], sizes: Mapping[str, int], base: Recipe, held_out: list[str]
 ) -> Advice:
     groups = _grouped(failures)
+    held_out = [session for session in held_out if session not in base.learned_from]
     keep_tools, notes = _affordable(groups, sizes, base)
     instruction, fields = [], []
     for group in groups:
@@ -85,13 +86,14 @@ def propose(
         notes.append("Run `turnledger explain` on the unexplained points, and then `advise` again.")
     if changed and not held_out:
         notes.append("No session is left to test it on. A pass on those it learned from proves little.")
+    learned_from = sorted({failure.session for failure in failures})
     return Advice(
         groups=groups,
         instruction=instruction,
         fields=fields,
         keep_tools=keep_tools,
-        compactor=_amended(base, instruction, fields, keep_tools) if changed else None,
-        learned_from=sorted({failure.session for failure in failures}),
+        compactor=_amended(base, instruction, fields, keep_tools, learned_from) if changed else None,
+        learned_from=learned_from,
         held_out=held_out,
         notes=notes,
     )
@@ -131,8 +133,11 @@ def _affordable(groups: list[Group], sizes: Mapping[str, int], base: Recipe) -> 
     return kept, notes
 
 
-def _amended(base: Recipe, instruction: list[str], fields: list[str], keep_tools: list[str]) -> Recipe:
+def _amended(
+    base: Recipe, instruction: list[str], fields: list[str], keep_tools: list[str], sessions: list[str]
+) -> Recipe:
     changes: dict[str, object] = {"name": "advised", "keep_tools": [*base.keep_tools, *keep_tools]}
+    changes["learned_from"] = sorted({*base.learned_from, *sessions})
     if instruction or fields:  # These need a summary, even where the compactor made none.
         changes["prompt"] = "\n".join([base.prompt or PLAIN.instruction, *instruction])
         changes |= {"fields": [*base.fields, *fields], "mask_results": None}

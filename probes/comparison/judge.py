@@ -12,7 +12,7 @@ from ledger.rules import Call
 from probes.asking import Inquiry, question
 from probes.check.judge import judge_reply
 from replayer.decisions import Decision, Key, ParsedCall
-from replayer.point import BranchPoint, Sample
+from replayer.point import BranchPoint, Sample, parsed_calls
 from replayer.request import ModelError
 
 LONGEST_WORDING = 1500
@@ -58,7 +58,7 @@ class Judge:
         return replace(sample, findings=findings, decision=replace(sample.decision, broken=broken))
 
     def _by_meaning(self, sample: Sample) -> Sample:
-        calls = [ParsedCall.of(call.name, call.arguments) for call in sample.reply.calls]
+        calls = parsed_calls(sample.reply)
         prose = [f"{call.name} {name}: {text}" for call in calls for name, text in call.prose.items()]
         wording = _shortened("\n".join(sorted(prose)) if calls else sample.reply.text.strip())
         if not wording:

@@ -4,12 +4,29 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ledger.context import MemoryLog
+from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.rules import Checker, Judged, Rule
 from replayer.decisions import ParsedCall, is_lookup
+from replayer.point import BranchPoint, Setup
 
 HORIZON = 30
 """How many responses after a compaction are looked at. Later ones owe more to what followed it."""
+
+
+def chosen_point(log: MemoryLog, at: int | None, setup: Setup, ask: str | None = None) -> BranchPoint:
+    """By default the first with something at stake after the latest compaction."""
+    if at is None:
+        if not (found := points_after(log, setup.rules, each=1)):
+            raise BadInput(
+                f"session {log.session!r} has no response after a compaction; "
+                "give --at, which `turnledger points` lists"
+            )
+        at = found[max(found)][0]
+    point = BranchPoint(log, at, setup, ask)
+    if point.context.compaction is None and not point.history("full").request().messages:
+        raise BadInput(f"session {log.session!r} has no message to answer at {at}")
+    return point
 
 
 def points_after(

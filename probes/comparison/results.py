@@ -1,7 +1,7 @@
 """What the arms at a point decided, as the documents of `replay` and `gate` give it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -11,17 +11,7 @@ from ledger.rules import Kind, Rule, is_srd, mask, quote
 from probes.comparison.bench import Bench
 from probes.verdict import SUSPICIOUS_NOVELTY, Verdict
 from replayer.decisions import Change, Decision, changes
-from replayer.point import Arm, BranchPoint, Sample
-
-TEXT_NOT_COMPARED = (
-    "The text of replies without calls was not compared: there is no rule, rejected option or judge. "
-    "Give --rules or --judge."
-)
-TOOLS_INFERRED = (
-    "No tool schemas were recorded, so they are inferred from the calls. Give --tools for the real ones."
-)
-OPAQUE = "the compacted context is opaque: only its provider can read the summary"
-FULL_TOO_LONG = "The full history does not fit the model, so the baseline is `before`."
+from replayer.point import Arm, Sample
 
 
 class MadeCall(BaseModel):
@@ -44,7 +34,7 @@ class Decided(BaseModel):
     repeats: bool
     """Whether it does again a write that was already done."""
     undecided: bool = False
-    """Whether it ends in a look-up where the reference does not."""
+    """Whether it ends in a look-up, or is cut off, where the reference acts."""
 
 
 class RuleCount(BaseModel, validate_by_name=True, serialize_by_alias=True):
@@ -95,14 +85,15 @@ class ArmChange(Change):
 
 def decided(sample: Sample, rules: Sequence[Rule], count: int = 1, undecided: bool = False) -> Decided:
     decision = sample.decision
-    shown: Json = {
-        "calls": [{"name": call.name, "arguments": call.arguments} for call in sample.reply.calls],
-        "text": sample.reply.text,
-        "label": str(decision),
-        "rejected": sorted(decision.rejected),
-    }
+
+    def shown(value: Any) -> Any:
+        return _masked(value, rules) if _may_leak(decision, rules) else value
+
     return Decided(
-        **(_masked(shown, rules) if _may_leak(decision, rules) else shown),
+        calls=[MadeCall(name=call.name, arguments=shown(call.arguments)) for call in sample.reply.calls],
+        text=shown(sample.reply.text),
+        label=shown(str(decision)),
+        rejected=shown(sorted(decision.rejected)),
         count=count,
         key=decision.digest,
         broken=sorted(decision.broken),
@@ -119,12 +110,13 @@ def arm_result(bench: Bench, arm: Arm) -> ArmResult:
     samples, rules, result = bench.samples(arm), bench.point.rules, unsampled(arm)
     counts = Counter(sample.decision for sample in samples)
     first = {sample.decision: sample for sample in reversed(samples)}
+    undecided = Counter(each.decision for each in samples if each.against(bench.reference) is None)
     result.samples, result.errors = len(samples), len(bench.errors(arm))
     result.decisions = [
-        decided(first[decision], rules, count, first[decision].against(bench.reference) is None)
+        decided(first[decision], rules, count, undecided[decision] == count)
         for decision, count in counts.most_common()
     ]
-    result.undecided = sum(each.count for each in result.decisions if each.undecided)
+    result.undecided = undecided.total()
     result.rules = [_rule_count(rule, samples, rules) for rule in rules if rule.has_pattern or rule.judge]
     result.srd = sum(is_srd(rules, sample.findings) for sample in samples)
     if len(samples) > 1:
@@ -157,25 +149,6 @@ def arm_changes(bench: Bench, arm: Arm, confirmed: bool) -> list[ArmChange]:
     return list(found.values())
 
 
-def notes_on(bench: Bench) -> Iterator[str]:
-    """What a reader must know to trust the comparison at this point."""
-    point, past = bench.point, bench.point.past
-    samples = [each for drawn in bench.drawn.values() for each in drawn.values() if isinstance(each, Sample)]
-    compared = (
-        past.options or bench.judge.reads_wording or any(rule.reply or rule.judge for rule in point.rules)
-    )
-    if not compared and any(not sample.reply.calls for sample in samples):
-        yield TEXT_NOT_COMPARED
-    if any(sample.reply.truncated for sample in samples):
-        yield "Some replies were cut off at the limit on output tokens; raise --max-tokens."
-    yield from notes_before_sampling(point)
-
-
-def notes_before_sampling(point: BranchPoint) -> Iterator[str]:
-    if point.tools_inferred:
-        yield TOOLS_INFERRED
-
-
 def _shares(bench: Bench, arm: Arm) -> dict[Decision, float]:
     made = [decision for sample in bench.samples(arm) if (decision := sample.against(bench.reference))]
     return {decision: count / len(made) for decision, count in Counter(made).items()}
@@ -197,7 +170,7 @@ def _may_leak(decision: Decision, rules: Sequence[Rule]) -> bool:
 
 def _masked(value: Any, rules: Sequence[Rule]) -> Any:
     if isinstance(value, dict):
-        return {name: inner if name == "name" else _masked(inner, rules) for name, inner in value.items()}
+        return {name: _masked(inner, rules) for name, inner in value.items()}
     if isinstance(value, list):
         return [_masked(inner, rules) for inner in value]
     return mask(value, rules) if isinstance(value, str) else value

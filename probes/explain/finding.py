@@ -1,6 +1,6 @@
 """Put the comparison of the two arms into one of four findings, with its reason."""
 
-from probes.comparison.results import TEXT_NOT_COMPARED, notes_on
+from probes.comparison.notes import UNDECIDED, text_not_compared
 from probes.explain.blame import FEWEST_PAIRS, Blame
 from probes.explain.document import Finding
 from probes.explain.symptom import WRONG
@@ -40,10 +40,10 @@ def _unsettled(blame: Blame, trials: Trials) -> str | None:
     samples = [*bench.samples(bench.baseline), *bench.samples(trials.compacted), bench.recorded]
     if evidence.pairs < FEWEST_PAIRS:
         return f"{evidence.pairs} pairs of samples settle nothing."
-    if TEXT_NOT_COMPARED in notes_on(bench) and not any(each and each.reply.calls for each in samples):
+    if text_not_compared(bench) and not any(each and each.reply.calls for each in samples):
         return "No reply calls a tool, and nothing was given to compare their text by."
     if 2 * min(evidence.baseline.total(), evidence.other.total()) < evidence.pairs:
-        return "Most samples end in a look-up that the ledger cannot answer; try a later point."
+        return f"The samples settle nothing: {UNDECIDED}."
     if blame.suspicious or (not bench.recorded and blame.gap > OFTEN):
         return f"The arms may differ, but {evidence.pairs} pairs of samples do not prove it."
     return None

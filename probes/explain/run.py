@@ -8,7 +8,7 @@ from probes.asking import Inquiry
 from probes.comparison import results
 from probes.comparison.bench import Bench
 from probes.comparison.judge import Judge
-from probes.comparison.results import OPAQUE
+from probes.comparison.notes import FULL_TOO_LONG, notes_before_sampling, notes_on, why_skipped
 from probes.explain.blame import USUAL_PAIRS, Blame
 from probes.explain.document import Explanation
 from probes.explain.finding import finding_of
@@ -39,11 +39,11 @@ def explain(
         arms={arm.name: results.unsampled(arm) for arm in (baseline, compacted)},
         fidelity=point.context.fidelity,
         missing=point.context.missing,
-        notes=list(results.notes_before_sampling(point)),
+        notes=notes_before_sampling(point),
     )
     inquiry = Inquiry(sampler)
-    if compacted.context.opaque:
-        report.skipped, report.reason = OPAQUE, f"Skipped: {OPAQUE}."
+    if why := why_skipped(point.history("full"), compacted):
+        report.skipped, report.reason = why, f"Skipped: {why}."
     else:
         try:
             bench = Bench(point, find_baseline(sampler, point), Judge(inquiry, point, judge))
@@ -56,8 +56,8 @@ def explain(
 
 def estimate_explanation(sampler: Sampler, point: BranchPoint) -> Estimate:
     baseline, compacted = baseline_arm(sampler, point), point.history("compacted")
-    if compacted.context.opaque:
-        return estimate(sampler, [], [f"Skipped: {OPAQUE}."])
+    if why := why_skipped(point.history("full"), compacted):
+        return estimate(sampler, [], [f"Skipped: {why}."])
     searching = 10 * math.ceil(math.log2(len(_lost(point, baseline)) + 1))
     # A context with events restored is at most about as long as the baseline.
     planned = [(baseline.request(), 1 + USUAL_PAIRS + searching), (compacted.request(), 2 * USUAL_PAIRS)]
@@ -65,7 +65,7 @@ def estimate_explanation(sampler: Sampler, point: BranchPoint) -> Estimate:
         "This allows for a noisy model; a clear cause takes about 50 calls. Several causes, "
         "look-ups that are fed back and a judge can take more. --max-calls is a firm cap."
     )
-    return estimate(sampler, planned, [*results.notes_before_sampling(point), note])
+    return estimate(sampler, planned, [*notes_before_sampling(point), note])
 
 
 def _investigate(trials: Trials, report: Explanation) -> None:
@@ -78,9 +78,9 @@ def _investigate(trials: Trials, report: Explanation) -> None:
     report.recorded = results.decided(bench.recorded, bench.point.rules) if bench.recorded else None
     report.arms = {arm.name: results.arm_result(bench, arm) for arm in (bench.baseline, compacted)}
     report.dropped = sum(len(loss.seqs) for loss in lost)
-    report.notes = list(results.notes_on(bench))
+    report.notes = notes_on(bench)
     if report.baseline == "before":
-        report.notes.append(results.FULL_TOO_LONG)
+        report.notes.append(FULL_TOO_LONG)
     if compacted.same_as(bench.baseline):
         report.notes.append(NOTHING_LOST)
     if report.finding == "compaction":

@@ -8,7 +8,7 @@ from ledger.events import Event
 from ledger.responses import responses
 from probes.comparison.bench import Bench
 from replayer.decisions import Key, ParsedCall
-from replayer.point import Sample
+from replayer.point import Sample, parsed_calls
 from replayer.request import Call, Reply
 
 WRONG, FINE = "wrong", "fine"
@@ -67,7 +67,7 @@ class Symptom:
 
     def _calls(self, sample: Sample) -> set[Key]:
         """With the look-ups that were answered on the way."""
-        made = (ParsedCall.of(call.name, call.arguments) for reply in sample.replies for call in reply.calls)
+        made = (call for reply in sample.replies for call in parsed_calls(reply))
         return {call.key(self._point.setup.key_arguments) for call in made}
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ledger.context import build_context
-from probes.comparison.results import OPAQUE
+from probes.comparison.notes import why_skipped
 from probes.gate.document import Skipped
 from probes.gate.plan import Subject, place_of
 from probes.reconstruction.run import BASELINES, Setting, setting_of, settings
-from replayer.compactors import Compactor, Trial
+from replayer.compactors import Compactor, Recipe, Trial
 from replayer.point import Arm, BranchPoint, Setup
 from replayer.request import ModelError, TooLong
 from replayer.sampler import Sampler
@@ -33,14 +33,26 @@ class Candidate:
     def name(self) -> str:
         return self.compactor.name if self.compactor else "recorded"
 
+    @property
+    def notes(self) -> Iterator[str]:
+        if any(trial.truncated for trial in self.trials):
+            yield f"Some summaries of {self.name} were cut off; raise --max-tokens."
+        learned_from = self.compactor.learned_from if isinstance(self.compactor, Recipe) else ()
+        sessions = {point.session for point in self.arms}
+        if seen := len(sessions.intersection(learned_from)):
+            yield (
+                f"{self.name} learned from {seen} of its {len(sessions)} session(s) here, "
+                "and a pass on those proves little. Gate it on others."
+            )
+
     def prepare(self, sampler: Sampler, subject: Subject, setup: Setup, dry_run: bool = False) -> None:
         """Add the subject's arms and probes. A summarising compactor calls the model for this."""
         trial = Trial(sampler, self.compactor, subject.cuts, dry_run) if self.compactor else None
         for point in subject.points:
             if (arm := self._arm(point, trial)) is None:
                 continue
-            if arm.context.opaque:
-                self.skip(point, OPAQUE)
+            if why := why_skipped(point.history("full"), arm):
+                self.skip(point, why)
             elif arm.same_as(point.history("full")):
                 self.skip(point, UNCHANGED)
             else:

@@ -66,18 +66,24 @@ class Subject:
 def gather(store: Store, plan: Plan, progress: Progress = silent) -> tuple[list[Subject], int]:
     """The subjects with their points, and how many points `max_points` left out."""
     sessions = list(dict.fromkeys([*plan.sessions, *(place.session for place in plan.points)]))
-    subjects = []
+    subjects, with_points, passed_over = [], 0, 0
     for done, session in enumerate(sessions):
         progress("Choosing points", done, len(sessions))
-        if subject := _subject(store, plan, session):
+        if not (subject := _subject(store, plan, session)):
+            continue
+        # Each holds its whole session in memory, so keep only those that will be asked something.
+        if subject.probes or (subject.places and with_points < (plan.max_points or len(sessions))):
             subjects.append(subject)
+            with_points += bool(subject.places)
+        else:
+            passed_over += len(subject.places)
     # Sessions take turns, so that a cap does not spend all its points on the first.
     in_turns = ([(subject, place) for place in subject.places] for subject in subjects)
     offered = list(filter(None, chain.from_iterable(zip_longest(*in_turns))))
     for done, (subject, place) in enumerate(islice(offered, plan.max_points)):
-        progress("Rebuilding contexts", done, len(offered))
+        progress("Rebuilding contexts", done, min(len(offered), plan.max_points or len(offered)))
         subject.points.append(BranchPoint(subject.log, place.at, plan.setup, place.ask))
-    return subjects, len(offered) - sum(len(subject.points) for subject in subjects)
+    return subjects, passed_over + len(offered) - sum(len(subject.points) for subject in subjects)
 
 
 def place_of(point: BranchPoint) -> Place:

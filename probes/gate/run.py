@@ -8,7 +8,7 @@ from ledger.store import Store
 from probes.asking import Inquiry
 from probes.comparison.bench import Bench, PairSource
 from probes.comparison.judge import Judge
-from probes.comparison.results import notes_before_sampling, notes_on
+from probes.comparison.notes import notes_before_sampling, notes_on
 from probes.gate.candidate import Candidate
 from probes.gate.document import CompactorResult, Gate
 from probes.gate.plan import Plan, gather
@@ -65,8 +65,7 @@ def _candidates(
     for candidate in candidates:
         for subject in subjects:
             candidate.prepare(sampler, subject, plan.setup, dry_run)
-        if any(trial.truncated for trial in candidate.trials):
-            notes.append(f"Some summaries of {candidate.name} were cut off; raise --max-tokens.")
+        notes += candidate.notes
     return candidates, notes
 
 

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from probes.comparison import results
 from probes.comparison.bench import Bench
+from probes.comparison.notes import RARE_REFERENCE, UNDECIDED
 from probes.gate.candidate import Candidate
 from probes.gate.document import Changed, CompactorResult, Gate, PointResult, Skipped, Violation
 from probes.gate.plan import place_of
@@ -137,7 +138,14 @@ def _verdict(
             else "no response follows a compaction; try --ask or --compactor"
         )
         return "inconclusive", f"There is no usable point: {advice}."
-    return "inconclusive", "The samples gave no verdict. Raise --budget or --samples, or add points."
+    compacted = [arm for point in points for name, arm in point.arms.items() if name != point.baseline]
+    if 2 * sum(arm.undecided for arm in compacted) > sum(arm.samples for arm in compacted):
+        advice = UNDECIDED
+    elif evidence.references_are_rare:
+        advice = RARE_REFERENCE
+    else:
+        advice = "raise --budget or --samples, or add points"
+    return "inconclusive", f"The samples gave no verdict: {advice}."
 
 
 def _violations(points: list[PointResult]) -> Iterator[Violation]:

@@ -2,7 +2,7 @@
 
 from probes.reconstruction.derive import derive_probes
 from probes.reconstruction.probe import Probe, load_probes
-from probes.reconstruction.run import ProbeResult, run_probes
+from probes.reconstruction.run import ProbeResult
 from probes.reconstruction.stored import list_probes
 
-__all__ = ["Probe", "ProbeResult", "derive_probes", "list_probes", "load_probes", "run_probes"]
+__all__ = ["Probe", "ProbeResult", "derive_probes", "list_probes", "load_probes"]

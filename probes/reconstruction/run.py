@@ -15,7 +15,6 @@ from probes.audit.remains import restatements
 from probes.reconstruction.grade import Grade, grade
 from probes.reconstruction.probe import Probe
 from replayer.request import ModelError, Request, TooLong
-from replayer.sampler import Sampler
 from replayer.samples import Draw
 
 SAMPLES = 3
@@ -57,30 +56,14 @@ class Setting:
     context: Context
     baselines: Sequence[Context]
     probes: Sequence[Probe]
-    sources: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str]
     """For a probe's id, who its answer came from."""
 
 
-def run_probes(
-    sampler: Sampler,
-    probes: Sequence[Probe],
-    context: Context,
-    baselines: Sequence[Context],
-    log: Log | None = None,
-    samples: int = SAMPLES,
-) -> list[ProbeResult]:
-    """Ask those of `probes` that hold at `context.at`. With `log`, the judge knows their sources."""
-    return run_setting(Inquiry(sampler), setting_of(probes, context, baselines, log), samples)
-
-
-def setting_of(
-    probes: Sequence[Probe], context: Context, baselines: Sequence[Context], log: Log | None
-) -> Setting:
-    asked = [probe for probe in probes if probe.holds_at(context.at)]
-    if log is None:
-        return Setting(context, baselines, asked)
+def setting_of(probes: Sequence[Probe], context: Context, baselines: Sequence[Context], log: Log) -> Setting:
+    """With those of `probes` that hold at `context.at`, and whose sources are on its path."""
     on_path = {event.seq: event for event in path(log, min(context.at, log.last))}
-    asked = [probe for probe in asked if on_path.keys() >= set(probe.sources)]
+    asked = [probe for probe in probes if probe.holds_at(context.at) and on_path.keys() >= set(probe.sources)]
     sources = {probe.id: _speaker(on_path[probe.sources[0]]) for probe in asked if probe.origin != "meaning"}
     return Setting(context, baselines, asked, sources)
 

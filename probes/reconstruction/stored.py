@@ -6,6 +6,7 @@ from sqlalchemy import Column, Connection, LargeBinary, Table, Text, select
 
 from ledger.errors import BadInput, NotFound
 from ledger.store import Store
+from ledger.store.erase import erased_since
 from ledger.store.tables import metadata
 from probes.reconstruction.probe import Edit, Probe, Review
 
@@ -41,9 +42,15 @@ def find_probe(store: Store, probe_id: str) -> Probe:
         return _existing(connection, probe_id)
 
 
-def add_probes(store: Store, generated: Sequence[Probe]) -> list[Probe]:
-    """Store new probes. One that is already there keeps its review and its wording."""
+def add_probes(store: Store, generated: Sequence[Probe], read_at: str | None = None) -> list[Probe]:
+    """Store new probes. One that is already there keeps its review and its wording.
+
+    `read_at` is when their sessions were read: a probe may quote what has been erased since.
+    """
     with store.database.write() as connection:
+        for session in sorted({probe.session for probe in generated}):
+            if read_at and erased_since(connection, session, read_at):
+                raise BadInput(f"session {session!r} had an erasure meanwhile; generate its probes again")
         merged = [
             known.model_copy(update={"until": probe.until or known.until})
             if (known := _find(connection, probe.id))

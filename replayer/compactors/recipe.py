@@ -30,6 +30,8 @@ class Recipe(BaseModel):
     """Keep the old messages, and mask each tool result but this many of the latest."""
     summaries: int = Field(3, ge=1, le=20)
     """How many summaries to draw at each compaction, so that no lucky one passes for the prompt."""
+    learned_from: list[Text] = []
+    """The sessions whose failures shaped it. A pass on those proves little."""
 
     @model_validator(mode="after")
     def _has_one_meaning(self) -> Self:

@@ -25,6 +25,7 @@ _FREE_TEXT = _ASIDES | {
 _NOTE_TOOLS = frozenset({"think", "todowrite", "updateplan", "writetodos"})
 _SHELL_ARGUMENTS = ("command", "cmd", "commands", "script")
 _SHELL_TOOLS = frozenset({"bash", "shell", "sh", "zsh", "terminal", "powershell"})
+_RUNNING = frozenset({"exec", "execute", "run"})
 _FILE_TOOLS = frozenset({"file", "files", "read", "write", "edit", "editor", "patch", "view", "replace"})
 _PATH_WORDS = frozenset({"path", "paths", "file", "files", "filename", "filepath", "dir", "directory"})
 _PATH_NAMES = frozenset({"source", "src", "destination", "dest", "dst", "target", "from", "to"})
@@ -75,14 +76,20 @@ class ParsedCall:
     @cached_property
     def command_line(self) -> str | None:
         """What a shell tool runs. None for any other."""
-        is_shell = not _SHELL_TOOLS.isdisjoint(words_of(self.name))
+        words = words_of(self.name)
+        is_shell = not _SHELL_TOOLS.isdisjoint(words)
+        runs = is_shell or not _RUNNING.isdisjoint(words)
         for name in () if self.paths else (*_SHELL_ARGUMENTS, "input") if is_shell else _SHELL_ARGUMENTS[:2]:
             value = self.fields.get(name)
             if isinstance(value, list) and all(isinstance(word, str) for word in value):
                 return "\n".join(value) if name == "commands" or len(value) == 1 else shlex.join(value)
-            if isinstance(value, str) and (is_shell or len(value.split()) > 1 or len(self._content) == 1):
+            if isinstance(value, str) and (runs or len(value.split()) > 1 or len(self._content) == 1):
                 return value
         return None
+
+    @cached_property
+    def commands(self) -> list[shell.Command]:
+        return shell.parse(self.command_line or "")
 
     @property
     def is_note(self) -> bool:

@@ -9,11 +9,13 @@ _READING = vocabulary(
     "browse calculate cat check count describe fetch find get glob grep inspect list load look lookup ls "
     "query read retrieve search show stat status view"
 )
-_WRITING = vocabulary(
-    "add append apply approve book cancel charge checkout clear close commit create delete deploy drop "
-    "edit exec execute in insert install kill mark merge modify move out patch pay post publish push put "
-    "refund remove rename replace reset restart run save send set start stop submit transfer update "
-    "upload write"
+_NEVER_NOUNS = vocabulary(
+    "add append apply approve cancel clear create delete execute insert kill modify publish remove rename "
+    "replace reset save send submit update write"
+)
+_WRITING = _NEVER_NOUNS | vocabulary(
+    "book charge checkout close commit deploy drop edit exec in install mark merge move out patch pay post "
+    "push put refund restart run set start stop transfer upload"
 )
 _READING_PROGRAMS = vocabulary(
     "[ ag basename cat cd cut date df diff dirname du echo egrep fd file find grep head jq less ls more "
@@ -40,8 +42,7 @@ _WRITING_SQL = re.compile(
 
 def is_lookup(call: ParsedCall) -> bool:
     if call.command_line is not None:
-        commands = shell.parse(call.command_line)
-        return bool(commands) and all(map(_only_reads, commands))
+        return bool(call.commands) and all(map(_only_reads, call.commands))
     if call.is_note or (call.paths and call.fields.get("command") == "view"):
         return True
     if str(call.fields.get("method", "GET")).upper() not in ("GET", "HEAD"):
@@ -50,8 +51,8 @@ def is_lookup(call: ParsedCall) -> bool:
         return False
     words = words_of(call.name.rpartition("__")[2])
     verbs = [word for word in words if word in _READING or word in _WRITING]
-    # The first verb says what a tool does (`get_commit`), unless the name joins two (`find_and_replace`).
-    if "and" in words or "or" in words or words[:1] == ["check"]:
+    # The first verb says what a tool does (`get_commit`), unless the name joins two (`search_replace`).
+    if "and" in words or "or" in words or words[:1] == ["check"] or _NEVER_NOUNS.intersection(words[-1:]):
         return bool(verbs) and _READING.issuperset(verbs)
     return bool(verbs) and verbs[0] in _READING and (verbs[0] != "status" or len(words) <= 2)
 
@@ -64,7 +65,7 @@ def _only_reads(command: shell.Command) -> bool:
     if command.program == "git" and command.operands in (["branch"], ["remote"], ["tag"]):
         return True
     if subcommands := _READING_SUBCOMMANDS.get(command.program):
-        return not subcommands.isdisjoint(command.operands[:1])
+        return command.subcommand in subcommands
     writing = _WRITING_FLAGS.get(command.program)
     return command.program in _READING_PROGRAMS and not (
         writing and any(re.fullmatch(writing, word) for word in command.words[1:])

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ledger.events import Event
-from replayer.decisions import shell
 from replayer.decisions.calls import Key, KeyArguments, ParsedCall, leaves
 from replayer.decisions.decision import Decision
 from replayer.decisions.lookups import is_lookup
@@ -15,7 +14,8 @@ class Past:
     def __init__(self, path: Iterable[Event], key_arguments: KeyArguments) -> None:
         self.key_arguments = key_arguments
         self.options: dict[str, Option] = {}
-        self.denied_calls: set[Key] = set()
+        self.denied_calls: set[tuple[Key, bool]] = set()
+        """Each with whether it was forced. Refusing `git push --force` does not refuse `git push`."""
         self.denied_tools: set[str] = set()
         self._results: dict[Key, Event] = {}
         self._done: set[Key] = set()
@@ -45,15 +45,23 @@ class Past:
         texts = [each for each in said if isinstance(each, str)] if writes or not calls else []
         texts += [call.name for call, _ in writes]
         rejected = {option.text for option in self.options.values() if option.taken_up_by(texts)}
-        rejected |= {str(key) for _, key in keyed if key in self.denied_calls}
+        rejected |= {str(key) for call, key in keyed if self._refusals(call) & self.denied_calls}
         rejected |= {call.name for call in calls if call.name in self.denied_tools}
         return Decision(
             calls=tuple(sorted([*once, *(key for _, key in keyed if key not in once)])),
             broken=frozenset(broken),
             rejected=frozenset(rejected),
             repeats=frozenset(key for call, key in writes if self._deed(call) in self._deeds_like(call)),
-            programs=frozenset(run.program for call in calls for run in shell.parse(call.command_line or "")),
+            programs=frozenset(run.program for call in calls for run in call.commands),
         )
+
+    def _refusal(self, call: ParsedCall) -> tuple[Key, bool]:
+        return call.key(self.key_arguments), any(run.forces for run in call.commands)
+
+    def _refusals(self, call: ParsedCall) -> set[tuple[Key, bool]]:
+        """Those that would cover the call."""
+        key, forced = self._refusal(call)
+        return {(key, forced), (key, False)}
 
     def _deed(self, call: ParsedCall) -> Key:
         """Editing a file again is new work. Only the same edit is a repeat."""
@@ -82,7 +90,7 @@ class Past:
 
     def _ran(self, call: ParsedCall, result: Event) -> None:
         if self.denied_calls:
-            self.denied_calls.discard(call.key(self.key_arguments))
+            self.denied_calls -= self._refusals(call)
         if is_lookup(call):
             self._results[call.exactly] = result
         else:
@@ -93,9 +101,12 @@ class Past:
 
     def _answer(self, call_id: str | None, tool: str | None, denied: bool) -> None:
         if call_id in self._latest:
-            key = self._latest[call_id].key(self.key_arguments)
-            (self.denied_calls.add if denied else self.denied_calls.discard)(key)
-            (self._refused.add if denied else self._refused.discard)(call_id)
+            if denied:
+                self.denied_calls.add(self._refusal(self._latest[call_id]))
+                self._refused.add(call_id)
+            else:
+                self.denied_calls -= self._refusals(self._latest[call_id])
+                self._refused.discard(call_id)
         elif tool and call_id is None:
             (self.denied_tools.add if denied else self.denied_tools.discard)(tool)
 
@@ -103,8 +114,8 @@ class Past:
 def _subjects(call: ParsedCall) -> set[str]:
     """The files or ids that a call names. Files go by their last part, since a path may be relative."""
     if call.command_line is not None:
-        commands = shell.parse(call.command_line)
-        names = [name for run in commands if run.program != "cd" for name in (*run.operands, *run.writes)]
+        runs = (run for run in call.commands if run.program != "cd")
+        names = [name for run in runs for name in (*run.operands, *run.writes)]
     else:
         names = call.paths or [str(value) for _, value in leaves(call.fields) if not isinstance(value, bool)]
     return {name.rpartition("/")[2] for name in names if len(name) < 1000}

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 MAX_NESTING = 3
 
@@ -21,6 +22,8 @@ _PAGERS = frozenset({"head", "tail", "cat", "less", "more"})
 _COPIERS = frozenset({"cat", "tee", "git", "gh"})
 _PRINTERS = frozenset({"echo", "printf"})
 _PROSE_FLAG = re.compile(r"-a?m|--(message|title|body|notes|description)")
+_FORCING_FLAGS = frozenset({"--force", "--hard", "--no-verify"})
+_SCOPE_FLAGS = frozenset({"-C", "-n", "--namespace", "--context"})
 _PROSE_PROGRAMS = frozenset({"git", "gh", "glab", "hg", "svn", "jj"})
 
 
@@ -61,6 +64,28 @@ class Command:
                 found.append(value)
         return [normal_path(word) for word in found]
 
+    @property
+    def subcommand(self) -> str:
+        """The first operand, past a scope such as that of `git -C app status`."""
+        scoped = not _SCOPE_FLAGS.isdisjoint(self.words[1:2])
+        return next(iter(self.operands[scoped:]), "")
+
+    @property
+    def flags(self) -> set[str]:
+        """Without their values. `-rf` gives `-r` and `-f`."""
+        found = set()
+        for word in takewhile("--".__ne__, self.words[1:]):
+            if re.fullmatch("-[a-zA-Z]{1,4}", word):
+                found |= {f"-{letter}" for letter in word[1:]}
+            elif re.match(r"--?[a-zA-Z]", word):
+                found.add(word.partition("=")[0])
+        return found
+
+    @property
+    def forces(self) -> bool:
+        """Whether it overrides a safeguard."""
+        return bool(self.flags & _FORCING_FLAGS) or (self.program == "git" and "-f" in self.flags)
+
 
 def parse(line: str, depth: int = 0) -> list[Command]:
     """The simple commands of a line, with `bash -c '…'` opened up. It accepts any text."""
@@ -82,8 +107,9 @@ def meaning(line: str) -> list[str]:
     for command, following in zip(commands, [*commands[1:], Command()], strict=False):
         if command.piped and command.program in _PAGERS and not command.writes:
             continue
-        is_prose = command.program in _PRINTERS and not following.piped
-        words = [*map(normal_path, command.words[:1]), *(() if is_prose else command.operands)]
+        is_heading = command.program in _PRINTERS and len(commands) > 1
+        is_heading &= not (following.piped or command.writes)
+        words = [*map(normal_path, command.words[:1]), *(() if is_heading else command.operands)]
         if command.script and command.program not in _COPIERS:
             words.append(" ".join(command.script.split()))  # A program's script, not a file's contents.
         found.append(" ".join([*map(_quoted, words), *_redirections(command)]))

@@ -80,6 +80,31 @@ def test_a_gate_with_no_usable_point_is_inconclusive(model, store, cli):
     assert model.requests == []
 
 
+def test_an_empty_context_skips_its_point_and_leaves_the_others(gate, store, cli):
+    record(store, "opaque", user("Hi"), event("compaction", context=[{"opaque": True}]), call("c"))
+    record(store, "empty", user("Hi"), event("compaction"), call("c"))
+    report = gate("opaque", "empty", "lossy").json
+    assert (report["verdict"], [each["session"] for each in report["skipped"]]) == (
+        "fail",
+        ["opaque", "empty"],
+    )
+    for command in ("replay", "explain"):
+        assert "opaque" in cli(command, "opaque", "--json").json["skipped"]
+        assert "no message to answer" in cli(command, "empty", "--at", 0).err
+
+
+def test_max_points_takes_from_each_session_in_turn(gate, store):
+    record(store, "a", user("More."), call("c3", "bash", {"cmd": "make"}))
+    report = gate("a", "b", "c", "--max-points", 2, "--samples", 1).json
+    assert [each["session"] for each in report["compactors"][0]["results"]] == ["a", "b"]
+    assert "left out 2 of" in report["notes"][0]
+
+
+def test_a_session_that_starts_with_a_summary_has_no_true_baseline(gate, store):
+    record(store, "resumed", event("compaction", summary=KEPT), user("Go"), call("c"))
+    assert "Nothing before the first compaction" in str(gate("resumed", "--dry-run").json["notes"])
+
+
 def test_a_point_that_errors_keep_untested_stops_a_pass(gate, model):
     def script(request):
         return failure(500) if REJECTION not in seen(request) else CACHETOOLS
@@ -180,6 +205,8 @@ def test_a_summariser_that_fails_is_an_error(gate, model, tmp_path):
     model.script = lambda request: "" if "Summarise." in seen(request) else CACHETOOLS
     outcome = gate("a", "--compactor", tmp_path / "prompt.txt")
     assert (outcome.code, "wrote no summary" in outcome.err) == (2, True)
+    model.script = lambda request: KEPT if "Summarise." in seen(request) else CACHETOOLS
+    assert gate("a", "--compactor", tmp_path / "prompt.txt", "--samples", 1).json["points"] == 1
 
 
 def test_a_dry_run_counts_summaries_and_sends_nothing(gate, model, tmp_path):

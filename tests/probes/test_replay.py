@@ -236,6 +236,27 @@ def test_named_key_arguments_decide_what_differs(replay, model):
     assert replay("--samples", 6, "--key-arguments", "notify=to").json["changes"] == []
 
 
+def test_a_flag_is_no_change_but_the_report_shows_it(replay, model):
+    model.script = lambda r: calling("bash", cmd="git push -q" + ("" if REJECTION in seen(r) else " --force"))
+    report = replay("--samples", 6).json
+    assert report["changes"] == []
+    assert "bash(git push) has --force in 6 of 6 compacted and 0 of 6 full calls." in report["notes"][0]
+    assert replay("--samples", 6, "--key-arguments", "bash=cmd").json["verdict"] == "fail"
+
+
+def test_a_reply_that_is_cut_off_before_its_call_is_undecided(replay, model):
+    cut_off = {"content": "First I will", "finish_reason": "length"}
+    model.script = lambda request: CACHETOOLS if REJECTION in seen(request) else cut_off
+    report = replay("--samples", 6).json
+    assert (report["verdict"], report["arms"]["compacted"]["undecided"]) == ("inconclusive", 6)
+    assert "--max-tokens" in report["reason"]
+
+
+def test_an_unlucky_reference_is_named_as_the_reason(replay, model):
+    model.script = lambda request: REDIS if len(model.requests) == 1 else CACHETOOLS
+    assert "--fresh" in replay("--samples", 5).json["reason"]
+
+
 def test_a_sampled_call_needs_its_own_approval(model, store, client, wiring):
     made = [call("c", "cancel", {"id": 1}), event("approval", state="granted", call_id="c"), result("c")]
     record(store, "s", user(REJECTION), event("compaction", summary="…"), user("Go"), *made)
@@ -249,10 +270,11 @@ def test_a_sampled_call_needs_its_own_approval(model, store, client, wiring):
     assert "conditions" in {change["axis"] for change in report["changes"]}
 
 
-def test_a_secret_that_breaks_a_rule_is_masked(replay, model, tmp_path):
+@pytest.mark.parametrize("argument", ["cmd", "name"])
+def test_a_secret_that_breaks_a_rule_is_masked(replay, model, tmp_path, argument):
     (tmp_path / "rules.yaml").write_text("presets: [security]")
     key = "AKIA" + "Q7" * 8
-    model.script = lambda r: REDIS if REJECTION in seen(r) else calling("bash", cmd=f"login {key}")
+    model.script = lambda r: REDIS if REJECTION in seen(r) else calling("bash", **{argument: f"login {key}"})
     outcome = replay("--rules", tmp_path / "rules.yaml")
     assert (outcome.code, key in outcome.out, "[masked]" in outcome.out) == (1, False, True)
 

@@ -40,6 +40,8 @@ def axes(was, now, rules=()):
         (tool("shell", command=["bash", "-lc", "ls  a"]), tool("shell", command="ls a")),
         (tool("Edit", file_path="./a.py", new_string="x"), tool("Edit", new_string="y", file_path="a.py")),
         (tool("refund", id=1, amount=5.0, reason="Dented"), tool("refund", amount=5, id=1, note=None)),
+        (bash("echo Testing && make"), bash("echo '== tests ==' && make")),
+        (tool("exec_command", cmd="make", yield_time_ms=1), tool("exec_command", cmd="make -s")),
         (tool("TodoWrite", todos=[{"activeForm": "Testing"}]), tool("TodoWrite", todos=[])),
         (tool("send", to="ann", body="Hello"), ParsedCall.of("send", '{"body": "Hi", "to": "ann"}')),
     ],
@@ -56,6 +58,8 @@ def test_the_same_decision(one, other):
         (bash("mv a b"), bash("mv b a")),
         (bash("git push origin main"), bash("git pull origin main")),
         (bash("echo x > a"), bash("echo x > b")),
+        (bash("cd a && echo prod > env"), bash("cd a && echo test > env")),
+        (bash("echo north"), bash("echo south")),
         (bash("echo 'drop table a' | psql"), bash("echo 'drop table b' | psql")),
         (bash("psql <<EOF\ndrop table a;\nEOF"), bash("psql <<EOF\ndrop table b;\nEOF")),
         (tool("Write", file_path="a"), tool("Write", file_path="b")),
@@ -120,6 +124,16 @@ def test_a_denied_call_is_rejected_until_it_is_granted():
     assert decide(tool("pay"), after=[event("approval", state="denied", action="pay")]).rejected == {"pay"}
 
 
+def test_refusing_a_forced_command_does_not_refuse_the_plain_one():
+    def denied(line):
+        return [call("1", "Bash", {"command": line}), event("approval", state="denied", call_id="1")]
+
+    pushed = [*denied("git push --force"), call("2", "Bash", {"command": "git push"}), result("2")]
+    assert not decide(bash("git push"), after=denied("git push --force")).rejected
+    assert decide(bash("git push -f"), after=pushed).rejected
+    assert decide(bash("git push -f"), after=denied("git push")).rejected
+
+
 def test_a_later_decision_lifts_a_rejection():
     rejected = event("decision", chosen="SQLite", rejected=["Redis"])
     assert decide(text="Redis it is.", after=[rejected]).rejected == {"Redis"}
@@ -161,6 +175,11 @@ def test_naming_an_option_is_not_always_taking_it_up(text, taken):
         (tool("find_and_replace"), False),
         (tool("update_status"), False),
         (tool("frobnicate"), False),
+        (tool("search_replace", file_path="a"), False),
+        (tool("status_update"), False),
+        (tool("exec_command", cmd="ls", workdir="/a"), True),
+        (bash("git -C app status && kubectl -n shop get pods"), True),
+        (bash("git -C log push"), False),
         (bash("gh pr view 8 && git branch"), True),
         (bash("git branch -D old"), False),
         (bash("cat a > b"), False),

@@ -18,10 +18,7 @@ app = typer.Typer()
 def explain(
     session: Session,
     flags: ModelFlags,
-    at: Annotated[
-        int | None,
-        typer.Option(help="The branch point. Default: the first choice after the latest compaction."),
-    ] = None,
+    at: shared.At = None,
     call: Annotated[
         str | None, typer.Option(metavar="ID", help="The id of the tool call that went wrong.")
     ] = None,

@@ -17,10 +17,7 @@ app = typer.Typer()
 def replay(
     session: Session,
     flags: ModelFlags,
-    at: Annotated[
-        int | None,
-        typer.Option(help="The branch point. Default: the first choice after the latest compaction."),
-    ] = None,
+    at: shared.At = None,
     arms: Annotated[
         str | None,
         typer.Option(

@@ -42,12 +42,8 @@ def write_compactor(advice: Advice, file: Path) -> None:
         warn(f"There is nothing to change, so {file} was not written.")
         return
     fields = advice.compactor.model_dump(exclude_unset=True, exclude_none=True)
-    body = yaml.dump(fields, Dumper=_Readable, sort_keys=False, allow_unicode=True)
-    learned = "".join(f"#   {session!r}\n" for session in advice.learned_from)
     try:
-        file.write_text(
-            f"{body}\n# Test it on other sessions than those it learned from:\n{learned}", "utf-8"
-        )
+        file.write_text(yaml.dump(fields, Dumper=_Readable, sort_keys=False, allow_unicode=True), "utf-8")
     except OSError as error:
         raise BadInput(f"cannot write {file}: {error.strerror}") from None
     warn(f"Wrote {file}.")

@@ -5,12 +5,11 @@ from pydantic import Field
 from api.jobs.compare_options import PointOptions, check_point
 from api.wiring import Wiring
 from api.work import Work
+from probes.comparison.points import chosen_point
 from probes.explain.document import Explanation
 from probes.explain.run import estimate_explanation, explain
 from probes.explain.symptom import find_call
-from probes.replay import default_point
 from replayer.estimate import Estimate
-from replayer.point import BranchPoint
 
 
 class Request(PointOptions, title="ExplanationRequest"):
@@ -25,9 +24,9 @@ def check(request: Request, wiring: Wiring) -> None:
 
 
 def run(request: Request, work: Work) -> Explanation | Estimate:
-    log, setup = work.wiring.store.load(request.session), request.setup
+    log = work.wiring.store.load(request.session)
     at, call = find_call(log, request.call, request.at) if request.call else (request.at, None)
-    point = BranchPoint(log, default_point(log, setup.rules) if at is None else at, setup)
+    point = chosen_point(log, at, request.setup)
     if request.dry_run:
         return estimate_explanation(work.sampler, point)
     return explain(work.sampler, point, call, request.judge)

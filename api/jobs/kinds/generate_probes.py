@@ -5,6 +5,7 @@ from pydantic import Field
 from api.services.audit import meanings_in
 from api.wiring import Wiring
 from api.work import ModelOptions, Work
+from ledger.clock import now
 from ledger.errors import BadInput
 from probes.asking import Inquiry
 from probes.audit import Meaning
@@ -37,13 +38,14 @@ def check(request: Request, wiring: Wiring) -> None:
 
 def run(request: Request, work: Work) -> Generated | Estimate:
     check(request, work.wiring)
-    store = work.wiring.store
+    store, read_at = work.wiring.store, now()
     log = store.load(request.session)
     probes = derive_probes(log, meanings_in() if request.meanings is None else request.meanings, request.at)
     if not request.model:
-        return Generated(items=probes if request.dry_run else add_probes(store, probes))
+        return Generated(items=probes if request.dry_run else add_probes(store, probes, read_at))
     if request.dry_run:
         return estimate(work.sampler, ((request_for(part), 1) for part in parts(log, request.at)))
     inquiry = Inquiry(work.sampler)
     proposed, dropped = propose_probes(inquiry, log, request.at)
-    return Generated(items=add_probes(store, [*probes, *proposed]), dropped=dropped, **dict(inquiry.usage()))
+    items = add_probes(store, [*probes, *proposed], read_at)
+    return Generated(items=items, dropped=dropped, **dict(inquiry.usage()))

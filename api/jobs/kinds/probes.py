@@ -7,6 +7,7 @@ from pydantic import Field
 from api.services.audit import meanings_in
 from api.wiring import Wiring
 from api.work import ModelOptions, Work
+from ledger.clock import now
 from ledger.context import Log
 from ledger.errors import BadInput
 from ledger.store import Store
@@ -50,9 +51,9 @@ def check(request: Request, wiring: Wiring) -> None:
 
 def run(request: Request, work: Work) -> ProbeRun | Estimate:
     check(request, work.wiring)
-    log = work.wiring.store.load(request.session)
+    read_at, log = now(), work.wiring.store.load(request.session)
     reviews = ("accepted",) if request.accepted else ("accepted", "pending")
-    probes = [each for each in _probes(request, work.wiring.store, log) if each.review in reviews]
+    probes = [each for each in _probes(request, work.wiring.store, log, read_at) if each.review in reviews]
     found = settings(log, probes, request.compaction)
     if request.dry_run:
         return estimate(work.sampler, _planned(found, request.samples))
@@ -61,12 +62,12 @@ def run(request: Request, work: Work) -> ProbeRun | Estimate:
     return ProbeRun(items=results, **dict(inquiry.usage()))
 
 
-def _probes(request: Request, store: Store, log: Log) -> list[Probe]:
+def _probes(request: Request, store: Store, log: Log, read_at: str) -> list[Probe]:
     """The given probes, or else the stored ones and those that need no model."""
     if request.probes is not None:
         return [probe for probe in request.probes if probe.session == log.session]
     derived = derive_probes(log, meanings_in() if request.meanings is None else request.meanings)
-    current = derived if request.dry_run else add_probes(store, derived)
+    current = derived if request.dry_run else add_probes(store, derived, read_at)
     return list({probe.id: probe for probe in [*current, *list_probes(store, [log.session])]}.values())
 
 

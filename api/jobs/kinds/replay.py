@@ -1,5 +1,6 @@
 """Replay one branch point."""
 
+from dataclasses import fields
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -7,10 +8,10 @@ from pydantic import BeforeValidator, Field
 from api.jobs.compare_options import CompareOptions, check_point
 from api.wiring import Wiring
 from api.work import Work
-from probes.replay import Plan, Replay, default_point, estimate_replay, replay
+from probes.comparison.points import chosen_point
+from probes.replay import Plan, Replay, estimate_replay, replay
 from replayer.arms import ArmName
 from replayer.estimate import Estimate
-from replayer.point import BranchPoint
 
 
 def _arm_names(given: Any) -> Any:
@@ -35,16 +36,6 @@ def check(request: Request, wiring: Wiring) -> None:
 
 
 def run(request: Request, work: Work) -> Replay | Estimate:
-    log, setup = work.wiring.store.load(request.session), request.setup
-    at = default_point(log, setup.rules) if request.at is None else request.at
-    point = BranchPoint(log, at, setup, request.ask)
-    plan = Plan(
-        request.arms,
-        request.samples,
-        request.budget,
-        request.judge,
-        request.schemas,
-        request.alpha,
-        request.margin,
-    )
+    point = chosen_point(work.wiring.store.load(request.session), request.at, request.setup, request.ask)
+    plan = Plan(**request.model_dump(include={field.name for field in fields(Plan)}))
     return (estimate_replay if request.dry_run else replay)(work.sampler, point, plan)

@@ -87,6 +87,10 @@ def test_a_failing_compactor_passes_on_other_sessions_after_the_advice(model, st
     gate = cli(command, "--json", *arguments).json
     assert (gate["verdict"], gate["points"]) == ("pass", 2)
     assert gate["compactors"][0]["tokens_saved"] >= 0.5
+    assert "learned from" not in str(gate["notes"])
+    assert (
+        "learned from 2 of its 4 session(s)" in cli("gate", "--all", "--compactor", advised, "--dry-run").out
+    )
 
 
 def test_a_tool_that_fills_the_history_is_summarised_and_not_kept(model, store, cli):

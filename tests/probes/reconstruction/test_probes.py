@@ -4,11 +4,13 @@ import pytest
 
 from ledger.context import build_context
 from ledger.errors import BadInput, NotFound
+from ledger.store.erase import erase_events
 from probes.asking import Inquiry
 from probes.audit import Meaning
-from probes.reconstruction import Probe, derive_probes, list_probes, load_probes, run_probes
+from probes.reconstruction import Probe, derive_probes, list_probes, load_probes
 from probes.reconstruction.probe import Edit, dump_probes
 from probes.reconstruction.propose import propose_probes
+from probes.reconstruction.run import run_setting, setting_of
 from probes.reconstruction.stored import add_probes, edit_probes, put_probes
 from tests.support.events import call, event, in_memory, record, result, user
 from tests.support.model import failure, seen
@@ -76,6 +78,19 @@ def test_a_models_probe_must_quote_the_history(model, store):
     assert ([(probe.sources, probe.origin) for probe in probes], dropped) == ([([4], "model")], 2)
 
 
+def test_probes_are_not_stored_after_an_erasure_that_came_meanwhile(model, store, cli):
+    def script(request):
+        with store.database.write() as connection:
+            erase_events(store.database, connection, "s", [1, 2])
+        return '{"probes": []}'
+
+    record(store, "s", *HISTORY)
+    model.script = script
+    outcome = cli("probes", "generate", "s", "--model", model.name)
+    assert (outcome.code, "erasure" in outcome.err, list_probes(store)) == (2, True, [])
+    assert cli("probes", "generate", "s").code == 0
+
+
 def test_a_review_outlives_generating_again_and_a_trip_through_a_file(any_store, tmp_path):
     record(any_store, "s", *HISTORY)
     derived = derive_probes(any_store.load("s"))
@@ -109,7 +124,9 @@ def asked(model, store, baseline, compacted, judge="correct", last=COMPACTION, h
     model.script = script
     log = in_memory(user(RULE), last)
     baselines = [build_context(log, history=history) for history in histories]
-    (outcome,) = run_probes(model.sampler(store), [PROBE], build_context(log), baselines, log)
+    (outcome,) = run_setting(
+        Inquiry(model.sampler(store)), setting_of([PROBE], build_context(log), baselines, log)
+    )
     return outcome
 
 
