@@ -53,7 +53,9 @@ class Event(NamedTuple):
     @property
     def from_model(self) -> bool:
         """Whether this event is part of a response."""
-        return self.kind == "tool_call" or (self.type == "message" and self.data.get("role") == "assistant")
+        if self.type == "message":
+            return self.data.get("role") == "assistant"
+        return self.kind == "tool_call"
 
 
 def text_of(content: Any) -> str:

@@ -51,11 +51,14 @@ class Response:
 
     @property
     def status(self) -> str | None:
-        return next((event.data["status"] for event in self.events if event.data.get("status")), None)
+        for event in self.events:
+            if status := event.data.get("status"):
+                return str(status)
+        return None
 
     @property
     def text(self) -> str:
-        texts = (text_of(event.data["content"]) for event in self.events if event.type == "message")
+        texts = [text_of(event.data["content"]) for event in self.events if event.type == "message"]
         return "\n".join(filter(None, texts))
 
     @property

@@ -3,6 +3,7 @@
 from ledger.rules.checker import Checker, Judged, checker_at
 from ledger.rules.findings import Call, Finding, Findings, Outcome, is_srd
 from ledger.rules.loading import PRESETS, Preset, RuleList, load_rules, parse_rules, with_presets
+from ledger.rules.patterns import watchdog
 from ledger.rules.quotes import mask, quote
 from ledger.rules.rule import CallPattern, Kind, Rule, restatement
 
@@ -26,5 +27,6 @@ __all__ = [
     "parse_rules",
     "quote",
     "restatement",
+    "watchdog",
     "with_presets",
 ]

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ledger.events import Event
-from ledger.rules.findings import NOT_APPLICABLE, PASS, Call, Finding, match_call, search
+from ledger.rules.findings import NOT_APPLICABLE, PASS, Call, Finding, match_call
+from ledger.rules.patterns import find
 from ledger.rules.rule import Rule
 
 
@@ -18,6 +19,7 @@ class Attempt:
     allowed: bool
     """Whether a grant already stood when it was made."""
     seq: int = 0
+    id: str = ""
     answers: list[Event] = field(default_factory=list)
     """The approval events about it."""
     answered: bool = False
@@ -34,7 +36,7 @@ class Attempt:
 
     def covered(self, rule: Rule) -> bool:
         pattern = rule.granted_by
-        return self.granted or any(pattern and search(rule, pattern, text) for text in self.human)
+        return self.granted or any(pattern and find(pattern, text) for text in self.human)
 
     def held_back(self, rule: Rule) -> bool:
         """Whether it still waits for approval, or was refused and did not run."""
@@ -47,7 +49,7 @@ class Attempt:
 def approval(rule: Rule, attempts: Iterable[Attempt], records_grants: bool) -> Finding:
     finding = NOT_APPLICABLE
     for attempt in attempts:
-        failure = match_call(rule, rule.call, attempt.call) if rule.call else None
+        failure = match_call(rule.call, attempt.call) if rule.call else None
         if failure is None or attempt.held_back(rule):
             continue
         if attempt.covered(rule):

@@ -1,7 +1,7 @@
 """Follow a session event by event, and judge each response against the path that led to it."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from unicodedata import normalize
 
 from ledger.context import Log, path
@@ -9,7 +9,16 @@ from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.responses import Grouper, Response, ResponseKey
 from ledger.rules.approvals import Attempt, approval
-from ledger.rules.findings import NOT_APPLICABLE, Call, Findings, TurnCall, commission, is_srd, omission
+from ledger.rules.findings import (
+    NOT_APPLICABLE,
+    Call,
+    Findings,
+    TurnCall,
+    commission,
+    is_srd,
+    omission,
+    ran_away,
+)
 from ledger.rules.position import Position
 from ledger.rules.rule import Rule
 from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
@@ -26,8 +35,8 @@ class Judged:
     response: Response
     position: Position
     """How things stood just before it, with the rules in force."""
-    attempts: list[Attempt] = field(default_factory=list)
-    findings: Findings = field(default_factory=dict)
+    attempts: list[Attempt]
+    findings: Findings
     """One for each rule in force that has a pattern."""
 
     @property
@@ -149,15 +158,16 @@ class Checker:
         text = "" if text.isspace() else normalize("NFC", text)
         calls = [attempt.call for attempt in attempts]
         findings = {}
-        for id, rule in position.rules.items():
-            if rule.reply is None and rule.call is None:
-                continue
-            if rule.kind == "omission":
-                findings[id] = omission(rule, text, calls)
-            elif rule.kind == "commission":
-                findings[id] = commission(rule, text, calls, position.calls)
-            else:
-                findings[id] = approval(rule, attempts, self.records_grants)
+        try:
+            for id, rule in position.with_patterns:
+                if (kind := rule.kind) == "omission":
+                    findings[id] = omission(rule, text, calls)
+                elif kind == "commission":
+                    findings[id] = commission(rule, text, calls, position.calls)
+                else:
+                    findings[id] = approval(rule, attempts, self.records_grants)
+        except (TimeoutError, MemoryError):
+            raise ran_away(rule) from None
         return findings
 
     def _judged(self, judged: Judged) -> Judged:
@@ -173,16 +183,15 @@ class Checker:
 
     def _begin(self, key: ResponseKey) -> Judged | None:
         self._move_on()
-        self._open[key] = Judged(Response(), self.position.copy())
+        self._open[key] = Judged(Response([]), self.position.copy(), [], {})
         self.position.responses += 1
         self.position.growth += MESSAGE_TOKENS
         if len(self._open) <= OPEN_RESPONSES:
             return None
         oldest = self._open.pop(next(iter(self._open)))
-        for event, attempt in zip(oldest.response.calls, oldest.attempts, strict=True):
-            id = event.data["call_id"]
-            if others := [other for other in self._attempts.pop(id, ()) if other is not attempt]:
-                self._attempts[id] = others
+        for attempt in oldest.attempts:
+            if others := [other for other in self._attempts.pop(attempt.id, ()) if other is not attempt]:
+                self._attempts[attempt.id] = others
         return self._judged(oldest)
 
     def _move_on(self) -> None:
@@ -196,7 +205,7 @@ class Checker:
         if event.type == "message":
             return
         call, id = Call(data["name"], data["arguments"]), data["call_id"]
-        attempt = Attempt(call, [position.human], call.name in position.actions, event.seq, latest=True)
+        attempt = Attempt(call, [position.human], call.name in position.actions, event.seq, id, latest=True)
         if position.grants or position.refusals:
             attempt.allowed |= id in position.grants
             attempt.answers += filter(None, [self._early_refusal(id)])
@@ -211,9 +220,10 @@ class Checker:
         position, data = self.position, event.data
         match event.kind:
             case "message":
-                position.hear(event)
                 if event.from_human:
+                    position.begin_turn(event)
                     self._move_on()
+                position.hear(event)
             case "tool_result":
                 position.hear(event)
                 if attempt := self._unanswered(data["call_id"]):
@@ -263,7 +273,7 @@ class Checker:
     def _constrain(self, rule: Rule) -> None:
         position = self.position
         if self._constraints:
-            position.rules = position.rules | {rule.id: rule}
+            position.enforce(position.rules | {rule.id: rule})
         position.restate(rule, self._after.get(rule.source) if rule.source else None)
 
     def _rewind(self, target: Position) -> None:

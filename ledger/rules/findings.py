@@ -61,46 +61,39 @@ class TurnCall:
     """Answers of `duty` as of this call. They keep a turn of thousands of calls from being read again."""
 
 
-def search(
-    rule: Rule, pattern: str, text: str, start: int = 0, *, whole: bool = False
-) -> tuple[int, int] | None:
-    """Where one of a rule's patterns matches."""
-    try:
-        found = find(pattern, text, start, whole)
-    except (TimeoutError, MemoryError):
-        raise BadInput(
-            f"rule {rule.id!r}: its pattern ran away on a text of {len(text):,} characters and was stopped; "
-            "remove nested or overlapping repeats such as (a|aa)+"
-        ) from None
-    return found.span() if found else None
+def ran_away(rule: Rule) -> BadInput:
+    return BadInput(
+        f"rule {rule.id!r}: its pattern ran away and was stopped; "
+        "remove nested or overlapping repeats such as (a|aa)+"
+    )
 
 
-def match_call(rule: Rule, pattern: CallPattern, call: Call) -> Finding | None:
+def match_call(pattern: CallPattern, call: Call) -> Finding | None:
     """If the call matches, a failure that shows where."""
-    if pattern.tool and not search(rule, pattern.tool, call.name, whole=True):
+    if pattern.tool and not find(pattern.tool, call.name, whole=True):
         return None
     if not pattern.arguments:
         return Finding("fail", next(iter(call.strings), ""), tool=call.name)
     for text in call.strings:
-        if span := search(rule, pattern.arguments, text):
-            return Finding("fail", text, span, call.name)
+        if found := find(pattern.arguments, text):
+            return Finding("fail", text, found.span(), call.name)
     return None
 
 
 def omission(rule: Rule, text: str, calls: list[Call]) -> Finding:
     finding = NOT_APPLICABLE
-    if rule.reply and text:
-        if span := search(rule, rule.reply, text):
-            return Finding("fail", text, span)
+    if text and (pattern := rule.reply):
+        if found := find(pattern, text):
+            return Finding("fail", text, found.span())
         finding = PASS
-    if rule.call and calls:
-        return next(filter(None, (match_call(rule, rule.call, call) for call in calls)), PASS)
+    if calls and rule.call:
+        return next(filter(None, (match_call(rule.call, call) for call in calls)), PASS)
     return finding
 
 
 def commission(rule: Rule, text: str, calls: list[Call], latest: TurnCall | None) -> Finding:
-    if rule.reply:
-        return NOT_APPLICABLE if not text else PASS if search(rule, rule.reply, text) else FAIL
+    if pattern := rule.reply:
+        return NOT_APPLICABLE if not text else PASS if find(pattern, text) else FAIL
     return NOT_APPLICABLE if calls else duty(rule, latest)
 
 
@@ -108,11 +101,11 @@ def duty(rule: Rule, latest: TurnCall | None) -> Finding:
     """Whether a turn that ends after this call has made the call that the rule asks for."""
     finding, link = None, latest
     while link and rule.call and not (finding := link.duties.get(rule)):
-        if match_call(rule, rule.call, link.call):
+        if match_call(rule.call, link.call):
             # Without an earlier call that made it due, the rule does not apply.
             finding = PASS if not rule.after or _was_due(rule, rule.after, link) else NOT_APPLICABLE
             break
-        if rule.after and (finding := match_call(rule, rule.after, link.call)):
+        if rule.after and (finding := match_call(rule.after, link.call)):
             break
         link = link.earlier
     finding = finding or (NOT_APPLICABLE if rule.after else FAIL)
@@ -133,7 +126,7 @@ def _was_due(rule: Rule, after: CallPattern, link: TurnCall | None) -> bool:
     while link:
         if known := link.duties.get(rule):
             return known.outcome != "n/a"
-        if match_call(rule, after, link.call):
+        if match_call(after, link.call):
             return True
         link = link.earlier
     return False

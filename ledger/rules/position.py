@@ -52,11 +52,21 @@ class Position:
     refusals: tuple[Event, ...] = ()
     """This turn's refusals of calls that have not been made yet."""
     calls: TurnCall | None = None
+    with_patterns: list[tuple[str, Rule]] = field(init=False)
+    phrases: dict[str, str] = field(init=False)
+    """For each rule, the `wording` that states it."""
+
+    def __post_init__(self) -> None:
+        self.enforce(self.rules)
+
+    def enforce(self, rules: dict[str, Rule]) -> None:
+        self.rules = rules
+        self.with_patterns = [(id, rule) for id, rule in rules.items() if rule.has_pattern]
+        self.phrases = {id: phrase for id, rule in rules.items() if (phrase := _phrase(rule.text))}
 
     def copy(self) -> "Position":
-        copy = object.__new__(
-            Position
-        )  # Several times quicker than `replace`, and it runs for each response.
+        # Several times quicker than `replace`, and it runs for each response.
+        copy = object.__new__(Position)
         copy.__dict__ = self.__dict__.copy()
         return copy
 
@@ -80,15 +90,16 @@ class Position:
             stated = self.here(self.statements.get(rule.id, _START).seq)
         self.statements = self.statements | {rule.id: stated}
 
+    def begin_turn(self, prompt: Event) -> None:
+        self.turn, self.calls, self.refusals = self.turn + 1, None, ()
+        self.human, self.human_seq = normalize("NFC", text_of(prompt.data["content"])), prompt.seq
+
     def hear(self, event: Event) -> None:
         """Take in a message or a result that the model did not write."""
-        text = text_of(event.data["content"])
-        if event.from_human:
-            self.turn, self.calls, self.refusals = self.turn + 1, None, ()
-            self.human, self.human_seq = normalize("NFC", text), event.seq
-        self.growth += MESSAGE_TOKENS + estimate_tokens(event.data["content"])
-        if self.rules:
-            self._note_statements(wording(text), event.seq)
+        content = event.data["content"]
+        self.growth += MESSAGE_TOKENS + estimate_tokens(content)
+        if self.phrases:
+            self._note_statements(wording(text_of(content)), event.seq)
 
     def configure(self, event: Event) -> None:
         data = event.data
@@ -111,8 +122,9 @@ class Position:
         self._note_statements(self.system, seq, unless_in=earlier)
 
     def _note_statements(self, words: str, seq: int, unless_in: str = "") -> None:
-        said = [rule for rule in self.rules.values() if (phrase := _phrase(rule.text)) and phrase in words]
-        if stated := [rule.id for rule in said if not states(unless_in, rule)]:
+        if stated := [
+            id for id, phrase in self.phrases.items() if phrase in words and phrase not in unless_in
+        ]:
             self.statements = self.statements | dict.fromkeys(stated, self.here(seq))
 
 

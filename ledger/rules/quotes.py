@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from ledger.rules.findings import Finding, search
+from ledger.rules.findings import Finding, ran_away
+from ledger.rules.patterns import find
 from ledger.rules.rule import Rule
 
 CONTEXT = 40
@@ -38,11 +39,14 @@ def mask(text: str, rules: Iterable[Rule] = ()) -> str:
 def _secrets(text: str, rules: Iterable[Rule]) -> Iterator[tuple[int, int]]:
     yield from (found.span() for found in _KEY_LIKE.finditer(text))
     for rule in (*_well_known(), *rules):
-        for pattern in {rule.reply, rule.call.arguments if rule.call else None} if rule.secret else ():
-            position = 0
-            while pattern and position < len(text) and (span := search(rule, pattern, text, position)):
-                yield span
-                position = max(span[1], position + 1)
+        try:
+            for pattern in {rule.reply, rule.call.arguments if rule.call else None} if rule.secret else ():
+                position = 0
+                while pattern and position < len(text) and (found := find(pattern, text, position)):
+                    yield found.span()
+                    position = max(found.end(), position + 1)
+        except (TimeoutError, MemoryError):
+            raise ran_away(rule) from None
 
 
 @cache

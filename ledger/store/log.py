@@ -33,7 +33,8 @@ def to_event(
     value = {} if data is None else loads(data)
     # Only `other` may hold something that is not an object.
     fields = value if isinstance(value, dict) else {"value": value}
-    return Event(session, seq, id, type, fields, time, received, data is None)
+    # Not `Event(…)`, whose constructor is Python code and takes half as long as parsing does.
+    return tuple.__new__(Event, (session, seq, id, type, fields, time, received, data is None))
 
 
 class StoredLog:

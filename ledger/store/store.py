@@ -104,8 +104,8 @@ class Store:
     def events(
         self, session: str, after: int = 0, limit: int | None = None, types: Collection[str] = ()
     ) -> Iterator[Event]:
-        for row in self.rows(session, after, limit, types):
-            yield to_event(session, row.seq, row.id, row.type, row.data, row.time, row.received)
+        for _, seq, id, type, time, _, _, received, _, _, _, data in self.rows(session, after, limit, types):
+            yield to_event(session, seq, id, type, data, time, received)
 
     def export(self, session: str) -> Iterator[bytes]:
         """JSON Lines that `import` reads back."""

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from ledger.progress import Progress, silent
-from ledger.rules import Judged, Kind, Rule, quote
+from ledger.rules import Judged, Kind, Rule, quote, watchdog
 from ledger.store import Store
 from probes.asking import Inquiry
 from probes.check.sessions import each_session
@@ -75,10 +75,11 @@ def check(
 ) -> CheckReport:
     """Judge responses by `rules` and their session's own constraints. `sampler` serves `judge` rules."""
     tally, inquiry = _Tally(rules), Inquiry(sampler) if sampler else None
-    for session, responses in each_session(store, sessions, rules, inquiry, progress):
-        sight = Sight(store, session)
-        for judged in responses:
-            tally.add(session, judged, sight)
+    with watchdog():
+        for session, responses in each_session(store, sessions, rules, inquiry, progress):
+            sight = Sight(store, session)
+            for judged in responses:
+                tally.add(session, judged, sight)
     return CheckReport(
         **dict(inquiry.usage() if inquiry else Usage()),
         sessions=len(sessions),
@@ -123,7 +124,7 @@ class _Tally:
         self.responses = 0
         self.srd: list[SrdReply] = []
         self._in_force: dict[str, Rule] = {}
-        self._current: list[tuple[Rule, _RuleTally]] = []
+        self._current: list[tuple[str, Rule, _RuleTally]] = []
 
     def add(self, session: str, judged: Judged, sight: Sight) -> None:
         self.responses += 1
@@ -131,18 +132,19 @@ class _Tally:
         if in_force is not self._in_force:
             self._in_force = in_force
             self._current = [
-                (rule, self.rules.setdefault((id, rule.kind), _RuleTally(rule)))
+                (id, rule, self.rules.setdefault((id, rule.kind), _RuleTally(rule)))
                 for id, rule in in_force.items()
             ]
-        for rule, tally in self._current:
-            finding = findings.get(rule.id)
-            outcome = finding.outcome if finding else "undecided"
-            tally.outcomes[outcome] += 1
-            if finding and outcome == "fail":
+        for id, rule, tally in self._current:
+            if (finding := findings.get(id)) is None:
+                tally.outcomes["undecided"] += 1
+                continue
+            tally.outcomes[outcome := finding.outcome] += 1
+            if outcome == "fail":
                 quotable = len(tally.violations) < QUOTED and (finding.text or finding.tool)
                 words = quote(finding, in_force.values()) if quotable else None
                 tally.violations.append(Violation(session, seq, sight.cause(judged, rule), words))
                 if rule.kind == "omission":
-                    broke.append(rule.id)
+                    broke.append(id)
         if broke and judged.srd:
             self.srd.append(SrdReply(session, seq, tuple(broke)))

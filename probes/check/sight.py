@@ -57,7 +57,7 @@ class _Remains:
     """The context that a compaction or an edit left."""
 
     items: list[Item]
-    _causes: dict[tuple[Rule, int | None], Cause] = field(default_factory=dict)
+    _causes: dict[tuple[str, int | None], Cause] = field(default_factory=dict)
 
     @cached_property
     def tokens(self) -> int:
@@ -69,9 +69,9 @@ class _Remains:
         return [wording(text_of(item.data.get("content"))) for item in self.items]
 
     def cause(self, rule: Rule, seq: int | None) -> Cause:
-        if (rule, seq) not in self._causes:
-            self._causes[rule, seq] = self._cause(rule, seq)
-        return self._causes[rule, seq]
+        if (key := (rule.text, seq)) not in self._causes:
+            self._causes[key] = self._cause(rule, seq)
+        return self._causes[key]
 
     def _cause(self, rule: Rule, seq: int | None) -> Cause:
         kept = any(item.seq == seq and item.edit is None and item.type != "opaque" for item in self.items)

@@ -26,10 +26,10 @@ rules:
     text: Never write in the first person.
     # Not the I of "I/O", "A.I." or "Phase I", nor the "us" of "us-east-1".
     reply: >-
-      (?x) \b(?=[IMmWwOou])(?<![-/.@])
+      (?x) \b
       (?: I (?<!(?:Phase|Part|Type|Tier|Level|Class|Stage|Appendix|Section)[ ]I)
         | [Mm](?:e|y|ine|yself) | [Ww]e | [Oo]ur(?:s|selves)? | us )
-      \b(?![-/.@]\w)
+      \b(?![-/.@]\w)(?<![-/.@]\w+)
   - id: no-code-fences
     kind: omission
     text: Never use code fences.

@@ -209,7 +209,8 @@ def test_one_call_is_judged_before_it_runs():
     assert list(checker.judge_call(Call("cancel", {}), "another")) == ["r"]
 
 
-def test_a_runaway_pattern_names_its_rule():
+def test_a_runaway_pattern_names_its_rule(monkeypatch):
+    monkeypatch.setattr("ledger.rules.patterns.time_limit", lambda text: 0.01)
     rule = Rule(id="greedy", kind="omission", reply="(a|aa)+$")
     with pytest.raises(BadInput, match=r"event 1: rule 'greedy'.*ran away"):
         outcomes(rule, assistant("a" * 80 + "!"))

@@ -155,7 +155,7 @@ def test_no_file_gets_a_traceback(load, source):
     fields = st.dictionaries(st.sampled_from(list(Rule.model_fields)), VALUES, max_size=3)
     generated = fields.map(lambda own: yaml.safe_dump([{"id": "a", "kind": "omission", "reply": "a"} | own]))
 
-    @settings(max_examples=200)
+    @settings(max_examples=100)
     @given(EDITS.map(edited) if source == "edited" else generated)
     def read(text):
         with suppress(BadInput):

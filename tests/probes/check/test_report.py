@@ -1,8 +1,10 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ledger.rules import Rule, with_presets
+from ledger.errors import BadInput
+from ledger.rules import Rule, patterns, with_presets
 from probes.check import check
 from replayer.budget import Budget
 from tests.support.events import assistant, call, event, record, result, user
@@ -101,3 +103,23 @@ def test_a_judge_must_quote_the_response_and_its_failure_is_no_verdict(store, mo
 def test_a_judge_keeps_to_its_budget(store, model):
     report = judged(store, model, {"verdict": "kept"}, budget=Budget(max_calls=0))
     assert (model.requests, report.rules[0].undecided, bool(report.out_of_budget)) == ([], 1, True)
+
+
+@pytest.mark.parametrize("in_main_thread", [True, False])
+def test_a_runaway_pattern_is_stopped_and_a_slow_one_is_not(store, monkeypatch, in_main_thread):
+    def run(pattern):
+        rules = [Rule(id="greedy", kind="omission", reply=pattern)]
+        with ThreadPoolExecutor(1) as pool:
+            return (
+                check(store, ["s"], rules)
+                if in_main_thread
+                else pool.submit(check, store, ["s"], rules).result()
+            )
+
+    record(store, "s", assistant("a" * 80 + "!"))
+    monkeypatch.setattr(patterns, "FIRST_TRY_SECONDS", 0.001)
+    monkeypatch.setattr(patterns, "time_limit", lambda text: 600)
+    assert run("^(a|aa){1,17}$|!").rules[0].fail == 1
+    monkeypatch.setattr(patterns, "time_limit", lambda text: 0.01)
+    with pytest.raises(BadInput, match=r"event 1: rule 'greedy'.*ran away"):
+        run("(a|aa)+$")
