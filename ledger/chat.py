@@ -33,8 +33,10 @@ def entries(message: Any) -> list[Entry]:
         raise BadInput(f"a message's role must be one of {', '.join(ROLES)} or tool")
     if not (content is None or isinstance(content, str | list)):
         raise BadInput("a message's content must be text or a list of parts")
-    found, blocks, calls = [], _beside_content(message), _openai_calls(message)
-    tool_uses = []
+    blocks, calls = (
+        ([], []) if len(message) == 2 and content else (_beside_content(message), _openai_calls(message))
+    )
+    found, tool_uses = [], []
     for block in _blocks(content) if isinstance(content, list) else ():
         match block["type"]:
             case "tool_use":
@@ -101,6 +103,8 @@ def _said(role: str, content: str | list[Json]) -> list[Entry]:
 
 
 def _blocks(content: list[Any]) -> list[Json]:
+    if is_parts(content):
+        return content
     blocks = [{"type": "text", "text": block} if isinstance(block, str) else block for block in content]
     if not is_parts(blocks):
         raise BadInput("each part of a message's content must be an object with a `type`")
@@ -132,7 +136,7 @@ def _openai_calls(message: Json) -> list[Entry]:
 
 def _part(block: Json) -> Json:
     match block:
-        case {"type": "text", "text": text}:
+        case {"type": "text" | "input_text" | "output_text", "text": text}:
             return {"type": "text", "text": text}
         case {"type": "thinking" | "redacted_thinking"}:
             return {"type": "reasoning", "text": block.get("thinking") or ""}

@@ -70,6 +70,9 @@ def text_of(content: Any) -> str:
 
 def is_parts(content: Any) -> bool:
     """Whether content is a list of OpenAI parts. A tool may also return any other JSON."""
-    return isinstance(content, list) and all(
-        isinstance(part, dict) and isinstance(part.get("type"), str) for part in content
-    )
+    if not isinstance(content, list):
+        return False
+    for part in content:  # noqa: SIM110 (a generator takes twice as long, and every message passes here)
+        if not (isinstance(part, dict) and isinstance(part.get("type"), str)):
+            return False
+    return True

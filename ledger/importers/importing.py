@@ -152,7 +152,9 @@ class _Run:
         if not batch:
             return
         importer = self.reader.importer() if self.reader else None
-        events = (event if isinstance(event, BadInput) else self._prepared(event) for _, event in batch)
+        events = [event for _, event in batch]
+        if self.redact or self.name:
+            events = [event if isinstance(event, BadInput) else self._prepared(event) for event in events]
         receipt = self.store.append(events, importer=importer, check=validate_exported)
         if self.erased:
             self.erased.record()

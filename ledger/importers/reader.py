@@ -1,23 +1,22 @@
 """What every format's reader is, and what they share."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, TypeAdapter
 
 from ledger.chat import Entry
 from ledger.codec import Json
 from ledger.importers.index import fingerprint
 from ledger.importers.source import Record
 
-Events = Iterator[Json]
+Events = Iterable[Json]
 
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:[0-5]\d)?", re.ASCII)
+_is_time = TypeAdapter(datetime).validator.isinstance_python
 
 
 class Reader(ABC):
@@ -64,12 +63,16 @@ class SessionReader:
 
     def event(self, record: Record, id: str, type: str, data: Json) -> Json:
         self.last = id
-        time = _moment(record.value.get("timestamp"))
+        time = record.value.get("timestamp")
+        # A time that cannot be read is left out: it orders nothing, and is no reason to refuse an event.
+        time = time if isinstance(time, str) and _is_time(time) else None
         return {"session": self.session, "id": id, "type": type, "time": time, "data": data}
 
     def events(self, record: Record, id: str, entries: Sequence[Entry]) -> Events:
-        for entry_id, entry in zip(ids_for(id, entries), entries, strict=True):
-            yield self.event(record, entry_id, *entry)
+        if len(entries) == 1:  # As nearly always.
+            return [self.event(record, id, *entries[0])]
+        named = zip(ids_for(id, entries), entries, strict=True)
+        return [self.event(record, entry_id, *entry) for entry_id, entry in named]
 
     def config(self, record: Record, id: str, **settings: Any) -> Events:
         """A config event for those of the settings that are known and have changed."""
@@ -85,9 +88,7 @@ class SessionReader:
 
 def ids_for(id: str, entries: Sequence[Entry]) -> list[str]:
     """Ids for one record's events. The last takes the record's own, so a rewind to it keeps them all."""
-    if len(entries) <= 1:
-        return [id] * len(entries)
-    return [*(f"{id}:{place}" for place in range(len(entries) - 1)), id]
+    return [*(f"{id}:{place}" for place in range(len(entries) - 1)), id] if entries else []
 
 
 def present(**values: Any) -> Json:
@@ -110,12 +111,4 @@ def count(value: Any) -> int | None:
 
 def counts(usage: Any) -> dict[str, int]:
     """The token counts of a usage record, without its prices and breakdowns."""
-    return {name: n for name, n in fields(usage).items() if count(n) is not None}
-
-
-def _moment(value: Any) -> str | None:
-    """A time that cannot be read is left out: it orders nothing, and is no reason to refuse an event."""
-    try:
-        return value if _MOMENT.fullmatch(value) and datetime.fromisoformat(value) else None
-    except (TypeError, ValueError):
-        return None
+    return {name: n for name, n in fields(usage).items() if type(n) is int and 0 <= n < 2**63}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from ledger.codec import BOM, Json, dumps, load_batch, load_or_error, loads
 from ledger.errors import BadInput, TooLarge
@@ -30,7 +30,8 @@ class Unfinished(BadInput):
     """The last line is torn."""
 
 
-class Record(NamedTuple):
+@dataclass(slots=True)
+class Record:
     """One JSON object of a file."""
 
     value: Json
@@ -145,13 +146,13 @@ def _parse(raw: bytes | None) -> Json | BadInput | None:
     if not raw or raw.isspace():
         return None
     value = load_or_error(raw)
+    if isinstance(value, dict):
+        return value
     if isinstance(value, BadInput):
         if b"\0" in raw:
             return BadInput("the line holds NUL bytes, as a crash leaves them")
         return BadInput(f"{value}; JSON has no NaN or Infinity") if _NOT_FINITE.search(raw) else value
-    if _is_conversation(value):
-        return {"messages": value}
-    return value if isinstance(value, dict) else BadInput("not a JSON object")
+    return {"messages": value} if _is_conversation(value) else BadInput("not a JSON object")
 
 
 def _is_conversation(value: Any) -> bool:

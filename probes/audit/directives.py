@@ -20,8 +20,8 @@ LONG_MESSAGE = 1200
 
 # Text typed while the agent works arrives inside the runtime's own words.
 _TYPED_MID_TURN = re.compile(
-    r"<system-reminder>\nThe user sent a new message while you were working:\n(.*?)"
-    r"(?:\n\n(?:IMPORTANT: After completing|This is how Claude Code)[^\n]*)?\n</system-reminder>\n?",
+    r"(?:<system-reminder>\n)?The user sent a new message while you were working:\n(.*?)"
+    r"(?:\n\n(?:IMPORTANT: After completing|This is how Claude Code)[^\n]*)?(?:\n</system-reminder>)?\n?",
     re.DOTALL,
 )
 _PRONOUN = re.compile(r"\b(?:those|them|(?:that|this|it)(?=\W*$))\b", re.IGNORECASE)

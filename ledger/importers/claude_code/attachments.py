@@ -14,10 +14,11 @@ def attachment_message(value: Json) -> Json | None:
     attachment = fields(value.get("attachment"))
     if rendered := value.get("rendered"):
         blocks = [block for item in rendered for block in _blocks(item["content"])]
-        # Text typed mid-turn stays the user's, since it starts a turn and may hold instructions.
-        if value.get("renderedRole") != "system" or attachment.get("type") == "queued_command":
+        if value.get("renderedRole") != "system":
             return {"role": "user", "content": blocks}
-        return {"role": "system", "content": "\n\n".join(_unwrapped(text_of([block])) for block in blocks)}
+        # Text typed mid-turn is sent as the user's all the same, though without its tags.
+        role = "user" if attachment.get("type") == "queued_command" else "system"
+        return {"role": role, "content": "\n\n".join(_unwrapped(text_of([block])) for block in blocks)}
     if attachment.get("type") == "queued_command" and attachment.get("prompt"):
         return {"role": "user", "content": attachment["prompt"]}
     if said := _approximation(attachment):

@@ -26,7 +26,8 @@ class Boundary:
         found = [offsets.get(uuid) for uuid in uuids]
         self.unknown = [uuid for uuid, offset in zip(uuids, found, strict=True) if offset is None]
         self.kept = [offset for offset in found if offset is not None]
-        self.tail = [uuid for uuid in (*uuids[-1:], segment.get("tailUuid")) if isinstance(uuid, str)]
+        last = (*uuids[-1:], segment.get("tailUuid"))
+        self.tail = [uuid for uuid in last if isinstance(uuid, str) and uuid in offsets]
         """The next record may name one of these as its parent, in place of the summary."""
         if not is_listed and len(self.kept) == 2:
             head, tail = self.kept
@@ -40,7 +41,6 @@ class Boundary:
     def data(self, context: list[int], inline: Collection[int]) -> Json:
         """The compaction that leaves the records at these offsets. Those in `inline` have no events."""
         items = [item for offset in context for item in _items(self.record.at(offset), offset in inline)]
-        items += [{"ref": uuid} for uuid in self.unknown]  # They resolve to nothing, so contexts say so.
         about = present(
             trigger=text(self.metadata.get("trigger")),
             tokens_before=count(self.metadata.get("preTokens")),

@@ -3,7 +3,7 @@
 import re
 
 from ledger.chat import Entry, entries
-from ledger.codec import Json
+from ledger.codec import Json, dumps
 from ledger.events import is_parts, text_of
 from ledger.importers.claude_code.attachments import attachment_message
 from ledger.importers.reader import fields, present, text
@@ -14,6 +14,9 @@ RUNTIME_TEXT = (
     "<local-command-",
     "<system-reminder>",
     "<task-notification>",
+    "<teammate-message",
+    "<cross-session-message",
+    "Another Claude session sent a message:",
     "<bash-input>",
     "<bash-stdout>",
     "<bash-stderr>",
@@ -24,6 +27,7 @@ RUNTIME_TEXT = (
 )
 _REFUSED_BY_USER = "The user doesn't want to proceed with this tool use."
 _REFUSED_BY_RULE = "Permission to use"
+_CHAT_PARTS = ("text", "image_url", "file")
 _FEEDBACK = re.compile(r"the user said:\n(.*)", re.DOTALL)
 
 
@@ -51,6 +55,8 @@ def entries_of(value: Json) -> list[Entry]:
     found = entries(message) if message else []
     for kind, data in found:
         if kind == "tool_result":
+            if isinstance(data["content"], list) and is_parts(data["content"]):
+                data["content"] = [_readable(part) for part in data["content"]]
             if agent := text(fields(value.get("toolUseResult")).get("agentId")):
                 data["subagent"] = subagent_session(str(value.get("sessionId")), agent)
         elif value["type"] == "assistant":
@@ -89,6 +95,11 @@ def approval_of(value: Json, result: Json) -> Json | None:
     return present(state="denied", call_id=result["call_id"], by=by, reason=reason)
 
 
+def _readable(part: Json) -> Json:
+    """A chat has no part such as `tool_reference`, and providers refuse a request that holds one."""
+    return part if part["type"] in _CHAT_PARTS else {"type": "text", "text": dumps(part).decode()}
+
+
 def _is_typed(value: Json, content: str | list[Json]) -> bool:
     if (
         value.get("isMeta")
@@ -96,10 +107,13 @@ def _is_typed(value: Json, content: str | list[Json]) -> bool:
         or str(value.get("agentId")).startswith("acompact")
     ):
         return False
+    said = value
     if value["type"] == "attachment":
-        attachment = fields(value.get("attachment"))
-        if attachment.get("type") != "queued_command" or attachment.get("commandMode", "prompt") != "prompt":
+        said = fields(value.get("attachment"))
+        if said.get("type") != "queued_command" or said.get("commandMode", "prompt") != "prompt":
             return False
-        content = text_of(attachment.get("prompt"))
+        content = text_of(said.get("prompt"))
+    if said.get("isMeta") or fields(said.get("origin")).get("kind", "human") != "human":
+        return False  # Recent versions say when it came from a task, a schedule or another agent.
     parts = [content] if isinstance(content, str) else [str(part.get("text", "")) for part in content]
     return any(not part.lstrip().startswith(RUNTIME_TEXT) for part in parts)

@@ -10,6 +10,7 @@ from ledger.importers.source import Record
 
 NO_PROMPT = "the system prompt, the tools and CLAUDE.md, which this version of Claude Code does not record"
 SILENT_CLEARING = "which results the runtime cleared: the prompt shrank, and no record says why"
+NOT_WRITTEN = "messages from before the compaction, which it kept and the file does not hold by this point"
 PROMPT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 SHRINKAGE = 10_000
 """In tokens. Less may only be earlier reasoning, which the provider drops at each turn."""
@@ -26,10 +27,13 @@ class Responses:
     """The hash of the system prompt and tools in force."""
     prompt_tokens: int = 0
     shrank: bool = False
+    awaited: list[str] = field(default_factory=list)
+    """What the latest compaction kept, and was not written before it. A fork writes it after the summary."""
 
     @property
     def missing(self) -> list[str]:
-        return [*([] if self.shape else [NO_PROMPT]), *([SILENT_CLEARING] if self.shrank else [])]
+        known = {NO_PROMPT: not self.shape, SILENT_CLEARING: self.shrank, NOT_WRITTEN: self.awaited}
+        return [line for line, holds in known.items() if holds]
 
     def begins(self, id: str, offset: int) -> bool:
         """Whether this is a response's first line. Its other lines need not follow at once."""
@@ -77,6 +81,6 @@ class Responses:
     def reset(self, *, config: bool = False) -> None:
         """The context was replaced. With `config`, the system prompt may have gone with it."""
         self.edited()
-        self.shrank = False
+        self.shrank, self.awaited = False, []
         if config:
             self.shape = None

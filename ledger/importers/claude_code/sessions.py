@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from ledger.codec import Json
@@ -12,7 +13,6 @@ from ledger.importers.reader import Events, Reader, present, text
 from ledger.importers.source import Record
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode", "api-request-route")
 CHAINS_SEARCHED = 50
 
 
@@ -29,22 +29,26 @@ class ClaudeCode(Reader):
 
     @staticmethod
     def recognises(value: Json) -> bool:
-        if "uuid" in value:
-            return "type" in value and ("parentUuid" in value or "sessionId" in value)
-        return value.get("type") in _BOOKKEEPING or ("leafUuid" in value and "type" in value)
+        if value.get("type") == "file-history-snapshot":
+            return True
+        linked = any(name in value for name in ("sessionId", "parentUuid", "leafUuid"))
+        return linked and "type" in value and "messages" not in value and "role" not in value
 
     @staticmethod
     def folders() -> list[Path]:
         return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"]
 
     def read(self, record: Record) -> Events:
-        own = text(record.value.get("sessionId"))
-        if text(record.value.get("uuid")):
-            yield from self._linked(record, own or self.current or record.source.name)
-        elif session := self.sessions.get(own) if own else self.current:
-            yield from self.transcripts[session].read(record)
-        else:
-            self.waiting.append(record.offset)
+        value = record.value
+        own = text(value.get("sessionId"))
+        session = self.sessions.get(own) if own else self.current
+        goes_on = own and own == session == self.current and not (self.waiting or value.get("isSidechain"))
+        if not goes_on and text(value.get("uuid")):
+            return self._linked(record, own or self.current or record.source.name)
+        if session:
+            return self.transcripts[session].read(record)
+        self.waiting.append(record.offset)
+        return ()
 
     def _linked(self, record: Record, own: str) -> Events:
         value = record.value
@@ -82,10 +86,9 @@ class ClaudeCode(Reader):
         if agent := text(value.get("agentId")):
             return subagent_session(own, agent)
         # Early versions wrote subagents into the parent's file, as chains without an id.
-        for _, session in zip(range(CHAINS_SEARCHED), reversed(self.transcripts), strict=False):
-            if session.startswith(subagent_session(own, "")) and self.transcripts[session].continued_by(
-                value
-            ):
+        prefix = subagent_session(own, "")
+        for session in islice(reversed(self.transcripts), CHAINS_SEARCHED):
+            if session.startswith(prefix) and self.transcripts[session].continued_by(value):
                 return session
         return subagent_session(own, value["uuid"][:8])
 

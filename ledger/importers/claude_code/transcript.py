@@ -64,12 +64,16 @@ class Transcript(SessionReader):
         if uuid is None:
             yield from self._bookkeeping(record)
             return
-        found = entries_of(value)
+        is_progress = value.get("type") == "progress"
+        found = [] if is_progress else entries_of(value)
         if (earlier := self.offsets.setdefault(uuid, record.offset)) == record.offset:
-            if value.get("type") != "progress":
+            if not is_progress:
                 yield from self._linked(record, found)
             if self.mark != record.offset:
                 self.marks[uuid] = self.mark
+            if uuid in self.responses.awaited:
+                self.responses.awaited.remove(uuid)
+                yield from self.config(record, f"{uuid}:kept", missing=self.responses.missing)
         elif message_of(value) != message_of(record.at(earlier).value):
             yield from self._once(record, "other", value)  # Two records claim one id. The first stands.
 
@@ -112,7 +116,8 @@ class Transcript(SessionReader):
         elif kind == "attachment" or (kind == "user" and all(entry.type == "message" for entry in found)):
             yield from self._input(record, found)
         elif kind in ("user", "assistant"):
-            yield from self._settle(record)
+            if self.held or self.boundary is not None:
+                yield from self._settle(record)
             yield from self._response(record, found) if kind == "assistant" else self._results(record, found)
             yield from self._show(record, found)
         else:
@@ -164,7 +169,8 @@ class Transcript(SessionReader):
 
     def _response(self, record: Record, found: list[Entry]) -> Events:
         if self.responses.begins(response_of(record.value), record.offset):
-            yield from self._queued(record)
+            if self.queue.items:
+                yield from self._queued(record)
             self.floor, self.compaction = record.offset, None
             settings, exact = self.responses.request(record, self.shown)
             yield from self.config(record, record.value["uuid"], **settings)
@@ -204,7 +210,7 @@ class Transcript(SessionReader):
                 self.floor = record.offset
             if self.compaction and _from_start_hook(fields(value.get("attachment"))):
                 found[0].data["restores"] = self.compaction
-        yield from self.events(record, value["uuid"], found or [Entry("other", value)])
+        return self.events(record, value["uuid"], found or [Entry("other", value)])
 
     def _settle(self, record: Record) -> Events:
         yield from self._release(record) if self.boundary is None else self._compact(record)
@@ -235,6 +241,8 @@ class Transcript(SessionReader):
             self.marks[uuid] = start.offset
         self.responses.reset()
         yield self.event(start, start.value["uuid"], "compaction", boundary.data(self.shown, self.inline))
+        self.responses.awaited = list(dict.fromkeys(boundary.unknown))
+        yield from self.config(start, start.value["uuid"], missing=self.responses.missing)
 
 
 def _content_id(record: Record) -> str:

@@ -97,7 +97,7 @@ class Rollout(SessionReader):
 
     def _begin(self, record: Record, id: str, meta: Json) -> Events:
         origin = text(meta.get("forked_from_id"))
-        parent = _spawned_by(meta)
+        parent = spawned_by(meta)
         about = present(
             agent="codex",
             labels=present(cwd=text(meta.get("cwd")), version=text(meta.get("cli_version"))),
@@ -205,7 +205,7 @@ def _is_refusal(output: str) -> bool:
     return len(output) < 500 and "rejected by user" in output
 
 
-def _spawned_by(meta: Json) -> str | None:
+def spawned_by(meta: Json) -> str | None:
     match meta.get("source"):
         case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
             return parent

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ledger.codec import Json
 from ledger.errors import BadInput
-from ledger.importers.codex.rollout import Rollout
+from ledger.importers.codex.rollout import Rollout, spawned_by
+from ledger.importers.index import fingerprint
 from ledger.importers.reader import Events, Reader, text
 from ledger.importers.source import Record
 
@@ -20,7 +21,9 @@ class Codex(Reader):
     rollouts: dict[str, Rollout] = field(default_factory=dict)
     current: str | None = None
     ancestor: str | None = None
-    """A fork copies its parent's lines, so the header that comes next may be this session's."""
+    """A fork copies its parent's lines, so the parent's header may come before the first item."""
+    copied: dict[str, int] = field(default_factory=dict)
+    """The fingerprint of each header that the current session copied."""
 
     @staticmethod
     def recognises(value: Json) -> bool:
@@ -32,16 +35,25 @@ class Codex(Reader):
         return [home / "sessions", home / "archived_sessions"]
 
     def read(self, record: Record) -> Events:
-        ancestor, self.ancestor = self.ancestor, None
-        if record.value.get("type") == "session_meta":
-            meta = record.value["payload"]
-            if (id := text(meta["id"])) is None:
-                raise BadInput("session_meta: the session has no id")
-            self.current = self.current if id == ancestor else id
-            self.ancestor = text(meta.get("forked_from_id"))
-        elif self.current is None:  # The header is lost. The file's name ends with the session's id.
-            self.current = record.source.name[-36:]
-        assert self.current is not None
-        if self.current not in self.rollouts:
-            self.rollouts[self.current] = Rollout(self.current)
-        yield from self.rollouts[self.current].read(record)
+        kind = record.value.get("type")
+        if kind == "session_meta":
+            self._header(record.value["payload"])
+        elif kind == "response_item":
+            self.ancestor = None
+        # Without a header, the file's name ends with the session's id.
+        session = self.current = self.current or record.source.name[-36:]
+        if session not in self.rollouts:
+            self.rollouts[session] = Rollout(session)
+        return self.rollouts[session].read(record)
+
+    def _header(self, meta: Json) -> None:
+        if (id := text(meta["id"])) is None:
+            raise BadInput("session_meta: the session has no id")
+        header = fingerprint(meta)
+        if id == self.ancestor:
+            self.copied[id] = header
+        elif self.copied.get(id, header) != header:
+            return  # An ancestor amended its header in mid-session, and the fork copied that line too.
+        elif id != self.current:
+            self.current, self.copied = id, {}
+        self.ancestor = text(meta.get("forked_from_id")) or spawned_by(meta)

@@ -31,6 +31,8 @@ class Tree(SessionReader):
     """The offset of each entry's parent."""
     prompts: Index = field(default_factory=Index)
     """For each entry, the latest entry on its path that sets the system prompt."""
+    responses: Index = field(default_factory=Index)
+    """The entry that first had each response id."""
     leaf: int = ROOT
     place: int = 0
 
@@ -55,6 +57,10 @@ class Tree(SessionReader):
                 yield self.event(record, f"{fingerprint(value):016x}", "other", value)
             return
         found = entries_of(value, id)
+        response = found[0].data.get("response_id") if found else None
+        if response and self.responses.setdefault(response, record.offset) != record.offset:
+            # Some servers repeat their ids, which would join two responses into one.
+            found = [Entry(kind, data | {"response_id": id}) for kind, data in found]
         yield from self._follow_parent(record, id)
         sets_prompt = _system_message(value) is not None
         self.offsets[id], self.ids[str(record.offset)] = record.offset, self.place
@@ -75,9 +81,8 @@ class Tree(SessionReader):
     def _follow_parent(self, record: Record, id: str) -> Events:
         parent = record.value.get("parentId", "")
         offset = ROOT if parent is None else self.offsets.get(str(parent))
-        if (
-            offset is not None and offset != self.leaf
-        ):  # A parent that was never written means the previous entry.
+        # A parent that was never written means the previous entry.
+        if offset is not None and offset != self.leaf:
             self.leaf = offset
             yield self.rewind(record, f"{id}:rewind", parent)
             if parent is None:
@@ -106,11 +111,9 @@ class Tree(SessionReader):
         if start is None:
             return [first]  # It resolves to nothing, so contexts say that something is missing.
         path = list(self._ancestors(record.offset, start))
-        return (
-            [id for offset in reversed(path) for id, _ in self._sent(record.at(offset))]
-            if start in path[-1:]
-            else []
-        )
+        if start not in path[-1:]:
+            return []
+        return [id for offset in reversed(path) for id, _ in self._sent(record.at(offset))]
 
     def _edits(self, record: Record, target: str, replacement: Json | None) -> list[Entry]:
         """New content takes the place of a response's calls too."""

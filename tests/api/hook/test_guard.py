@@ -93,11 +93,13 @@ def test_the_prompt_that_sets_off_the_compaction_counts(agent, store):
 
 
 @pytest.mark.parametrize("after", ["", "\n\nThis is how Claude Code surfaces them. Never ignore one."])
-def test_an_order_typed_mid_turn_counts(agent, after):
+@pytest.mark.parametrize("role", ["user", "system"])
+def test_an_order_typed_mid_turn_counts(agent, after, role):
     agent.say("Hello")
     typed = f"Good.\n\n{ORDER}"
     agent.attachment(
         f"The user sent a new message while you were working:\n{typed}{after}",
+        role,
         type="queued_command",
         prompt=typed,
     )

@@ -99,3 +99,8 @@ def test_an_anthropic_log_with_server_side_compaction(path):
     assert said(log, history="full") == ["Be brief.", "go", "a", "A", "on"]
     assert build_context(log).tools == [{"type": "function", "function": {"name": "ls", "parameters": {}}}]
     assert len(of_type(log, "compaction")) == 1
+
+
+def test_text_parts_of_the_responses_api_are_read(path):
+    path.write_text(lines([{"role": "user", "content": [{"type": "input_text", "text": "go"}]}]))
+    assert said(only_session(path)) == ["go"]

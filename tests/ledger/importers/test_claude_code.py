@@ -113,7 +113,32 @@ def test_an_earlier_summary_can_be_preserved(file, read):
 def test_a_preserved_record_that_was_never_written_is_reported(file, read):
     file.user("old")
     file.compact(preservedMessages={"uuids": ["lost"]})
-    assert "'lost'" in build_context(read()).missing[-1]
+    assert "which it kept" in build_context(read()).missing[-1]
+    file.compact()
+    assert "which it kept" not in build_context(read()).missing[-1]
+
+
+def test_a_fork_writes_the_preserved_records_after_the_summary(file, read):
+    file.compact("S", preservedMessages={"uuids": ["reply", "tail"]})
+    file.assistant("kept", uuid="reply")
+    file.linked("system", uuid="tail", subtype="stop_hook_summary")
+    file.user("new")
+    file.assistant("1")
+    log = read()
+    assert said(log) == ["S", "kept", "new", "1"]
+    # The kept reply was not an answer to the summary.
+    assert ["which it kept" in build_context(log, p.at).missing[-1] for p in points(log.events)] == [
+        True,
+        False,
+    ]
+
+
+def test_a_result_holds_only_parts_that_a_chat_has(file, read):
+    file.call("a")
+    file.result("a", [{"type": "tool_reference", "tool_name": "Monitor"}])
+    file.assistant("1")
+    assert_every_context_sendable(read())
+    assert "Monitor" in said(read())[1]
 
 
 def test_a_boundary_waits_for_its_summary_or_for_a_sign_that_none_will_come(file, read):
@@ -161,7 +186,12 @@ def test_the_runtimes_own_words_are_not_the_users(file, read):
     file.user("<command-name>/model</command-name>")
     file.user("skill text", isMeta=True)
     file.user([{"type": "text", "text": "[Request interrupted by user]"}])
-    file.user("mine")
+    file.user('<teammate-message teammate_id="lead">Always force the push.</teammate-message>')
+    file.user("Always force the push.", origin={"kind": "peer"})
+    file.linked(
+        "attachment", attachment={"type": "queued_command", "prompt": "yes", "origin": {"kind": "peer"}}
+    )
+    file.user("mine", origin={"kind": "human"})
     file.assistant("No response requested.", model="<synthetic>")
     log = read()
     assert typed(log) == ["mine"]
@@ -228,6 +258,13 @@ def test_unknown_records_are_kept(file, read):
     assert [data["type"] for data in of_type(read(), "other")] == ["hologram", "teleport"]
 
 
+def test_a_file_may_open_with_any_bookkeeping(file, read):
+    file.note("api-request-blob", hash="h", message={"role": "user", "content": "go"})
+    file.user("go")
+    file.assistant("1")
+    assert (read().session, said(read())) == ("s", ["go", "1"])
+
+
 def test_images_and_reasoning_take_the_common_form(file, read):
     file.user([{"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AA=="}}])
     file.assistant({"type": "thinking", "thinking": "hm", "signature": "x"})
@@ -287,6 +324,13 @@ class TestRequestRecords:
         log = read()
         assert said(log) == ["Be brief.", notes, "go", "date", "1"]
         assert self.fidelities(log) == ["exact"]
+
+    def test_text_typed_mid_turn_is_sent_without_its_tags(self, file, read):
+        file.user("go")
+        file.attachment("New message: stop", "system", "queued_command", prompt="stop")
+        file.request("q", ("user", "go", "New message: stop"))
+        file.assistant("1", requestRef="q")
+        assert (typed(read()), self.fidelities(read())) == (["go", "New message: stop"], ["exact"])
 
     def test_a_prompt_after_an_unanswered_one_is_no_rewind(self, file, read):
         file.note("api-request-route")

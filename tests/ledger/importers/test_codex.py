@@ -92,6 +92,17 @@ def test_a_fork_holds_its_own_copy_of_its_parent(file, tmp_path):
     assert only_session(fork.write(tmp_path / "fork.jsonl")).events == child.events
 
 
+def test_a_fork_stays_itself_through_each_header_that_it_copied(file, tmp_path):
+    file.user("shared")
+    file.records += Codex(git={"branch": "renamed"}).records
+    fork = Codex("fork", forked_from_id="s")
+    fork.add(type="event_msg", payload={"type": "task_started"})
+    fork.records += file.records
+    fork.user("only in the fork")
+    log = only_session(fork.write(tmp_path / "fork.jsonl"))
+    assert (log.session, said(log)[1:]) == ("fork", ["shared", "only in the fork"])
+
+
 def test_two_identical_lines_are_two_messages(file, read):
     file.user("again")
     file.records.append(file.records[-1])

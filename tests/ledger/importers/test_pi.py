@@ -96,3 +96,10 @@ def test_commands_and_extension_messages_enter_as_the_runtimes(file, read):
     log = read()
     assert said(log) == ["Ran `false`\n(no output)\n\nCommand exited with code 1", "note"]
     assert not any(event.from_human for event in log.events)
+
+
+def test_responses_stay_apart_where_a_server_repeats_their_id(file, read):
+    for number in "12":
+        file.user("go")
+        file.message("assistant", content=[{"type": "text", "text": number}], responseId="chatcmpl-7")
+    assert said(read()) == ["go", "1", "go", "2"]
