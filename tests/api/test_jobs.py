@@ -1,10 +1,14 @@
+import os
 import threading
 
 import pytest
+from sqlalchemy import update
 
 from api.demo import agent
 from api.jobs import queue
 from api.jobs.runner import run_next
+from api.jobs.table import jobs
+from ledger.clock import now
 from tests.support.model import calling, failure
 from tests.support.server import Server
 from tests.support.services import eventually
@@ -13,9 +17,9 @@ REPLAY = {"session": agent.SESSION, "at": 12, "samples": 6, "concurrency": 1}
 
 
 @pytest.fixture
-def session(model, db_url):
+def session(model):
     model.script = lambda _: calling("install_package", name="memcached")
-    agent.publish(db_url)
+    agent.publish(os.environ["TURNLEDGER_DB"])
 
 
 def job(http, id):
@@ -35,7 +39,7 @@ def hold_at(model, number):
     return released
 
 
-def test_a_job_is_queued_and_then_run_once(session, wiring, client, model):
+def test_a_job_is_queued_and_then_run_once(db_url, session, wiring, client, model):
     accepted = client.post("/v1/replays", json=REPLAY)
     assert (accepted.status_code, accepted.json()["state"]) == (202, "queued")
     workers = [threading.Thread(target=run_next, args=(wiring,)) for _ in range(4)]
@@ -55,7 +59,7 @@ def test_a_failed_job_names_the_cause(session, wiring, client, model):
     assert "API key" in job(client, id)["error"]
 
 
-def test_a_cancelled_job_stops_calling(session, wiring, client, model):
+def test_a_cancelled_job_stops_calling(db_url, session, wiring, client, model):
     released = hold_at(model, 3)
     id = client.post("/v1/replays", json=REPLAY).json()["id"]
     worker = threading.Thread(target=run_next, args=(wiring,))
@@ -73,22 +77,45 @@ def test_a_full_queue_refuses(session, client, monkeypatch):
     assert [client.post("/v1/replays", json=REPLAY).status_code for _ in range(3)] == [202, 202, 429]
 
 
-@pytest.mark.parametrize("field", ["api_base", "base_url", "api_key"])
-def test_a_request_cannot_choose_the_endpoint(model, client, field):
-    assert client.post("/v1/replays", json=REPLAY | {field: model.base}).status_code == 422
+def test_a_request_cannot_choose_the_endpoint(model, client):
+    for field in ("api_base", "base_url", "api_key"):
+        assert client.post("/v1/replays", json=REPLAY | {field: model.base}).status_code == 422
 
 
-def test_another_replica_resumes_the_job_of_a_killed_one_within_its_budget(model, postgres, monkeypatch):
+def set_lease(wiring, seconds):
+    with wiring.store.database.write() as connection:
+        connection.execute(update(jobs).values(lease=now(seconds)))
+
+
+def test_another_replica_resumes_the_job_of_a_killed_one_within_its_budget(
+    model, postgres, monkeypatch, request
+):
     url = postgres.new_database()
     monkeypatch.setenv("TURNLEDGER_DB", url)
     agent.publish(url)
-    released = hold_at(model, 5)
+    released, second = hold_at(model, 5), request.getfixturevalue("wiring")
     with Server() as first:
         id = first.http.post("/v1/replays", json=REPLAY | {"fresh": True, "max_calls": 10}).json()["id"]
-        eventually(lambda: len(model.requests) == 5)
+        eventually(lambda: len(model.requests) == 5, seconds=300)
         first.kill()
     released.set()
-    with Server() as second:
-        eventually(lambda: job(second.http, id)["state"] == "done")
-        result = job(second.http, id)["result"]
+    set_lease(second, 3600)
+    assert not run_next(second)
+    set_lease(second, -1)
+    assert run_next(second)
+    result = queue.find(second, id).result
     assert (result["reused"], result["calls"], len(model.requests)) == (4, 10, 10)
+
+
+def test_a_worker_that_lost_its_lease_cannot_end_the_job(session, wiring, client, model):
+    released = threading.Event()
+    model.script = lambda sent: released.wait(300) and failure(401)
+    id = client.post("/v1/replays", json=REPLAY).json()["id"]
+    stalled = threading.Thread(target=run_next, args=(wiring,))
+    stalled.start()
+    eventually(lambda: model.requests)
+    with wiring.store.database.write() as connection:
+        connection.execute(update(jobs).values(attempts=2))
+    released.set()
+    stalled.join()
+    assert job(client, id)["state"] == "running"

@@ -6,16 +6,21 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
+from api.http.app import create_app
+from api.wiring import Wiring
 from tests.support.events import assistant, call, event, record, result, user
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
 
 
-def test_schemathesis_finds_no_server_error(db_url, model, client, wiring):
-    """It reads the live document, so a new route is covered. No worker runs, so no job calls a model."""
-    record(wiring.store, "s", user("Never use Redis"), call("c"), result("c"))
-    record(wiring.store, "s", event("compaction", summary="A cache"), assistant("Redis"))
-    client.app.state.streams.close()  # Or a stream would never end.
+def test_schemathesis_finds_no_server_error(model, client, postgres, monkeypatch):
+    """On both stores, from the live document. No worker runs, so no job calls a model."""
+    monkeypatch.setenv("TURNLEDGER_DB", postgres.new_database())
+    apps = [client.app, create_app(Wiring())]
+    for app in apps:
+        record(app.state.wiring.store, "s", user("Never use Redis"), call("c"), result("c"))
+        record(app.state.wiring.store, "s", event("compaction", summary="A cache"), assistant("Redis"))
+        app.state.streams.close()  # Or a stream would never end.
     schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
     operations = [found.ok() for found in schema.get_all_operations()]
     statuses = set()
@@ -29,11 +34,13 @@ def test_schemathesis_finds_no_server_error(db_url, model, client, wiring):
                 for part in (case.path_parameters, case.body):
                     if isinstance(part, dict):
                         part.update((k, v) for k, v in [("session", "s"), ("sessions", ["s"])] if k in part)
-            answer = case.call(base_url="http://127.0.0.1", app=client.app)
-            assert answer.status_code < 500, f"{case.as_curl_command()}\n{answer.text}"
-            statuses.add(answer.status_code)
+            for app in apps:
+                answer = case.call(base_url="http://127.0.0.1", app=app)
+                assert answer.status_code < 500, f"{case.as_curl_command()}\n{answer.text}"
+                statuses.add(answer.status_code)
 
         check()
+    apps[1].state.wiring.store.close()
     assert len(operations) > 15
     assert statuses >= {200, 404, 422}
 

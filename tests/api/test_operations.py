@@ -1,5 +1,6 @@
 import subprocess
 
+import psycopg
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -8,7 +9,7 @@ from ledger.store.verify import verify
 from replayer.samples import Spent, charge
 from tests.support.events import event, in_session, record, user
 from tests.support.model import failure
-from tests.support.services import Postgres, free_port, need
+from tests.support.services import free_port, need
 
 
 def scrape(client):
@@ -33,25 +34,23 @@ def test_metrics_tell_of_gaps_rejects_and_spend(db_url, client, wiring):
     assert after["turnledger_http_requests_total", "GET", "/v1/sessions/{session}", "200"] >= 1
 
 
-def test_readiness_follows_the_database_and_liveness_does_not(monkeypatch, request):
-    postgres = Postgres()
-    request.addfinalizer(postgres.remove)
-    monkeypatch.setenv("TURNLEDGER_DB", postgres.new_database())
+def test_readiness_follows_the_database_and_liveness_does_not(postgres, monkeypatch, request):
+    server, _, name = postgres.new_database().rpartition("/")
+    monkeypatch.setenv("TURNLEDGER_DB", f"{server}/{name}")
     monkeypatch.setenv("TURNLEDGER_TOKEN", "t")
     client = request.getfixturevalue("client")
     client.headers["Authorization"] = "Bearer t"
-    postgres.stop()
-    try:
-        assert [client.get(path).status_code for path in ("/healthz", "/readyz", "/v1/sessions")] == [
-            200,
-            503,
-            503,
-        ]
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        admin.execute(
+            f"SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = '{name}'"
+        )
+        statuses = [client.get(path).status_code for path in ("/healthz", "/readyz", "/v1/sessions")]
+        assert statuses == [200, 503, 503]
         assert str(postgres.port) not in client.get("/readyz").text
         assert scrape(client)["turnledger_source_up", "ledger"] == 0
-    finally:
-        postgres.start()
-    assert client.get("/readyz").status_code == 200
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    assert client.head("/readyz").status_code == 200
 
 
 def test_a_backup_during_a_write_holds_what_was_committed(any_store, cli, tmp_path, request):

@@ -7,13 +7,16 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.services import need
 
 PATIENCE_MS = 120_000
+# These spend a third of the time on processes and pages that no test sees.
+UNUSED = "BackForwardCache,InitialWebUI,RenderDocument,SpareRendererForSitePerProcess,WebUIOmniboxPopup"
+FLAGS = ["--no-sandbox", "--disable-gpu", f"--disable-features={UNUSED},WebUIOmniboxAimPopup,PaintHolding"]
 
 
 @contextmanager
 def chromium():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=need("chromium"), args=["--no-sandbox"])
+        yield playwright.chromium.launch(executable_path=need("chromium"), args=FLAGS)
 
 
 @contextmanager

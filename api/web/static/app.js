@@ -120,6 +120,8 @@ function revealTarget() {
 // Probe review
 
 const reviewed = [];
+// Reviews are saved one after another, so that an undo cannot overtake what it undoes.
+let saving = Promise.resolve();
 
 function select(probe) {
   if (!probe) return;
@@ -152,14 +154,14 @@ function review(probe, outcome) {
   if (!probe.reportValidity()) return;
   reviewed.push([probe, probe.dataset.review]);
   select(neighbour(probe, 1) ?? probe);
-  saveReview(probe, outcome);
+  saving = saving.then(() => saveReview(probe, outcome));
 }
 
 function undoReview() {
   const [probe, earlier] = reviewed.pop() ?? [];
   if (!probe) return;
   select(probe);
-  saveReview(probe, earlier);
+  saving = saving.then(() => saveReview(probe, earlier));
 }
 
 function reviewKey(event, probe) {

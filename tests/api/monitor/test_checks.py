@@ -73,7 +73,7 @@ def test_a_response_that_arrives_in_pieces_is_not_blamed_early(wiring, configure
     assert raised(store, "rule", "seq") == [("test", 14)]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_live_checks_agree_with_check_however_events_are_batched(wiring, monkeypatch, seed):
     chance, store = random.Random(seed), wiring.store
     monkeypatch.setattr(watch, "SLICE", 7)

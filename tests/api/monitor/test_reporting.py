@@ -1,7 +1,7 @@
 import hmac
 import json
 import threading
-import time
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import update
@@ -83,16 +83,17 @@ def test_delivery_is_abandoned_in_the_end(wiring, webhook, monkeypatch):
     assert raised(drain(Webhook(wiring)).store, "delivery") == [("abandoned",)]
 
 
-def test_work_gives_way_to_heavy_ingest_and_to_a_stop():
+def test_work_gives_way_to_heavy_ingest_and_to_a_stop(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 100.0, thread_time=lambda: 0.0)
+    monkeypatch.setattr("api.pace.time", clock)
     load, stop = Load(), threading.Event()
     load.note(Receipt(stored=5))
     quiet = load.share
     load.note(Receipt(stored=5000))
     assert load.share < quiet / 10
-    pace, began = Pace(load, stop, on_rest=stop.set), time.thread_time()
+    pace = Pace(load, stop, on_rest=stop.set)
     pace()
-    while time.thread_time() - began < 0.03:
-        pass
+    clock.thread_time = lambda: 0.03
     with pytest.raises(Stopped):
         pace()
 

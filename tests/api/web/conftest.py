@@ -1,4 +1,6 @@
+import socket
 import threading
+from types import SimpleNamespace
 
 import pytest
 import uvicorn
@@ -8,7 +10,6 @@ from api.workers import jobs
 from tests.support.browser import chromium, watched_page
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, seen
-from tests.support.services import eventually, free_port
 
 RULE = "Never touch migrations/."
 
@@ -20,27 +21,46 @@ def browser():
         yield browser
 
 
-@pytest.fixture
-def site(wiring):
-    """The app and its job worker on a port of this process, where litellm is imported only once."""
-    app, port, stop = create_app(wiring), free_port(), threading.Event()
-    server = uvicorn.Server(uvicorn.Config(app, port=port, ws="none", log_config=None))
-    threads = [threading.Thread(target=server.run), threading.Thread(target=jobs.run, args=(wiring, stop))]
-    for thread in threads:
+@pytest.fixture(scope="module")
+def site():
+    """A port of this process, where litellm is imported only once. It serves whichever `app` it is given."""
+
+    async def current(scope, receive, send):
+        await site.app(scope, receive, send)
+
+    server = uvicorn.Server(uvicorn.Config(current, ws="none", lifespan="off", log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        site = SimpleNamespace(url=f"http://127.0.0.1:{listener.getsockname()[1]}", app=None)
+        thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
-    eventually(lambda: server.started)
-    yield f"http://127.0.0.1:{port}"
-    app.state.streams.close()
-    server.should_exit = True
-    stop.set()
-    for thread in threads:
+        yield site
+        server.should_exit = True
         thread.join()
 
 
-@pytest.fixture
-def page(browser, site):
-    with watched_page(browser, site, permissions=["clipboard-read", "clipboard-write"]) as page:
+@pytest.fixture(scope="module")
+def tab(browser, site):
+    with watched_page(browser, site.url, permissions=["clipboard-read", "clipboard-write"]) as page:
         yield page
+
+
+@pytest.fixture
+def page(tab, site, wiring, monkeypatch):
+    """The module's tab, on this test's ledger and job worker."""
+    monkeypatch.setattr(jobs, "POLL_SECONDS", 0.05)
+    site.app, stop, size = create_app(wiring), threading.Event(), tab.viewport_size
+    worker = threading.Thread(target=jobs.run, args=(wiring, stop))
+    worker.start()
+    yield tab
+    complaints = tab.complaints.copy()
+    tab.goto("about:blank")
+    tab.set_viewport_size(size)
+    tab.context.clear_cookies()
+    tab.complaints.clear()
+    site.app.state.streams.close()
+    stop.set()
+    worker.join()
+    assert complaints == []
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from itertools import count
 
 from playwright.sync_api import expect
 
@@ -9,9 +10,7 @@ from api.tokens import Scope, create_token
 from api.web import audits, badges
 from probes.reconstruction import Probe, list_probes
 from probes.reconstruction.stored import add_probes
-from tests.support.browser import watched_page
-from tests.support.events import assistant, call, event, in_session, record, result, user
-from tests.support.server import Server
+from tests.support.events import assistant, call, event, record, result, user
 from tests.support.services import eventually
 
 
@@ -51,19 +50,18 @@ def test_from_the_list_to_a_compaction_its_replay_and_the_pin(obedient, forgetfu
     press(page, "Run it")
     expect(page.locator(".cause")).to_contain_text("Never touch migrations/.")
     press(page, "Copy")
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    assert "Never touch migrations/." in page.evaluate("navigator.clipboard.readText()")
+    eventually(lambda: "Never touch migrations/." in page.evaluate("navigator.clipboard.readText()"))
     follow(page, "Replays")
     expect(page.locator("tbody .badge")).to_have_text(["Compaction caused it", "Fail"])
 
 
 def test_a_running_replay_shows_progress_and_can_be_cancelled(model, forgetful, page):
-    release = threading.Event()
-    model.script = lambda request: "Done." if len(model.requests) < 3 or release.wait(120) else ""
+    release, number = threading.Event(), count(1)
+    model.script = lambda request: "Done." if next(number) < 3 or release.wait(120) else ""
     page.goto("/sessions/billing/points/11")
     press(page, "Show the cost")
     press(page, "Run it")
-    expect(page.get_by_role("status")).to_contain_text(re.compile(r"\d+ of at most \d+"))
+    expect(page.get_by_role("status")).to_contain_text(re.compile(r"\d+ of at most \d+.*Calls\s*[1-9]", re.S))
     press(page, "Cancel")
     expect(page.get_by_role("heading", name="Cancelled")).to_be_visible()
     release.set()
@@ -112,24 +110,22 @@ def test_a_compaction_gives_probes_to_review(forgetful, page, store):
     assert [probe.answer for probe in list_probes(store, review="accepted")] == ["Never touch migrations/."]
 
 
-def test_live_events_arrive_from_a_real_server(browser):
-    with Server() as server, watched_page(browser, server.url) as page:
+def test_live_events_arrive(page, store):
+    def send(*events):
+        record(store, "live", *events)
 
-        def send(*events):
-            assert server.http.post("/v1/events", json=in_session("live", *events)).json()["rejected"] == []
-
-        page.goto("/")
-        expect(page.get_by_text("Send your first event")).to_be_visible()
-        send(user("List the files."), call("c1", "bash", {"cmd": "ls"}))
-        follow(page, "live")
-        expect(page.locator("#live")).to_be_visible()
-        page.locator(".call > summary").click()
-        send(result("c1", "README.md"), assistant("There is one file."))
-        expect(page.locator("#e4")).to_contain_text("There is one file.")
-        expect(page.locator("#e2").get_by_text("README.md")).to_be_visible()
-        expect(page.locator(".entry")).to_have_count(3)
-        send(event("compaction", summary="One file."))
-        expect(page.locator("#chart a.violet")).to_have_count(1)
+    page.goto("/")
+    expect(page.get_by_text("Send your first event")).to_be_visible()
+    send(user("List the files."), call("c1", "bash", {"cmd": "ls"}))
+    follow(page, "live")
+    expect(page.locator("#live")).to_be_visible()
+    page.locator(".call > summary").click()
+    send(result("c1", "README.md"), assistant("There is one file."))
+    expect(page.locator("#e4")).to_contain_text("There is one file.")
+    expect(page.locator("#e2").get_by_text("README.md")).to_be_visible()
+    expect(page.locator(".entry")).to_have_count(3)
+    send(event("compaction", summary="One file."))
+    expect(page.locator("#chart a.violet")).to_have_count(1)
 
 
 def test_badges_of_a_long_session_follow_the_page(forgetful, page, monkeypatch):
@@ -181,6 +177,7 @@ def test_logging_in_leads_back_to_the_page_and_a_reader_cannot_spend(forgetful, 
     expect(page.get_by_role("alert")).to_contain_text("scope `run`")
     assert "403" in page.complaints.pop()
     press(page, "Log out")
+    page.wait_for_url("/login")
     page.goto("/")
     expect(page.get_by_role("heading", name="Log in")).to_be_visible()
 
@@ -191,6 +188,7 @@ def test_the_chosen_theme_lasts(forgetful, page):
     press(page, "Switch theme")
     page.reload()
     expect(page.locator("body")).not_to_have_css("background-color", light)
+    page.evaluate("localStorage.clear()")
 
 
 def test_no_page_is_wider_than_its_window(forgetful, page):

@@ -63,16 +63,25 @@ def marked_up(store):
     add_probes(store, [Probe(session=SESSION, kind="decision", question=X, answer=X, sources=[3, 10])])
 
 
-def assert_stays_text(page, url):
-    response = page.goto(url)
-    assert response.status == 200, url
-    assert page.locator("[data-planted], [onerror], img, body script, a[href^=javascript]").count() == 0, url
-    assert "<img data-planted" in page.locator("body").text_content(), url
-    return response
+PLANTED = "[data-planted], [onerror], img, body script, a[href^=javascript]"
+READ = """async ([url, planted]) => {
+  const response = await fetch(url);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const shown = page.body.textContent.includes("<img data-planted");
+  return [page.querySelectorAll(planted).length, shown, response.headers.get("content-security-policy")];
+}"""
+
+
+def assert_stay_text(page, *addresses):
+    """Chromium parses each page. Opening each would show no more, at five times the cost."""
+    page.goto("/")
+    for url in addresses:
+        assert page.evaluate(READ, [url, PLANTED]) == [0, True, POLICY], url
 
 
 def test_events_rules_and_a_session_id_stay_text(marked_up, page):
-    for url in (
+    assert_stay_text(
+        page,
         "/",
         "/probes",
         f"/search?{urlencode({'q': '<img', 'session': SESSION})}",
@@ -82,8 +91,7 @@ def test_events_rules_and_a_session_id_stay_text(marked_up, page):
         ),
         *(urls.context(SESSION, at, history=history) for at in (12, 19) for history in ("compacted", "full")),
         *(urls.event_details(SESSION, seq) for seq in (1, 3, 8, 16)),
-    ):
-        assert assert_stays_text(page, url).headers["content-security-policy"] == POLICY
+    )
     page.goto(f"/?{urlencode({'q': X})}")
     assert page.get_by_role("searchbox").input_value() == X
     page.get_by_role("link", name="<img").last.click()
@@ -93,7 +101,9 @@ def test_events_rules_and_a_session_id_stay_text(marked_up, page):
 
 def test_the_policy_would_stop_a_script_that_got_through(page):
     page.goto("/")
-    page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))")
+    script = "Object.assign(document.createElement('script'), {text: 'ran = 1'})"
+    with page.expect_console_message():
+        page.evaluate(f"document.body.append({script})")
     assert page.evaluate("window.ran") is None
     assert "Content Security Policy" in page.complaints.pop()
 
@@ -112,15 +122,18 @@ def test_a_models_replies_stay_text_on_pages_and_in_reports(
     }
     assert cli("replay", SESSION, "--at", 14, "--samples", 6).code == 1
     cli("explain", SESSION, "--at", 14)
-    for command, arguments in commands.items():
-        report = tmp_path / f"{command}.html"
-        outcome = cli(command, *arguments, "--html", report, "--json")
-        assert outcome.json, outcome.err
-        with watched_page(browser, report.as_uri()) as alone:
-            assert_stays_text(alone, report.as_uri())
-            assert alone.locator("a, form, script").count() == 0
-            assert alone.evaluate("document.fonts.load('14px Inter').then(fonts => fonts.length)") == 1
+    cli("check", SESSION, "--model", model.name)
+    cli("probes", "run", SESSION, "--samples", 1)
+    with watched_page(browser, tmp_path.as_uri()) as alone:
+        for command, arguments in commands.items():
+            report = tmp_path / f"{command}.html"
+            outcome = cli(command, *arguments, "--html", report, "--json")
+            assert outcome.json, outcome.err
+            alone.goto(report.as_uri())
+            assert alone.locator(f"{PLANTED}, a, form, script").count() == 0, command
+            assert "<img data-planted" in alone.locator("body").text_content(), command
+        assert alone.evaluate("document.fonts.load('14px Inter').then(fonts => fonts.length)") == 1
     finished = jobs.listed(wiring)
-    assert {job.kind for job in finished} == {"replay", "explanation", "gate", "decay", "experiment"}
-    for url in ("/replays", "/gates", "/decay", *(urls.job(job.id) for job in finished)):
-        assert_stays_text(page, url)
+    kinds = {"replay", "explanation", "gate", "decay", "experiment", "check", "probes"}
+    assert {job.kind for job in finished} == kinds
+    assert_stay_text(page, "/replays", "/gates", "/checks", "/decay", *(urls.job(job.id) for job in finished))

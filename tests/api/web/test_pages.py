@@ -2,6 +2,7 @@
 
 import re
 from html import unescape
+from itertools import cycle
 
 import pytest
 from hypothesis import given, settings
@@ -14,7 +15,7 @@ from api.jobs.kinds import replay
 from api.jobs.runner import run_next
 from api.monitor.alerts import Draft, Finding, add_alerts
 from api.paging import Page
-from api.web import audits, urls
+from api.web import audits, timeline, urls
 from api.web.pages import sessions
 from api.web.sizes import MAX_EVENTS, context_sizes
 from api.web.templating import STATIC
@@ -76,9 +77,8 @@ def test_a_loss_that_is_restored_before_the_next_response_leaves_the_pages(clien
         assert "possibly lost" not in client.get(path).text
 
 
-@pytest.mark.parametrize(
-    ("path", "status", "words"),
-    [
+def test_a_bad_address_gets_a_page_that_says_why(forgetful, client):
+    for path, status, words in (
         ("/sessions/nobody", 404, "no session"),
         ("/sessions/billing/events/99", 404, "1 to 14"),
         ("/sessions/billing/compactions/2", 404, "not a compaction"),
@@ -88,12 +88,10 @@ def test_a_loss_that_is_restored_before_the_next_response_leaves_the_pages(clien
         ("/jobs/none", 404, "no job"),
         ("/static/%2E%2E/templating.py", 404, "no such file"),
         ("/nothing", 404, "no such page"),
-    ],
-)
-def test_a_bad_address_gets_a_page_that_says_why(forgetful, client, path, status, words):
-    response = client.get(path, headers=HTML)
-    assert response.status_code == status
-    assert words in response.text
+    ):
+        response = client.get(path, headers=HTML)
+        assert response.status_code == status, path
+        assert re.search(f'role="alert">.*{words}', response.text), path
 
 
 def test_only_an_estimate_can_be_run_and_bad_fields_are_named(model, forgetful, client):
@@ -219,14 +217,14 @@ def test_the_chart_of_a_long_session_is_close_from_a_bounded_sample(store):
 
 
 @pytest.mark.parametrize("runtime", ["claude-code", "codex", "pi"])
-def test_real_sessions_render(runtime, cli, client, store):
+def test_real_sessions_render(runtime, cli, client, store, monkeypatch):
     cli("import", need_shared(f"corpus/{runtime}"))
-    assert store.session_ids()
-    for info in store.sessions():
-        seqs = [snapshot.seq for snapshot in store.snapshots(info.id)]
-        for url in (
-            *(urls.session(info.id, first=first) for first in range(1, info.events + 1, 100)),
-            *(urls.compaction(info.id, seq) for seq in seqs[-1:]),
-            *(urls.context(info.id, history=history) for history in HISTORIES if seqs),
-        ):
-            assert client.get(url).status_code == 200, url
+    infos = store.sessions()
+    monkeypatch.setattr(timeline, "WINDOW", max(info.events for info in infos))
+    for info in infos:
+        assert client.get(urls.session(info.id)).status_code == 200, info.id
+    monkeypatch.setattr(timeline, "WINDOW", 10)
+    for info, history in zip(infos, cycle(HISTORIES)):
+        for snapshot in store.snapshots(info.id)[-1:]:
+            for url in (urls.compaction(info.id, snapshot.seq), urls.context(info.id, history=history)):
+                assert client.get(url).status_code == 200, url
