@@ -52,6 +52,9 @@ class ConfigData(TypedDict, total=False):
     params: dict[str, Any] | None
     missing: list[str] | None
     """What the source is known not to record, in words. It makes contexts `partial`."""
+    context_from: str | None
+    """The id of this event or an earlier one. What came before that one leaves the context, in every history.
+    It lets a sender that cannot read the session say where its own part begins."""
 
 
 class MessageData(TypedDict, total=False):

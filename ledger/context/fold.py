@@ -27,6 +27,8 @@ def fold(view: View, events: Iterable[Event], log: Log, leave_out: Collection[in
                 view.missing.append(f"the {event.type} at event {event.seq}, which was erased")
             case "config":
                 view.config.update((name, event) for name in CONFIG_FIELDS if name in event.data)
+                if (first := event.data.get("context_from")) is not None:
+                    _begin_at(view, first, event, log)
             case "constraint" if not event.erased:
                 view.rules[str(event.data["id"])] = event
             case "edit":
@@ -34,6 +36,16 @@ def fold(view: View, events: Iterable[Event], log: Log, leave_out: Collection[in
             case "rewind" if rewind_target(log, event) is None:
                 view.missing.append(_unresolved(event.data["to"], event))
     return view
+
+
+def _begin_at(view: View, ref: str, config: Event, log: Log) -> None:
+    first = log.by_id([ref]).get(ref)
+    if first is None or first.seq > config.seq:
+        view.missing.append(_unresolved(ref, config))
+        return
+    view.items = {name: item for name, item in view.items.items() if item.seq >= first.seq}
+    if (view.compaction or 0) < first.seq:
+        view.compaction = None
 
 
 def _compact(view: View, compaction: Event, log: Log) -> None:

@@ -7,7 +7,7 @@ from ledger.codec import Json
 from ledger.events import Event
 from ledger.responses import ResponseKey
 
-CONFIG_FIELDS = ("system", "tools", "model", "params", "missing")
+CONFIG_FIELDS = ("system", "tools", "model", "params", "missing", "context_from")
 
 
 class Item(NamedTuple):

@@ -104,6 +104,8 @@ class Position:
     def configure(self, event: Event) -> None:
         data = event.data
         self.model = data.get("model", self.model)
+        if data.get("context_from"):
+            self.reshaped, self.growth = event.seq, 0
         if "tools" in data:
             self.tool_tokens = estimate_tokens(data["tools"] or None)
         if "system" in data:

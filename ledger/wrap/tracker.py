@@ -1,6 +1,7 @@
 """Keep a session's context equal to the requests that its agent sends, and record the replies."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -65,15 +66,20 @@ class Tracker:
         """Record what is new in a request. If it is `guarded`, earlier restatements stay in the context."""
         self.mirror.catch_up()
         guarded &= request.follows is None  # The server keeps a restatement along with the rest.
-        request = self._resolved(request)
-        self._start_afresh(request.pieces)
+        is_whole, request = request.follows is None, self._resolved(request)
+        if self._lost_track:  # Its own copy has a hole, so the request is recorded whole.
+            self._lost_track = False
+            self._branches.rewind(0)
         old = self._held(guarded)
         change = compare(old, request.pieces)
         for go_back in (self._branches.come_back, self._branches.undo):
             if (change.dropped or change.reshapes or change.edits) and go_back(old, request.pieces):
                 old = self._held(guarded)
                 change = compare(old, request.pieces)
-        self._configure(request.config | {"missing": request.missing})
+        config = request.config | {"missing": request.missing}
+        if self._blind and is_whole and not self.mirror.view.setting("context_from"):
+            self._set_apart(config)
+        self._configure(config)
         writer = Writer(change, self.mirror, self.record)
         if writer.compacts:
             self._branches.leave(old)
@@ -158,12 +164,11 @@ class Tracker:
             pieces.pop()
         return pieces
 
-    def _start_afresh(self, pieces: list[Piece]) -> None:
-        """Where the ledger may hold events that this process cannot see, the request is recorded whole."""
-        resumed = self._blind and any(piece.from_model or piece.summary for piece in pieces)
-        if self._lost_track or (resumed and not self.mirror.view.items):
-            self._branches.rewind(0)
-        self._blind = self._lost_track = False
+    def _set_apart(self, config: Json) -> None:
+        """The request takes the place of whatever the ledger holds and this process cannot read."""
+        id, own = os.urandom(12).hex(), self.mirror.log.events
+        self.record("config", config | {"context_from": own[0].id if own else id}, id=id)
+        self.mirror.catch_up()
 
     def _configure(self, config: Json) -> None:
         view = self.mirror.view

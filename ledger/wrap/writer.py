@@ -9,7 +9,8 @@ from ledger.wrap.change import Change, Match
 from ledger.wrap.mirror import Mirror
 from ledger.wrap.pieces import Piece, refs_of
 
-Record = Callable[[str, Json], str]
+Record = Callable[..., str]
+"""`Recorder.record`."""
 
 # A compaction lists all that it keeps, so one for every call of a wide sliding window would outgrow the
 # conversation. Past this allowance the dropped messages are hidden, until enough has been appended.

@@ -1,9 +1,10 @@
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import random
+from itertools import product
 
 from ledger.context import HISTORIES, build_context
 from ledger.responses import points
 from tests.support.events import assistant, call, event, in_memory, record, result, user
+from tests.support.transcripts import assert_sendable
 
 
 def said(log, history="compacted", at=None):
@@ -49,8 +50,19 @@ def test_a_rewind_may_return_to_what_was_undone():
     assert [said(log, at=at) for at in (5, 6, 7)] == [["a", "c"], ["late", "a", "b"], []]
 
 
+def test_what_precedes_context_from_is_in_no_history():
+    log = in_memory(*TWICE_COMPACTED, user("new", "n"), event("config", context_from="n"))
+    assert [said(log, history) for history in HISTORIES] == [["sys", "new"]] * 3
+    assert build_context(log).compaction is None
+
+
 def test_a_reference_to_nothing_or_to_the_future_makes_the_context_partial():
-    for referrer in (event("compaction", keep=["x"]), event("edit", targets=["x"]), event("rewind", to="x")):
+    for referrer in (
+        event("compaction", keep=["x"]),
+        event("edit", targets=["x"]),
+        event("rewind", to="x"),
+        event("config", context_from="x"),
+    ):
         context = build_context(in_memory(user("a"), referrer, user("later", "x")))
         assert context.fidelity == "partial"
         assert "'x'" in context.missing[0]
@@ -103,57 +115,51 @@ def test_only_a_checked_compacted_context_is_exact():
     assert [build_context(log, at).fidelity for at in (1, 2)] == ["exact", "reconstructed"]
 
 
-@st.composite
-def sessions(draw):
-    events = []
-    for seq in range(1, draw(st.integers(1, 25)) + 1):
-        ref = st.builds("e{}{}".format, st.integers(1, seq + 1), st.sampled_from(["", "", "", "#0"]))
-        call_id, response_id = st.sampled_from("ab"), st.sampled_from([None, None, "r1", "r2"])
-        entry = st.one_of(
-            st.fixed_dictionaries({"ref": ref}),
-            st.just({"opaque": True}),
-            st.just({"role": "assistant", "content": f"inline {seq}"}),
-        )
-        text = st.just(f"text {seq}")
-        drawn = st.one_of(
-            st.builds(user, text, restores=st.none() | ref),
-            st.builds(assistant, text, response_id=response_id),
-            st.builds(call, call_id, response_id=response_id),
-            st.builds(result, call_id, text),
-            st.builds(event, st.just("config"), system=text),
-            st.builds(event, st.just("other")),
-            st.builds(event, st.just("compaction"), summary=text, keep=st.lists(ref, max_size=5)),
-            st.builds(event, st.just("compaction"), context=st.lists(entry, max_size=5)),
-            st.builds(event, st.just("edit"), targets=st.lists(ref, max_size=3), content=st.none() | text),
-            st.builds(event, st.just("rewind"), to=st.none() | ref),
-        )
-        events.append(draw(drawn) | {"id": f"e{seq}"})
+def random_session(seed):
+    """Any events in any order, with references that also point to the future and to nothing."""
+    chance, events = random.Random(seed), []
+
+    def ref():
+        return f"e{chance.randint(1, len(events) + 2)}{chance.choice(['', '', '', '#0'])}"
+
+    def some(make):
+        return [make() for _ in range(chance.randint(0, 5))]
+
+    def entry():
+        return chance.choice([{"ref": ref()}, {"opaque": True}, {"role": "assistant", "content": ref()}])
+
+    for seq in range(1, chance.randint(5, 25) + 1):
+        text, call_id = f"text {seq}", chance.choice("ab")
+        response_id = chance.choice([None, None, "r1", "r2"])
+        kinds = [
+            user(text, restores=chance.choice([None, ref()])),
+            assistant(text, response_id=response_id),
+            call(call_id, response_id=response_id),
+            result(call_id, text),
+            event("config", system=text, context_from=chance.choice([None, None, ref()])),
+            event("other"),
+            event("compaction", summary=text, keep=some(ref)),
+            event("compaction", context=some(entry)),
+            event("edit", targets=some(ref), content=chance.choice([None, text])),
+            event("rewind", to=chance.choice([None, ref(), ref()])),
+        ]
+        events.append(chance.choice(kinds) | {"id": f"e{seq}"})
     return events
 
 
 def test_a_context_from_a_snapshot_equals_one_from_the_start(any_store):
-    @settings(max_examples=60)
-    @given(sessions())
-    def holds(events):
-        session = f"s{len(any_store.session_ids())}"
+    # The fold is the same on both stores, so PostgreSQL has only its queries to prove.
+    for seed in range(40 if any_store.database.file else 8):
+        session, events = f"seed-{seed}", random_session(seed)
         record(any_store, session, *events)
         from_start = in_memory(*events, session=session)
         with any_store.log(session) as stored:
-            for at in range(len(events) + 1):
-                for history in HISTORIES:
-                    assert build_context(stored, at, history) == build_context(from_start, at, history)
-
-    holds()
+            for at, history in product(range(len(events) + 1), HISTORIES):
+                assert build_context(stored, at, history) == build_context(from_start, at, history)
 
 
-@settings(max_examples=150)
-@given(sessions(), st.sampled_from(HISTORIES))
-def test_every_call_has_exactly_one_result_straight_after_its_message(events, history):
-    waiting = []
-    for message in build_context(in_memory(*events), history=history).messages:
-        if message["role"] == "tool":
-            waiting.remove(message["tool_call_id"])
-        else:
-            assert waiting == []
-            waiting = [made["id"] for made in message.get("tool_calls", [])]
-    assert waiting == []
+def test_every_call_has_exactly_one_result_straight_after_its_message():
+    for seed in range(500):
+        log = in_memory(*random_session(seed), session=f"seed-{seed}")
+        for history in HISTORIES:
+            assert_sendable(build_context(log, history=history).messages)

@@ -9,10 +9,11 @@ import pytest
 
 from ledger import Recorder
 from ledger.delivery.destination import Destination
+from ledger.rules import checker_at
 from ledger.wrap import stored
-from tests.support.chats import talk
+from tests.support.chats import system, talk, user
 from tests.support.nats import Nats, writing
-from tests.support.providers import assert_rebuilt, contexts, shown
+from tests.support.providers import assert_rebuilt, shown
 from tests.support.server import Server
 from tests.support.services import ROOT, eventually
 
@@ -45,16 +46,29 @@ def test_it_goes_on_from_what_the_server_holds(fake, store):
         resume(server.url, fake, store)
 
 
-@pytest.mark.parametrize("resends", [True, False])
-def test_through_nats_it_cannot_read_and_never_calls_a_wrong_context_exact(resends, fake, store, tmp_path):
+def test_through_nats_it_cannot_read_and_each_context_is_still_its_request(fake, store, tmp_path):
+    tools = [{"type": "function", "function": {"name": "ls"}}]
     with Nats(tmp_path / "nats") as broker, writing(store, broker.url):
         with Recorder(broker.url, session="s") as log:
-            history = talk(log.wrap(fake), [], "u1", "u2")
-        with Recorder(broker.url, session="s") as again:
-            talk(again.wrap(fake), history if resends else [], "u3")
-            eventually(lambda: store.session_ids() and b'"a3"' in list(store.export("s"))[-1])
-            last = contexts(store, again)[-1]
-    assert (shown(last.model_dump()) == shown(fake.requests[-1])) == (last.fidelity == "exact") == resends
+            log.constraint(id="no-rm", kind="omission", call={"arguments": "rm "})
+            log.wrap(fake)(messages=[system("Be brief."), user("u1")], tools=tools)
+        with Recorder(broker.url, session="s") as log:
+            history = talk(log.wrap(fake), [], "a new conversation")
+        with Recorder(broker.url, session="s") as log:
+            history = talk(log.wrap(fake), history, "the same one again", "and more")
+            talk(log.wrap(fake), [user("Summary: talk."), *history[-2:]], "after a compaction")
+        with Recorder(broker.url, session="s") as log:
+            log.message("user", "by hand")
+            log.message("user", "and by hand")
+            talk(log.wrap(fake), [user("by hand")], "and by hand")
+            talk(log.wrap(fake), [], "by hand")
+        eventually(lambda: store.session_ids() and b'"a7"' in list(store.export("s"))[-1])
+
+    rebuilt = [store.context("s", event.seq - 1) for event in store.events("s") if event.data.get("exact")]
+    assert [shown(context.model_dump()) for context in rebuilt] == [shown(each) for each in fake.requests]
+    assert {context.fidelity for context in rebuilt} == {"exact"}
+    assert store.context("s", rebuilt[4].at, "full").messages == [*history, user("after a compaction")]
+    assert [rule.id for rule in checker_at(store.load("s")).rules] == ["no-rm"]
 
 
 def test_a_ledger_that_does_not_answer_is_given_up(monkeypatch):
