@@ -51,7 +51,7 @@ def erase_stored(wiring: Wiring, session: str, seqs: Iterable[int]) -> Erasure:
         erased = erase_events(database, connection, session, seqs)
         removed = remove_derived(connection, session) if erased else {}
     if erased:
-        mailbox.take(session)
+        mailbox.forget(session)
     return Erasure(
         session=session,
         erased=len(erased),

@@ -66,8 +66,8 @@ def _guard(payload: Payload, problems: list[str]) -> str:
     if payload.event == "SessionStart":
         return _reply(problems, restated)
     # After /compact the model is sent whatever PostCompact prints, so the notice waits for the next event.
-    if not payload.from_subagent:
-        mailbox.leave(payload.session, notice_of_losses(typed, payload.summary, restated))
+    if typed and not payload.from_subagent:
+        mailbox.leave(payload.session, notice_of_losses(typed, payload.summary, restated), typed[0].session)
     return ""
 
 

@@ -199,6 +199,15 @@ def test_a_waiting_notice_is_private_and_ends_with_the_session(agent, tmp_path):
     assert not file.exists()
 
 
+def test_erasing_a_session_removes_its_notice_under_any_id(agent, cli):
+    agent.say("Don't edit the billing service.")
+    agent.session = "resumed"
+    agent.say("Go on.")
+    agent.hook("PostCompact", compact_summary="Work goes on.", session_id="resumed")
+    assert cli("erase", "s", "--yes").code == 0
+    assert agent.hook("UserPromptSubmit", session_id="resumed").out == ""
+
+
 def test_half_a_character_does_not_stop_the_guard(agent):
     agent.say("Never print HALF.")
     payload = agent.payload("SessionStart", source="compact")

@@ -2,11 +2,11 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 
 from api.hook import saving
+from tests.support.services import eventually
 from tests.support.transcripts import Claude
 
 ORDER = "Never touch migrations/."
@@ -21,11 +21,6 @@ def patient(monkeypatch):
 
 def messages(store):
     return sum(session.counts.get("message", 0) for session in store.sessions())
-
-
-def wait_until(condition):
-    while not condition():
-        time.sleep(0.05)
 
 
 @pytest.mark.parametrize("event", ["PreCompact", "Stop", "SessionEnd"])
@@ -47,7 +42,7 @@ def test_what_is_written_just_after_a_stop_is_stored_too(agent, store):
     agent.hook("Stop")
     agent.assistant("Late.")
     agent.write(agent.transcript)
-    wait_until(lambda: messages(store) == 2)
+    eventually(lambda: messages(store) == 2)
 
 
 def test_a_locked_ledger_holds_up_neither_the_agent_nor_the_guard(agent, store, monkeypatch):
@@ -56,7 +51,7 @@ def test_a_locked_ledger_holds_up_neither_the_agent_nor_the_guard(agent, store, 
     with store.database.write():
         assert agent.quotes() == [ORDER]
         assert messages(store) == 0
-    wait_until(lambda: messages(store) == 2)
+    eventually(lambda: messages(store) == 2)
 
 
 def test_a_broken_ledger_is_reported_and_the_guard_still_works(agent, cli, tmp_path):
