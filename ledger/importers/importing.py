@@ -18,8 +18,8 @@ from ledger.progress import Progress, silent
 from ledger.store import Receipt, Rejection, Store
 from ledger.validation import validate_exported
 
-BATCH_EVENTS = 1000
-BATCH_BYTES = 4 * 1024 * 1024
+BATCH_EVENTS = 4000
+BATCH_BYTES = 12 * 1024 * 1024
 MAX_REJECTED = 10_000
 
 Redact = Callable[[Json], Json]

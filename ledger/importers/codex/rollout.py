@@ -32,7 +32,7 @@ UNRECORDED = {
     "system": "the system prompt, which this rollout does not record",
     "tools": "the tools' schemas, which this rollout does not record",
 }
-WEB_SEARCH = "what the provider's own tools, such as web search, returned"
+NO_CHAT_FORM = "items that have no form in a chat, such as the provider's own web search"
 KEPT_USER_BYTES = 80_000
 """Where a compaction lists no history, Codex keeps the latest user messages up to about 20,000 tokens."""
 
@@ -124,8 +124,10 @@ class Rollout(SessionReader):
             return
         entry = entry_of(item)
         if entry is None:
-            if str(item.get("type")).endswith("_call") and WEB_SEARCH not in self.missing:
-                self.missing = [*self.missing, WEB_SEARCH]
+            if (
+                item.get("type") != "ghost_snapshot" and NO_CHAT_FORM not in self.missing
+            ):  # That one is not sent.
+                self.missing = [*self.missing, NO_CHAT_FORM]
                 yield from self._learn(record, id)
             yield self.event(record, id, "other", record.value)
         elif not self._is_system(entry):
@@ -163,7 +165,7 @@ class Rollout(SessionReader):
 
     def _kept(self, item: Json, used: Counter[str]) -> Json | None:
         """An item of the new history: the latest event with its content that is not yet taken, if any."""
-        if item.get("type") in ("compaction", "compaction_summary"):
+        if "compaction" in str(item.get("type")):  # Versions differ in what they call it.
             return {"opaque": True}
         entry = entry_of(item)
         if entry is None or self._is_system(entry):

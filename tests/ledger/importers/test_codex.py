@@ -124,3 +124,12 @@ def test_a_compressed_rollout_reads_the_same(file, read, tmp_path):
     packed = tmp_path / "rollout.jsonl.zst"
     packed.write_bytes(b"".join(map(zstandard.compress, file.lines())))
     assert only_session(packed).events == read().events
+
+
+def test_an_unknown_item_is_said_to_be_missing(file, read):
+    file.item("ghost_snapshot")
+    assert len(build_context(read()).missing) == 1
+    file.item("invented_next_year", text="hello")
+    assert "no form in a chat" in build_context(read()).missing[-1]
+    file.compact({"type": "context_compaction", "encrypted_content": "gAAAA"})
+    assert build_context(read()).opaque
