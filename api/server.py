@@ -21,6 +21,7 @@ from api.logs import configure_logs
 from api.monitor.settings import MonitorSettings
 from api.supervisor import running_workers
 from api.wiring import Wiring
+from api.workers.retention import RetentionSettings
 from ledger.errors import BadInput, Unavailable
 
 DRAIN_SECONDS = 10
@@ -39,9 +40,10 @@ def serve(wiring: Wiring, host: str, port: int) -> None:
             f"without a token the server listens on loopback only, not on {host!r}; "
             "set TURNLEDGER_TOKEN, or run `turnledger tokens create`"
         )
+    for settings in (MonitorSettings, RetentionSettings):
+        settings.load()  # A bad one stops the start, where a worker could only log it.
     with wiring.store, _listen(host, port) as listener:
         configure_logs()
-        MonitorSettings.load()  # A bad setting stops the start, where a worker could only log it.
         if uses_broker(wiring):
             _load_writer()
         _tune_memory()

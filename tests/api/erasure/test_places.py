@@ -279,3 +279,9 @@ def test_serve_applies_the_retention_setting(store):
         server.http.post("/v1/events", json=in_session("s", user(SECRET))).raise_for_status()
         eventually(lambda: not holds(MARK, store.database.file.parent))
     assert [each.erased for each in store.events("s", types=["message"])] == [True, True]
+
+
+def test_serve_does_not_start_with_a_retention_that_it_cannot_apply(cli, monkeypatch):
+    monkeypatch.setenv("TURNLEDGER_RETENTION_DAYS", "30d")
+    outcome = cli("serve", "--port", 0)
+    assert (outcome.code, "TURNLEDGER_RETENTION_DAYS" in outcome.err) == (2, True)
