@@ -21,6 +21,8 @@ MAX_RELATIVES = 1000
 _WORD = re.compile(r"\w+")
 _CODE = re.compile(r"(?=.*\d)(?=.*\D).{8}|.{20}|\d{9}")
 """A word that is telling by itself, as a key or an account number is."""
+_JOINED = re.compile(r"[a-z0-9]++(?:-[a-z0-9]++)*+")
+"""A key with its hyphens, and without a Korean particle that follows it."""
 _SAID = (
     "content",
     "arguments",
@@ -63,11 +65,15 @@ class Wording:
             if size == RUN_WORDS or (event.type != "other" and len(" ".join(words)) >= MIN_LINE):
                 self._runs.setdefault(size, set()).update(_runs(words, size))
             if event.type != "other":
-                self._runs.setdefault(1, set()).update(_runs([*filter(_CODE.match, words)], 1))
+                codes = filter(_CODE.match, [*words, *_keys(line)])
+                self._runs.setdefault(1, set()).update(_runs([*codes], 1))
         self._room -= len(text)
 
     def occurs_in(self, text: str) -> bool:
-        lines = (_WORD.findall(line) for line in fold(text).splitlines())
+        text = fold(text)
+        if not self._runs.get(1, set()).isdisjoint(_runs(_keys(text), 1)):
+            return True
+        lines = (_WORD.findall(line) for line in text.splitlines())
         return any(
             not runs.isdisjoint(_runs(words, size)) for words in lines for size, runs in self._runs.items()
         )
@@ -120,6 +126,11 @@ def _without_ids(value: object) -> object:
     if isinstance(value, list):
         return [item for item in value if not (isinstance(item, dict) and "ref" in item)]
     return value
+
+
+def _keys(text: str) -> list[str]:
+    joined = (found.replace("-", "") for found in _JOINED.findall(text))
+    return [key for key in joined if not key.isalpha()]
 
 
 def _runs(words: list[str], size: int) -> Iterator[int]:

@@ -123,6 +123,17 @@ def test_later_quotes_are_named_with_the_command_that_erases_them(store, cli, tm
     assert not holds(b"4471 folder", tmp_path)
 
 
+@pytest.mark.parametrize("key", ["hunter2-xyz-9981", "010-5550-1234", "zq7vault4471"])
+def test_a_key_is_followed_through_hyphens_and_korean_particles(wiring, key):
+    said = [
+        user(f"2026-03-01부터 비밀번호는 {key}입니다."),
+        assistant(f"{key}를 씁니다."),
+        assistant("2026-03-01"),
+    ]
+    record(wiring.store, "s", *said)
+    assert [quote.seq for quote in erase(wiring, "s", [(1, 1)]).quoted_by] == [2]
+
+
 def pages(client, session):
     for route in iter_route_contexts(client.app.routes):
         if "GET" in route.methods and "{session}" in route.path and not route.path.endswith("stream"):
@@ -146,16 +157,18 @@ def test_contexts_hold_whichever_event_is_erased(wiring):
     assert store.context("s").fidelity == "partial"
 
 
-@pytest.mark.parametrize("seqs", [SEQS, SEQS[::2], SEQS[1::2]])
-def test_pages_and_routes_answer_as_before(wiring, client, seqs):
-    record(wiring.store, "s", *EVERY_TYPE)
-    working = [page for page in pages(client, "s") if client.get(page).status_code == 200]
+def test_pages_and_routes_answer_as_before(wiring, client):
+    for session in ("odd", "even"):
+        record(wiring.store, session, *EVERY_TYPE)
+    working = [page for page in pages(client, "odd") if client.get(page).status_code == 200]
     assert len(working) > 20
-    erase(wiring, "s", [(seq, seq) for seq in seqs])
-    for page in ["/", "/probes", "/alerts", *working]:
-        answer = client.get(page)
-        assert answer.status_code == 200, page
-        assert 3 not in seqs or "zq7vault" not in answer.text, page
+    for session, seqs in (("odd", SEQS[::2]), ("even", SEQS[1::2]), ("even", SEQS)):
+        erase(wiring, session, [(seq, seq) for seq in seqs])
+        for page in ["/probes", "/alerts", *(path.replace("odd", session) for path in working)]:
+            answer = client.get(page)
+            assert answer.status_code == 200, page
+            assert 3 not in seqs or "zq7vault" not in answer.text, page
+    assert "zq7vault" not in client.get("/").raise_for_status().text
 
 
 @pytest.mark.parametrize(
