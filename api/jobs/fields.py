@@ -4,8 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
+from probes.audit import Meaning
 
-def listed(given: Any) -> Any:
+
+def as_list(given: Any) -> Any:
     return [] if given is None else [given] if isinstance(given, str) else given
 
 
@@ -16,5 +18,6 @@ Sessions = Annotated[
         validation_alias=AliasChoices("sessions", "session"),
         description="One may also be given as `session`.",
     ),
-    BeforeValidator(listed),
+    BeforeValidator(as_list),
 ]
+Meanings = Annotated[list[Meaning] | None, Field(max_length=1000, description="Default: the server's.")]

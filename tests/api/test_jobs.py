@@ -1,4 +1,5 @@
 import os
+import re
 import threading
 
 import pytest
@@ -51,12 +52,13 @@ def test_a_job_is_queued_and_then_run_once(db_url, session, wiring, client, mode
     assert (done["state"], done["result"]["calls"], len(model.requests)) == ("done", 13, 13)
 
 
-def test_a_failed_job_names_the_cause(session, wiring, client, model):
+def test_a_failed_job_names_the_cause(session, wiring, client, model, cli):
     model.script = lambda _: failure(401)
     id = client.post("/v1/replays", json=REPLAY).json()["id"]
     run_next(wiring)
     assert job(client, id)["state"] == "failed"
     assert "API key" in job(client, id)["error"]
+    assert re.search(f"{id} .* failed .*API key", cli("jobs").out, re.DOTALL)
 
 
 def test_a_cancelled_job_stops_calling(db_url, session, wiring, client, model):

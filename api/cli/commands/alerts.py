@@ -3,7 +3,7 @@ from typing import Annotated, get_args
 import typer
 
 from api.cli.options import Panel, wire
-from api.cli.output import JsonFlag, plain, print_json, print_table, say
+from api.cli.output import JsonFlag, print_json, say
 from ledger.errors import BadInput
 
 app = typer.Typer()
@@ -29,10 +29,11 @@ def alerts(
     if as_json:
         print_json(Page(items=found))
     elif found:
-        rows = (
-            (each.id, each.created[:19], each.kind, each.session, each.seq, plain(each.message, limit=200))
-            for each in found
-        )
-        print_table(["id", "raised", "kind", "session", "seq", "message"], rows)
+        for each in found:
+            say(
+                f"{each.id}  {each.created[:16].replace('T', ' ')}  {each.kind}  {each.session} #{each.seq}",
+                "bold",
+            )
+            say(f"  {' '.join(each.message.split())}")
     else:
         say("No alerts. They are raised while `turnledger serve` runs.")

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from api.cli.options import Panel, wire
-from api.cli.output import JsonFlag, print_json, print_table, say
+from api.cli.output import JsonFlag, print_json, say
 from ledger.errors import BadInput
 
 app = typer.Typer()
@@ -26,9 +26,12 @@ def jobs(
     if as_json:
         print_json(found[0] if job else Page(items=found))
     elif found:
-        rows = (
-            (each.id, each.kind, each.session, each.state, each.created[:19], each.error) for each in found
-        )
-        print_table(["job", "kind", "session", "state", "created", "error"], rows)
+        for each in found:  # Not a table, which would fold the ids that people copy.
+            when = each.created[:16].replace("T", " ")
+            say(f"{each.id}  {when}  {each.state:<9}  {each.kind:<15}  {each.session or ''}".rstrip())
+            if each.error:
+                say(f"  {each.error}", "red")
+        if job and found[0].result is not None:
+            say(f"Its result is in --json, and on the server's page /jobs/{job}.")
     else:
         say("No jobs yet.")

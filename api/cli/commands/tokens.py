@@ -49,6 +49,9 @@ def list_(as_json: JsonFlag = False) -> None:
     if as_json:
         print_json(Page(items=found))
         return
+    if not found:
+        say("No tokens yet. `turnledger tokens create NAME --scope read` makes one.")
+        return
     print_table(
         ["Id", "Name", "Scopes", "State", "Created", "Expires"],
         ((t.id, t.name, ", ".join(t.scopes), t.state, t.created[:10], (t.expires or "")[:10]) for t in found),

@@ -2,17 +2,17 @@
 
 from pydantic import Field
 
-from api.jobs.fields import Sessions
+from api.jobs.fields import Meanings, Sessions
 from api.services.audit import judge_logs, meanings_in, stored_logs
 from api.wiring import Wiring
 from api.work import ModelOptions, Work
-from probes.audit import Audit, Meaning
+from probes.audit import Audit
 from replayer.estimate import Estimate
 
 
 class Request(ModelOptions, title="AuditRequest"):
     sessions: Sessions = Field(min_length=1)
-    meanings: list[Meaning] | None = Field(None, max_length=1000, description="Default: the server's.")
+    meanings: Meanings = None
 
 
 def check(request: Request, wiring: Wiring) -> None:

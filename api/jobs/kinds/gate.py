@@ -6,12 +6,11 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from api.jobs.compare_options import CompareOptions
-from api.jobs.fields import Sessions, listed
+from api.jobs.fields import Meanings, Sessions, as_list
 from api.services.audit import meanings_in
 from api.wiring import Wiring
 from api.work import Work
 from ledger.errors import BadInput
-from probes.audit import Meaning
 from probes.gate.document import Gate, Place
 from probes.gate.plan import Plan
 from probes.gate.run import estimate_gate, run_gate
@@ -43,9 +42,9 @@ class Request(CompareOptions, title="GateRequest", coerce_numbers_to_str=True):
     sessions: Sessions = Field([])
     all: bool = False
     points: list[GivenPoint] = Field([], max_length=10_000)
-    ask: Annotated[list[Question], BeforeValidator(listed)] = Field([], max_length=100)
+    ask: Annotated[list[Question], BeforeValidator(as_list)] = Field([], max_length=100)
     probes: list[Probe] = Field([], max_length=10_000, description="Besides the accepted ones in the ledger.")
-    meanings: list[Meaning] | None = Field(None, max_length=1000, description="Default: the server's.")
+    meanings: Meanings = None
     compactors: list[Annotated[Recipe | None, BeforeValidator(_recipe, Recipe | str | None)]] = Field(
         [], max_length=20, description="Default: the recorded compactions."
     )

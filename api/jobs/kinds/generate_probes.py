@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
+from api.jobs.fields import Meanings
 from api.services.audit import meanings_in
 from api.wiring import Wiring
 from api.work import ModelOptions, Work
 from ledger.clock import now
 from ledger.errors import BadInput
 from probes.asking import Inquiry
-from probes.audit import Meaning
 from probes.reconstruction import Probe, derive_probes
 from probes.reconstruction.propose import parts, propose_probes, request_for
 from probes.reconstruction.stored import add_probes
@@ -21,7 +21,7 @@ class Request(ModelOptions, title="GenerateProbesRequest"):
     at: int | None = Field(
         None, ge=1, description="Default: each compaction, or the end where there is none."
     )
-    meanings: list[Meaning] | None = Field(None, max_length=1000, description="Default: the server's.")
+    meanings: Meanings = None
 
 
 class Generated(Usage):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import Field
 
+from api.jobs.fields import Meanings
 from api.services.audit import meanings_in
 from api.wiring import Wiring
 from api.work import ModelOptions, Work
@@ -12,7 +13,6 @@ from ledger.context import Log
 from ledger.errors import BadInput
 from ledger.store import Store
 from probes.asking import Inquiry
-from probes.audit import Meaning
 from probes.reconstruction import Probe, ProbeResult, derive_probes, grade, list_probes
 from probes.reconstruction.run import SAMPLES, Setting, request_for, run_setting, settings
 from probes.reconstruction.stored import add_probes, check_sources
@@ -27,7 +27,7 @@ class Request(ModelOptions, title="RunProbesRequest"):
     accepted: bool = Field(False, description="Leave out the probes that nobody has reviewed.")
     samples: int = Field(SAMPLES, ge=1, le=25, description="Replies on each history for a probe that fails.")
     probes: list[Probe] | None = Field(None, max_length=10_000, description="Default: the stored ones.")
-    meanings: list[Meaning] | None = Field(None, max_length=1000, description="Default: the server's.")
+    meanings: Meanings = None
 
 
 class ProbeRun(Usage):
