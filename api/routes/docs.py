@@ -22,7 +22,11 @@ _PAGE = """<!doctype html>
 <script src="/docs/start.js"></script>
 </html>
 """
-_START = 'SwaggerUIBundle({url: "/openapi.json", dom_id: "#api", deepLinking: true, validatorUrl: null});'
+_START = """const first = ["Events", "Sessions", "Audit", "Replays", "Probes", "Rules", "Jobs"];
+const rank = (tag) => first.indexOf(tag) + 1 || first.length + 1;
+const tagsSorter = (one, other) => rank(one) - rank(other);
+SwaggerUIBundle({url: "/openapi.json", dom_id: "#api", deepLinking: true, validatorUrl: null, tagsSorter});
+"""
 _POLICY = f"{HEADERS['content-security-policy']}; style-src 'self' 'unsafe-inline'"
 
 
