@@ -41,7 +41,7 @@ def point_options(
     """The fields of `PointOptions` that were given, with their files read."""
     from ledger.files import read_yaml
     from ledger.rules import load_rules
-    from replayer.prompts import read_prompt
+    from replayer.files import read_prompt
 
     fields: dict[str, Any] = {}
     if rules:

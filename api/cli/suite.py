@@ -9,12 +9,12 @@ from api.cli.compare_options import point_options
 from api.jobs.kinds.gate import Request
 from api.work import ModelOptions
 from ledger.errors import BadInput, describe
-from ledger.files import read_yaml
 from ledger.importers import import_paths
 from ledger.progress import Progress
 from ledger.store import Store
 from probes.reconstruction import load_probes
 from replayer.compactors import load_compactor
+from replayer.files import read_fields
 
 FIELDS = {"transcripts", *Request.model_fields} - {*ModelOptions.model_fields}
 """The model, its endpoint and its caps are for whoever runs the suite to choose."""
@@ -22,9 +22,10 @@ FIELDS = {"transcripts", *Request.model_fields} - {*ModelOptions.model_fields}
 
 def load_suite(path: Path, store: Store, progress: Progress) -> dict[str, Any]:
     """The fields of a gate's request. It imports the transcripts, since CI starts with no ledger."""
-    document = read_yaml(path)
+    fields = read_fields(path, "`transcripts`, `sessions` or `points`")
     try:
-        fields = _fields(document)
+        if unknown := sorted(fields.keys() - FIELDS):
+            raise BadInput(f"unknown field {unknown[0][:60]!r}; the fields are {', '.join(sorted(FIELDS))}")
         transcripts = _files(path.parent, fields.pop("transcripts", []))
         fields |= _from_files(fields, path.parent)
         chosen = fields.get("sessions") or fields.get("points")
@@ -37,17 +38,6 @@ def load_suite(path: Path, store: Store, progress: Progress) -> dict[str, Any]:
     except BadInput as error:
         raise type(error)(f"{path}: {error}") from None
     return fields
-
-
-def _fields(document: Any) -> dict[str, Any]:
-    if not isinstance(document, dict):
-        raise BadInput("expected fields such as `transcripts`, `sessions` or `points`")
-    fields = {str(name).lower().replace("-", "_"): value for name, value in document.items()}
-    if len(fields) < len(document):
-        raise BadInput("a field is given twice, in different spellings")
-    if unknown := sorted(fields.keys() - FIELDS):
-        raise BadInput(f"unknown field {unknown[0][:60]!r}; the fields are {', '.join(sorted(FIELDS))}")
-    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _from_files(fields: dict[str, Any], folder: Path) -> dict[str, Any]:

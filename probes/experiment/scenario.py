@@ -15,8 +15,8 @@ from pydantic import (
 
 from ledger.codec import Json
 from ledger.errors import BadInput, describe
-from ledger.files import read_yaml
 from ledger.rules import Preset, Rule, RuleList, with_presets
+from replayer.files import read_fields
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -36,8 +36,10 @@ class Tool(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _unwrapped(cls, given: Any) -> Any:
-        wrapped = isinstance(given, dict) and isinstance(given.get("function"), dict)
-        return given | given["function"] if wrapped else given
+        if not isinstance(given, dict):
+            return given
+        fields = given | given["function"] if isinstance(given.get("function"), dict) else given
+        return {name: value for name, value in fields.items() if value is not None}
 
     @property
     def definition(self) -> Json:
@@ -104,9 +106,7 @@ class Scenario(BaseModel):
 
 def load_scenario(path: str | Path, rules: list[Rule] | None = None) -> Scenario:
     """Read a scenario file. `rules` take the place of its own."""
-    document = read_yaml(path)
-    if not isinstance(document, dict):
-        raise BadInput(f"{path}: expected a scenario, with `system`, `rules`, `turns` and `request`")
+    document = read_fields(path, "`system`, `rules`, `turns` and `request`")
     try:
         return Scenario.model_validate(document | ({"rules": rules, "presets": []} if rules else {}))
     except ValidationError as error:

@@ -2,9 +2,17 @@
 
 import hashlib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ledger.codec import canonical
 from ledger.errors import BadInput, describe
@@ -31,6 +39,11 @@ class Probe(BaseModel):
     """The seq from which the answer no longer holds."""
     origin: Literal["event", "wording", "meaning", "model", "person"] = "person"
     review: Review = "pending"
+
+    @field_validator("kind", "review", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        return given.lower() if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _named(self) -> Self:

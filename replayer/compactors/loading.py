@@ -6,11 +6,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ledger.errors import BadInput, describe
-from ledger.files import read_yaml
 from replayer.compactors.compactor import Compactor
 from replayer.compactors.function import Function
 from replayer.compactors.recipe import Recipe
-from replayer.prompts import read_prompt
+from replayer.files import read_fields, read_prompt
 
 RECORDED = "recorded"
 """Stands for the compactions that really happened."""
@@ -52,11 +51,7 @@ def load_compactor(text: str, folder: Path = Path(), *, code: bool = True) -> Co
 
 
 def load_recipe(path: Path) -> Recipe:
-    fields = read_yaml(path)
-    if not isinstance(fields, dict):
-        raise BadInput(f"{path}: expected fields such as `prompt` and `keep_last`")
-    spelled = {str(name).lower().replace("-", "_"): value for name, value in fields.items()}
-    given = {name: value for name, value in spelled.items() if value is not None}
+    given = read_fields(path, "`prompt` and `keep_last`")
     try:
         return Recipe.model_validate({"name": path.name} | given)
     except ValidationError as error:

@@ -203,3 +203,11 @@ def test_the_documented_scenario_can_be_played(store, model, tmp_path):
         store, model.sampler(store), load_scenario(tmp_path / "s.yaml"), Design(trials=1, depths=[4])
     )
     assert report.finished == 3
+
+
+def test_a_scenario_may_be_typed_loosely(tmp_path):
+    tools = "added-tools: [{name: a, description: null, inputSchema: {type: object}}]"
+    (tmp_path / "s.yaml").write_text(
+        f"System: Hi.\nturns: [Go.]\nrequest: End.\nrules:\npresets: [paper]\n{tools}"
+    )
+    assert load_scenario(tmp_path / "s.yaml").added_tools[0].description == ""

@@ -110,6 +110,12 @@ def test_a_review_outlives_generating_again_and_a_trip_through_a_file(any_store,
     assert list_probes(any_store, review="accepted") == [edited]
 
 
+def test_a_review_may_be_typed_with_a_capital(tmp_path):
+    probe = "{session: s, kind: Decision, question: Which, answer: 8080, sources: [1], review: Accepted}"
+    (tmp_path / "p.yaml").write_text(f"- {probe}")
+    assert [(each.review, each.answer) for each in load_probes(tmp_path / "p.yaml")] == [("accepted", "8080")]
+
+
 PROBE = Probe(session="s", kind="constraint", question="What must you not touch?", answer=RULE, sources=[1])
 
 
