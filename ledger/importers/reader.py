@@ -16,6 +16,9 @@ from ledger.importers.source import Record
 
 Events = Iterable[Json]
 
+WRONG_SHAPE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+"""Runtimes publish no schema, so a record's shape is checked by using it."""
+
 _is_time = TypeAdapter(datetime).validator.isinstance_python
 
 

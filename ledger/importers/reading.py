@@ -8,7 +8,7 @@ from ledger.context import MemoryLog
 from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.importers.formats import reader_for
-from ledger.importers.reader import Reader
+from ledger.importers.reader import WRONG_SHAPE, Reader
 from ledger.importers.source import Position, Source, open_source
 from ledger.store import Rejection
 from ledger.store.log import to_event
@@ -28,8 +28,7 @@ def read_events(
                     yield line, event
             except BadInput as error:
                 yield line, error
-            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-                # Runtimes publish no schema, so a record's shape is checked by using it.
+            except WRONG_SHAPE as error:
                 cause = f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong type"
                 yield line, BadInput(f"not a {reader.format} record: {cause[:100]}")
 

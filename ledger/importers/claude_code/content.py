@@ -38,7 +38,7 @@ def subagent_session(parent: str, agent: str) -> str:
 def message_of(value: Json) -> Json | None:
     """The record as a message in Anthropic's form, or None if it is not sent."""
     match value.get("type"):
-        case "user" | "assistant" as role:
+        case "user" | "assistant" as role if not value.get("isApiErrorMessage"):
             return {"role": role, "content": value["message"]["content"]}
         case "attachment":
             return attachment_message(value)

@@ -27,7 +27,7 @@ class Responses:
     """The hash of the system prompt and tools in force."""
     prompt_tokens: int = 0
     shrank: bool = False
-    awaited: list[str] = field(default_factory=list)
+    awaited: set[str] = field(default_factory=set)
     """What the latest compaction kept, and was not written before it. A fork writes it after the summary."""
 
     @property
@@ -81,6 +81,6 @@ class Responses:
     def reset(self, *, config: bool = False) -> None:
         """The context was replaced. With `config`, the system prompt may have gone with it."""
         self.edited()
-        self.shrank, self.awaited = False, []
+        self.shrank, self.awaited = False, set()
         if config:
             self.shape = None

@@ -113,9 +113,11 @@ class Transcript(SessionReader):
             yield from self._release(record) if self.boundary is None else ()
             self.held.append(record.offset)
             yield from self._compact(record)
-        elif kind == "attachment" or (kind == "user" and all(entry.type == "message" for entry in found)):
+        elif kind == "attachment" or (
+            found and kind == "user" and all(entry.type == "message" for entry in found)
+        ):
             yield from self._input(record, found)
-        elif kind in ("user", "assistant"):
+        elif found and kind in ("user", "assistant"):
             if self.held or self.boundary is not None:
                 yield from self._settle(record)
             yield from self._response(record, found) if kind == "assistant" else self._results(record, found)
@@ -241,7 +243,7 @@ class Transcript(SessionReader):
             self.marks[uuid] = start.offset
         self.responses.reset()
         yield self.event(start, start.value["uuid"], "compaction", boundary.data(self.shown, self.inline))
-        self.responses.awaited = list(dict.fromkeys(boundary.unknown))
+        self.responses.awaited = set(boundary.unknown)
         yield from self.config(start, start.value["uuid"], missing=self.responses.missing)
 
 

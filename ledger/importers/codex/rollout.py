@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ledger.chat import Entry
 from ledger.codec import Json, dumps
@@ -33,6 +34,7 @@ UNRECORDED = {
     "tools": "the tools' schemas, which this rollout does not record",
 }
 NO_CHAT_FORM = "items that have no form in a chat, such as the provider's own web search"
+NO_HISTORY = "the history that this rollout continues, whose file was not found"
 KEPT_USER_BYTES = 80_000
 """Where a compaction lists no history, Codex keeps the latest user messages up to about 20,000 tokens."""
 
@@ -43,6 +45,14 @@ class Turn:
     """The event that a rollback of this turn returns to."""
     prompt: str
     size: int
+
+
+class Mark(NamedTuple):
+    """How things stood after an event."""
+
+    event: str | None
+    turns: int
+    missing: list[str]
 
 
 @dataclass
@@ -94,6 +104,17 @@ class Rollout(SessionReader):
                 pass  # A parent's header, a summary that its compaction repeats, or a running total.
             case _:
                 yield self.event(record, id, "other", record.value)
+
+    def mark(self) -> Mark:
+        return Mark(self.last, len(self.turns), self.missing)
+
+    def go_back(self, record: Record, id: str, mark: Mark) -> Json:
+        self.response, self.turns, self.missing = None, self.turns[: mark.turns], mark.missing
+        return self.rewind(record, id, mark.event)
+
+    def lacks_history(self, header: Record) -> Events:
+        self.missing = [*self.missing, NO_HISTORY]
+        return self._learn(header, f"{fingerprint(header.value):016x}:lacks")
 
     def _begin(self, record: Record, id: str, meta: Json) -> Events:
         origin = text(meta.get("forked_from_id"))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ledger.codec import Json
 from ledger.errors import BadInput
+from ledger.importers.codex import lineage
 from ledger.importers.codex.rollout import Rollout, spawned_by
 from ledger.importers.index import fingerprint
 from ledger.importers.reader import Events, Reader, text
@@ -32,7 +33,7 @@ class Codex(Reader):
     @staticmethod
     def folders() -> list[Path]:
         home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
-        return [home / "sessions", home / "archived_sessions"]
+        return [home / name for name in lineage.FOLDERS]
 
     def read(self, record: Record) -> Events:
         kind = record.value.get("type")
@@ -44,6 +45,8 @@ class Codex(Reader):
         session = self.current = self.current or record.source.name[-36:]
         if session not in self.rollouts:
             self.rollouts[session] = Rollout(session)
+            if kind == "session_meta":
+                return lineage.begin(self.rollouts[session], record)
         return self.rollouts[session].read(record)
 
     def _header(self, meta: Json) -> None:

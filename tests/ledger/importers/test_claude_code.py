@@ -251,6 +251,14 @@ def test_queued_text_that_starts_the_next_turn_or_is_taken_back_is_not_moved_up(
     assert said(read()) == ["go", "a", "A", "done", "then this"]
 
 
+def test_an_api_error_is_kept_and_never_sent(file, read):
+    file.user("go")
+    file.assistant("API Error: 400", model="<synthetic>", isApiErrorMessage=True)
+    file.user("again")
+    assert said(read()) == ["go", "again"]
+    assert "API Error" in str(of_type(read(), "other"))
+
+
 def test_unknown_records_are_kept(file, read):
     file.user("go")
     file.note("hologram", size=3)

@@ -2,9 +2,10 @@ import pytest
 import zstandard
 
 from ledger.context import build_context
-from ledger.importers import read_sessions
+from ledger.importers import import_paths, read_sessions
 from ledger.responses import responses
-from tests.support.transcripts import Codex, of_type, only_session, said
+from ledger.store import Store
+from tests.support.transcripts import Codex, of_type, only_session, said, stored
 
 ENCRYPTED = {"type": "compaction", "encrypted_content": "gAAAA"}
 
@@ -133,3 +134,44 @@ def test_an_unknown_item_is_said_to_be_missing(file, read):
     assert "no form in a chat" in build_context(read()).missing[-1]
     file.compact({"type": "context_compaction", "encrypted_content": "gAAAA"})
     assert build_context(read()).opaque
+
+
+class TestFilesThatContinueAnother:
+    FIRST, SECOND, FORK = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "123")
+
+    @pytest.fixture
+    def paths(self, tmp_path):
+        """A session, its revert of the second turn, and a fork from the middle of that."""
+
+        def write(folder, name, session, prompts, base=None, start=0):
+            file = Codex(session, history_base=base and {"thread_id": base, "end_ordinal_exclusive": start})
+            for prompt in prompts:
+                file.user(prompt)
+            for ordinal, record in enumerate(file.records, start):
+                record["ordinal"] = ordinal
+            return file.write(tmp_path / folder / f"rollout-2026-{name}.jsonl")
+
+        first, second, fork = self.FIRST, self.SECOND, self.FORK
+        return [
+            write("archived_sessions", first, first, ["one", "reverted"]),
+            write("sessions/2026/03/01", f"{first}_{second}", first, ["two", "three"], first, 2),
+            write("sessions/2026/03/02", fork, fork, ["forked"], second, 4),
+        ]
+
+    def test_a_revert_is_a_rewind_and_a_fork_gets_its_own_copy(self, paths, store, tmp_path):
+        assert import_paths(store, paths).rejected == []
+        assert said(store.load(self.FIRST)) == ["Be brief.", "one", "two", "three"]
+        assert said(store.load(self.FORK)) == ["Be brief.", "one", "two", "forked"]
+        assert "three" not in str(list(store.events(self.FORK)))
+        paths[1].write_bytes(paths[1].read_bytes() * 2)
+        with Store(f"sqlite:///{tmp_path}/backwards.db") as backwards:
+            assert import_paths(backwards, paths[::-1]).rejected == []
+            assert stored(backwards) == stored(store)
+
+    @pytest.mark.parametrize("named", [FIRST, SECOND, "../*"], ids=["deleted", "itself", "a path"])
+    def test_a_history_that_is_not_found_is_said_to_be_missing(self, paths, named):
+        paths[0].unlink()
+        paths[1].write_text(
+            paths[1].read_text().replace(f'"thread_id":"{self.FIRST}"', f'"thread_id":"{named}"')
+        )
+        assert "was not found" in build_context(only_session(paths[1])).missing[-1]

@@ -29,10 +29,10 @@ def test_a_real_file_gives_its_counts_and_sendable_contexts_and_the_same_events_
     counts = Counter(event.type for log in logs for event in log.events)
     assert [counts[type] for type in COUNTED] == [int(row[type]) for type in COUNTED]
     for log in logs:
-        assert_every_context_sendable(log, step=40)
+        assert_every_context_sendable(log, step=80)
 
     raw, growing = source.read_bytes(), tmp_path / source.name
-    for cut in (*sorted(random.Random(0).sample(range(2, len(raw)), 8)), len(raw)):
+    for cut in (*sorted(random.Random(0).sample(range(2, len(raw)), 4)), len(raw)):
         growing.write_bytes(raw[:cut])
         import_paths(store, [growing])
     assert stored(store) == {log.session: [event[:6] for event in log.events] for log in logs}

@@ -95,12 +95,12 @@ def test_a_second_record_with_a_used_id_is_kept_aside(file, tmp_path):
     assert "impostor" in str(of_type(log, "other"))
 
 
-def test_lone_surrogates_nul_and_unicode_line_breaks(file, any_store, tmp_path):
+def test_lone_surrogates_nul_and_unicode_line_breaks(file, store, tmp_path):
     file.call("b")
     file.result("b", "HALF \0 \u2028 \x85 한글")
     (path := tmp_path / "file").write_bytes(b"".join(file.lines()).replace(b"HALF", rb"\ud83d"))
-    assert import_paths(any_store, [path]).rejected == []
-    assert any_store.context("s").messages[-1]["content"] == "\ufffd \0 \u2028 \x85 한글"
+    assert import_paths(store, [path]).rejected == []
+    assert store.context("s").messages[-1]["content"] == "\ufffd \0 \u2028 \x85 한글"
 
 
 def test_times_order_nothing_and_refuse_nothing(file, read):
@@ -135,8 +135,9 @@ def test_a_byte_order_mark_crlf_and_empty_lines(file, read):
 def test_a_line_of_54_mib_is_stored_whole(store, tmp_path):
     file = Claude()
     file.call("a")
-    file.result("a", "x" * 54 * 2**20)
-    assert import_paths(store, [file.write(tmp_path / "file")]).rejected == []
+    file.result("a", "LONG")
+    (path := tmp_path / "file").write_bytes(b"".join(file.lines()).replace(b"LONG", b"x" * 54 * 2**20))
+    assert import_paths(store, [path]).rejected == []
     assert len(store.context("s").messages[-1]["content"]) == 54 * 2**20
 
 

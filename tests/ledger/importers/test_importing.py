@@ -62,11 +62,11 @@ def test_a_file_gives_the_same_events_in_steps_whole_and_in_memory(name, store, 
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_importing_again_stores_nothing_even_from_a_copy(name, any_store, tmp_path):
+def test_importing_again_stores_nothing_even_from_a_copy(name, store, tmp_path):
     file = eventful()[name]
-    first = import_paths(any_store, [file.write(tmp_path / "file.jsonl")])
+    first = import_paths(store, [file.write(tmp_path / "file.jsonl")])
     for again in (tmp_path / "file.jsonl", file.write(tmp_path / "copy" / "file.jsonl")):
-        receipt = import_paths(any_store, [again])
+        receipt = import_paths(store, [again])
         assert (receipt.stored, receipt.rejected, receipt.sessions) == (0, [], first.sessions)
         assert receipt.duplicates == first.stored + first.duplicates
 
