@@ -51,11 +51,15 @@ def print_json(document: BaseModel | dict[str, Any]) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_table(columns: Iterable[str], rows: Iterable[Iterable[object]], title: str | None = None) -> None:
+def print_table(
+    columns: Iterable[str], rows: Iterable[Iterable[object]], title: str | None = None, first_width: int = 0
+) -> None:
+    """With `first_width`, other columns fold before the first does, so that an id in it can be copied."""
     table = Table(box=box.SIMPLE_HEAD, title=plain(title, "bold") if title else None, title_justify="left")
     table.show_edge = table.pad_edge = False
     for column in columns:
         table.add_column(plain(column), overflow="fold")
+    table.columns[0].width = min(first_width, console.width // 2) or None
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
     console.print(table)

@@ -32,20 +32,21 @@ def show_sessions(sessions: list[SessionInfo]) -> None:
     if not sessions:
         say("No sessions yet. Run `turnledger import PATH`, or `turnledger demo`.")
         return
-    print_table(
-        ["Session", "Events", "Compactions", "Gaps", "Updated (UTC)", "About"],
+    columns = ["Session", "Events", "Compactions", "About", "Updated (UTC)"]
+    columns = columns if console.width >= 110 else columns[:-1]
+    rows = (
         (
-            (
-                session.id,
-                f"{session.events:,}",
-                session.counts.get("compaction", 0),
-                plain(session.gaps, "red" if session.gaps else ""),
-                session.updated[:16].replace("T", " "),
-                plain(session.title or session.agent, limit=50),
-            )
-            for session in sessions
-        ),
+            session.id,
+            Text.assemble(
+                f"{session.events:,}", (f", {session.gaps:,} missing" if session.gaps else "", "red")
+            ),
+            session.counts.get("compaction", 0),
+            plain(session.title or session.agent, limit=50),
+            session.updated[:16].replace("T", " "),
+        )[: len(columns)]
+        for session in sessions
     )
+    print_table(columns, rows, first_width=max(len(session.id) for session in sessions))
 
 
 def show_hits(page: Page[Hit]) -> None:
@@ -53,7 +54,9 @@ def show_hits(page: Page[Hit]) -> None:
         say("No event holds these words.")
         return
     rows = ((hit.session, hit.seq, hit.type, hit.excerpt) for hit in page.items)
-    print_table(["Session", "Event", "Type", "Text"], rows)
+    print_table(
+        ["Session", "Event", "Type", "Text"], rows, first_width=max(len(hit.session) for hit in page.items)
+    )
     if page.next:
         say("There are more: narrow the search, or raise --limit.", "dim")
 
@@ -62,6 +65,7 @@ def show_timeline(events: Iterable[Event], *, whole: bool = False) -> None:
     """A line an event, printed as it comes, because a timeline may be long or live."""
     for event in events:
         label = event.data["role"] if event.kind == "message" else event.type
+        label = "runtime" if label == "user" and not event.from_human else label
         lead = Text.assemble((f"{event.seq:>6}  ", "dim"), (f"{label:<12}", STYLES.get(label, "")))
         say(lead + plain(gist(event), limit=None if whole else max(console.width - len(lead), 20)))
 
@@ -87,6 +91,8 @@ def gist(event: Event) -> str:
             return f"keeps {len(data.get('keep') or ())} event(s); summary: {data.get('summary') or 'none'}"
         case "rewind":
             return f"back to {data['to'] or 'the start'}"
+        case "other" if isinstance(kind := data.get("subtype") or data.get("type"), str):
+            return f"{kind} {dumps(data).decode()}"
     return dumps(data).decode()
 
 
