@@ -76,18 +76,17 @@ def _look_up(refs: list[str], referrer: Event, log: Log) -> dict[str, Item]:
     """Resolve references to what came before `referrer` and is no longer in view."""
     if not refs:
         return {}
-    candidates = log.by_id({*refs, *(ref.rpartition("#")[0] for ref in refs if "#" in ref)})
-    earlier = {id: event for id, event in candidates.items() if event.seq < referrer.seq}
-    found = {}
-    for ref in refs:
-        if event := earlier.get(ref):
-            found[ref] = Item(event, None, _response_of(event, log))
-        elif (holder := earlier.get(ref.rpartition("#")[0])) and holder.type == "compaction":
-            inline = (
-                Item(holder, part) for part, entry in enumerate(entries_of(holder)) if "ref" not in entry
-            )
-            found.update((item.ref, item) for item in inline)
-    return found
+    holders = {ref.rpartition("#")[0] for ref in refs if "#" in ref}
+    earlier = {id: event for id, event in log.by_id({*refs, *holders}).items() if event.seq < referrer.seq}
+    inline = (
+        Item(holder, part)
+        for id, holder in earlier.items()
+        if id in holders and holder.type == "compaction"
+        for part, entry in enumerate(entries_of(holder))
+        if "ref" not in entry
+    )
+    whole = (Item(event, None, _response_of(event, log)) for event in map(earlier.get, refs) if event)
+    return {item.ref: item for item in (*inline, *whole)}
 
 
 def _response_of(event: Event, log: Log) -> ResponseKey | None:
