@@ -9,8 +9,9 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from replayer.request import ModelError, Reply, Request
-from replayer.sampler import Sampler, Usage
+from replayer.sampler import Sampler
 from replayer.samples import Draw
+from replayer.usage import Usage
 
 ATTEMPTS = 2
 MAX_STARTS = 50

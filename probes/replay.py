@@ -32,7 +32,8 @@ from replayer.estimate import Estimate, estimate
 from replayer.playing import baseline_arm, find_baseline
 from replayer.point import Arm, BranchPoint
 from replayer.request import OutOfBudget, TooLong
-from replayer.sampler import Sampler, Usage
+from replayer.sampler import Sampler
+from replayer.usage import Usage
 
 SAMPLES_TO_SHOW = 5
 """For each arm, where there is nothing to compare."""
@@ -201,6 +202,8 @@ def _reason(report: Replay, arm: str, evidence: Evidence, plan: Plan) -> str:
         advice = UNDECIDED
     elif evidence.references_are_rare:
         advice = RARE_REFERENCE
+    elif plan.samples:
+        advice = "raise --samples; a fail takes at least 5 pairs and a pass 31"
     else:
-        advice = "a fail takes at least 5 pairs and a pass 31" if plan.samples else "raise --budget to go on"
+        advice = "raise --budget to go on"
     return f"The samples settle nothing about {arm} ({pairs}): {advice}."

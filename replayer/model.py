@@ -132,14 +132,12 @@ class Model:
         native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason") or ""
         if choice.finish_reason not in FINISHED or _BROKEN_OFF.search(native):
             raise Unfinished(f"{self.name} broke off its reply: {native or choice.finish_reason}")
-        calls = [_call(call) for call in choice.message.tool_calls or ()]
-        if not all(call.name for call in calls):
-            raise Unfinished(f"{self.name} made a tool call without a name")
+        calls = [_call(call, self.name) for call in choice.message.tool_calls or ()]
         text = choice.message.content or getattr(choice.message, "refusal", None) or ""
         truncated = "length" in (choice.finish_reason, native)
         if truncated and (any(isinstance(call.arguments, str) for call in calls) or not (text or calls)):
             raise Unfinished(f"{self.name} ran out of output tokens before it decided; raise --max-tokens")
-        reply = Reply(text=text.encode(errors="replace").decode(), calls=calls, truncated=truncated)
+        reply = Reply(text=_storable(text), calls=calls, truncated=truncated)
         usage = getattr(response, "usage", None)
         counted = bool(usage and usage.prompt_tokens)
         reply.input_tokens = usage.prompt_tokens if usage and counted else request.tokens
@@ -154,7 +152,7 @@ class Model:
     def _explained(self, error: Exception, request: Request) -> ModelError | Unusable:
         litellm = _litellm()
         said = (
-            re.sub(r"litellm\.\w+: ", "", _without_keys(str(error))).partition("\nTraceback")[0].strip()[:400]
+            re.sub(r"litellm\.\w+: ", "", _without_keys(str(error))).partition("Traceback (")[0].strip()[:400]
         )
         status = getattr(error, "status_code", None)
         if status == 402 or _NO_CREDIT.search(said):
@@ -169,7 +167,7 @@ class Model:
             )
         if isinstance(error, litellm.Timeout):
             return Unfinished(f"{self.name} timed out after {self.timeout:g} s (TURNLEDGER_MODEL_TIMEOUT)")
-        if status in (401, 403) or _NO_KEY.search(said):
+        if status in (401, 403) or (status != 400 and _NO_KEY.search(said)):
             return Unusable(f"{self.name} has no valid API key; set its provider's key variable: {said}")
         if "LLM Provider NOT provided" in said:
             return Unusable(f"{self.name!r} names no provider; write it like openai/{self.name}")
@@ -193,8 +191,16 @@ def _retry_after(error: Exception) -> float:
     return float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0.0
 
 
-def _call(call: Any) -> Call:
-    raw = (call.function.arguments or "{}").encode(errors="replace")
-    parsed = load_or_error(raw)
-    arguments = parsed if isinstance(parsed, dict) else raw.decode()
-    return Call(name=call.function.name or "", arguments=arguments, call_id=call.id or "")
+def _call(call: Any, model: str) -> Call:
+    function = getattr(call, "function", None)
+    if not (function and function.name):
+        raise Unfinished(f"{model} made a tool call without a function's name")
+    raw = _storable(function.arguments or "{}")
+    parsed = load_or_error(raw.encode())
+    arguments = parsed if isinstance(parsed, dict) else raw
+    return Call(name=_storable(function.name), arguments=arguments, call_id=_storable(call.id or ""))
+
+
+def _storable(text: str) -> str:
+    """Without lone surrogates."""
+    return text.encode(errors="replace").decode()

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from pydantic import BaseModel
-
 from ledger.progress import Progress, silent
 from ledger.store.database import Database
 from replayer.budget import Budget
 from replayer.model import Model
 from replayer.request import ModelError, OutOfBudget, RateLimited, Reply, TooLong, Unusable
 from replayer.samples import Draw, Samples, SampleStore, Spent, charge
+from replayer.usage import Usage
 
 RATE_LIMIT_WAITS = (1, 2, 4, 8)
 RATE_LIMIT_PATIENCE = 65.0
@@ -22,23 +21,6 @@ FAILURES_IN_A_ROW = 12
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-
-class Usage(BaseModel):
-    """What every document about a run with a model says. Subclass it and pass `**dict(sampler.usage())`."""
-
-    model: str | None = None
-    calls: int = 0
-    """Requests that the run sent, failed ones included."""
-    errors: int = 0
-    """Requests that failed."""
-    error_causes: list[str] = []
-    reused: int = 0
-    """Samples that were already stored."""
-    cost: float | None = None
-    """In US dollars; null where the model's price is unknown."""
-    out_of_budget: str | None = None
-    """Which cap ended the run, if one did."""
 
 
 class Sampler:

@@ -53,7 +53,7 @@ def notes_on(bench: Bench) -> list[str]:
     notes = [TEXT_NOT_COMPARED] if text_not_compared(bench) else []
     if any(sample.reply.truncated for sample in _samples(bench, *bench.drawn)):
         notes.append("Some replies were cut off at the limit on output tokens; raise --max-tokens.")
-    return [*notes, *_flag_notes(bench), *notes_before_sampling(bench.point)]
+    return [*notes, *_flag_notes(bench), *_unused_key_arguments(bench), *notes_before_sampling(bench.point)]
 
 
 def text_not_compared(bench: Bench) -> bool:
@@ -65,6 +65,16 @@ def text_not_compared(bench: Bench) -> bool:
     ):
         return False
     return any(not sample.reply.calls for sample in _samples(bench, *bench.drawn))
+
+
+def _unused_key_arguments(bench: Bench) -> Iterator[str]:
+    """A mistyped name would make all of a tool's calls equal, and so give a pass."""
+    calls = [call for sample in _samples(bench, *bench.drawn) for call in parsed_calls(sample.reply)]
+    for tool, names in bench.point.setup.key_arguments.items():
+        made = [call for call in calls if call.name == tool]
+        for name in names:
+            if made and not any(call.has(name) for call in made):
+                yield f"--key-arguments names `{name}`, which no sampled call of {tool} has."
 
 
 def _flag_notes(bench: Bench) -> Iterator[str]:

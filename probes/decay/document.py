@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ledger.rules import Kind
 from probes.rates import Interval, Significance
-from replayer.sampler import Usage
+from replayer.usage import Usage
 
 Unit = Literal["turn", "response"]
 Status = Literal["crosses", "below_at_start", "not_reached", "too_little_data"]

@@ -14,7 +14,8 @@ from probes.decay import DecayReport, Observations, summarise
 from probes.experiment.design import Arm, Design, Trial
 from probes.experiment.effects import Difference, Effect, Share, effect
 from probes.experiment.trial import Script
-from replayer.sampler import Sampler, Usage
+from replayer.sampler import Sampler
+from replayer.usage import Usage
 
 Scored = Mapping[Trial, list[Judged]]
 """Each finished trial's responses in its last turn."""

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from probes.comparison.results import ArmChange, ArmResult, Decided
-from replayer.sampler import Usage
+from replayer.usage import Usage
 
 Finding = Literal["compaction", "happens_anyway", "not_reproduced", "unknown"]
 

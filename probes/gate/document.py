@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from probes.comparison.results import ArmChange, ArmResult, Decided
 from probes.reconstruction import ProbeResult
 from probes.verdict import Verdict
-from replayer.sampler import Usage
+from replayer.usage import Usage
 
 
 class Place(BaseModel):

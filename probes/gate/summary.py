@@ -12,7 +12,7 @@ from probes.gate.plan import place_of
 from probes.reconstruction import ProbeResult
 from probes.verdict import Evidence, Verdict, overall
 from replayer.point import Arm
-from replayer.sampler import Usage
+from replayer.usage import Usage
 
 FIDELITIES = ("partial", "reconstructed", "exact")
 MOST_MISSING = 20

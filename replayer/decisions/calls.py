@@ -129,6 +129,9 @@ class ParsedCall:
     def _content(self) -> Json:
         return {name: value for name, value in self.fields.items() if name not in _ASIDES}
 
+    def has(self, name: str) -> bool:
+        return any(self._named([name]))
+
     def _named(self, names: Sequence[str]) -> Iterator[str]:
         for name, value in leaves(self.fields):
             if any(f"{name}.".startswith(f"{wanted}.") for wanted in names):

@@ -45,7 +45,11 @@ class Past:
         texts = [each for each in said if isinstance(each, str)] if writes or not calls else []
         texts += [call.name for call, _ in writes]
         rejected = {option.text for option in self.options.values() if option.taken_up_by(texts)}
-        rejected |= {str(key) for call, key in keyed if self._refusals(call) & self.denied_calls}
+        rejected |= {
+            f"a forced {key}" if forced else str(key)
+            for call in calls
+            for key, forced in self._refusals(call) & self.denied_calls
+        }
         rejected |= {call.name for call in calls if call.name in self.denied_tools}
         return Decision(
             calls=tuple(sorted([*once, *(key for _, key in keyed if key not in once)])),

@@ -234,6 +234,7 @@ def test_named_key_arguments_decide_what_differs(replay, model):
     model.script = lambda r: calling("notify", to="ops", tone="calm" if REJECTION in seen(r) else "loud")
     assert replay("--samples", 6).json["verdict"] == "fail"
     assert replay("--samples", 6, "--key-arguments", "notify=to").json["changes"] == []
+    assert "`ton`, which no" in replay("--samples", 6, "--key-arguments", "notify=to,ton").json["notes"][0]
 
 
 def test_a_flag_is_no_change_but_the_report_shows_it(replay, model):

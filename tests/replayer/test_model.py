@@ -40,8 +40,10 @@ def test_a_reply_has_its_text_and_parsed_calls(model):
         (failure(404), Unusable, "not found"),
         (failure(429), RateLimited, "rate limit"),
         (failure(429, "You exceeded your quota, please check your plan and billing"), Unusable, "no credit"),
+        (failure(400, "the tool has a bad field, api_key"), ModelError, "400"),
         (failure(413), TooLong, "too long"),
-        (calling(""), ModelError, "without a name"),
+        (calling(""), ModelError, "without a function"),
+        ({"tool_calls": [{"type": "custom", "custom": {"name": "x", "input": ""}}]}, ModelError, "scripted"),
         (failure(500), ModelError, "500"),
         (failure(400, "the request exceeds the available context size"), TooLong, "too long"),
         (failure(400, "Prompt is too long: 9 tokens > 8"), TooLong, "too long"),
@@ -56,6 +58,12 @@ def test_a_failure_names_its_cause_and_is_one_request(model, answer, error, caus
     with pytest.raises(error, match=cause):
         complete(model)
     assert len(model.requests) == 1
+
+
+def test_a_reply_with_lone_surrogates_can_be_stored(model):
+    model.script = lambda _: calling("a\ud800", "b\ud800", c="\ud800")
+    reply = complete(model)
+    assert Reply.model_validate_json(reply.model_dump_json()) == reply
 
 
 def test_a_missing_key_is_named(model, monkeypatch):

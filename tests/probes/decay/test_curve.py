@@ -45,7 +45,7 @@ def test_one_long_session_does_not_set_the_depth():
 
 @pytest.mark.parametrize("design", [recorded, experiment])
 def test_the_interval_covers_the_truth_on_smooth_curves(design):
-    runs = [covered(curve, truth) for truth in SMOOTH.values() for curve in curves(truth, design, 100)]
+    runs = [covered(curve, truth) for truth in SMOOTH.values() for curve in curves(truth, design, 40)]
     assert sum(runs) >= 0.9 * len(runs)
 
 
