@@ -17,22 +17,17 @@ _LEFT_OUT = "({} more did not fit.)"
 
 
 def standing(typed: Iterable[Event]) -> list[str]:
-    """The standing orders, each where it was last given, without the bans that have been taken back."""
-    given: dict[str, Directive] = {}
-
-    def find(event: Event) -> list[Directive]:
-        quotes = standing_orders(typed_text(event))
-        for quote in quotes:
-            given.pop(quote, None)
-            given[quote] = Directive("requirement", quote, event.seq, STANDING)
-        return [given[quote] for quote in quotes]
-
-    in_force = InForce(find)
+    """The standing orders, each where it was last given, without those that have been taken back."""
+    in_force = InForce(_orders)
     for event in typed:
         in_force.take(event)
-    # Of two orders on one subject it holds only the later, but they need not contradict each other.
-    subjects = {directive.terms for directive in in_force.directives()}
-    return [quote for quote, order in given.items() if order.terms in subjects]
+    return [directive.quote for directive in in_force.directives() if directive.weight == STANDING]
+
+
+def _orders(event: Event) -> list[Directive]:
+    return [
+        Directive("requirement", quote, event.seq, STANDING) for quote in standing_orders(typed_text(event))
+    ]
 
 
 def for_summariser(pins: Sequence[str], orders: Sequence[str]) -> str:

@@ -31,7 +31,6 @@ def save(store: Store, transcript: Path) -> None:
 
 
 def main(transcript: Path, linger: bool) -> None:
-    gc.freeze()  # Or each batch of events would make the collector walk every loaded module.
     try:
         store, size = Wiring().store, transcript.stat().st_size
         save(store, transcript)
@@ -53,4 +52,5 @@ def _report(line: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # Or each batch of events would make the collector walk every loaded module.
     main(Path(sys.argv[1]), linger="linger" in sys.argv[2:])

@@ -83,6 +83,12 @@ def test_an_order_that_was_rewound_or_taken_back_is_gone(agent):
     assert agent.quotes() == [ORDER]
 
 
+def test_a_withdrawn_or_contradicted_demand_is_gone(agent):
+    agent.say("Always run the linter.", "Always use tabs.", ORDER)
+    agent.say("You don't need to run the linter any more.", "Never use tabs.")
+    assert agent.quotes() == [ORDER, "Never use tabs."]
+
+
 def test_the_prompt_that_sets_off_the_compaction_counts(agent, store):
     agent.user("Hello")
     agent.request("r", ("user", "Hello"))

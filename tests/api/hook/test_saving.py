@@ -2,10 +2,11 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
-from api.hook import saving
+from api.hook import run, saver, saving
 from tests.support.services import eventually
 from tests.support.transcripts import Claude
 
@@ -23,8 +24,7 @@ def messages(store):
     return sum(session.counts.get("message", 0) for session in store.sessions())
 
 
-@pytest.mark.parametrize("event", ["PreCompact", "Stop", "SessionEnd"])
-def test_the_transcript_is_stored_when_the_hook_returns(agent, store, event):
+def test_the_transcript_is_stored_when_the_hook_returns(agent, store):
     agent.say("Hello")
     subagent = Claude("s", isSidechain=True, agentId="a1")
     subagent.user("Look around.", uuid="u")
@@ -32,17 +32,27 @@ def test_the_transcript_is_stored_when_the_hook_returns(agent, store, event):
     (agent.project / "api").mkdir()
     (agent.project / "api/__init__.py").write_text("raise SystemExit('the project has its own api')")
 
-    outcome = agent.hook(event)
+    outcome = agent.hook("SessionEnd")
     assert (outcome.out, outcome.err) == ("", "")
     assert {each.id: each.counts["message"] for each in store.sessions()} == {"s": 2, "s.agent-a1": 1}
 
 
-def test_what_is_written_just_after_a_stop_is_stored_too(agent, store):
+@pytest.mark.parametrize("event", ["PreCompact", "PostCompact", "Stop", "SessionEnd"])
+def test_each_of_these_events_saves_and_a_stop_also_waits_for_late_records(agent, store, monkeypatch, event):
+    def write_late(_seconds):
+        if len(agent.records) == 1:
+            agent.assistant("Late.")
+            agent.write(agent.transcript)
+
+    def save_here(transcript, linger=False):
+        saver.main(transcript, linger)
+        return SimpleNamespace(wait=lambda: True)
+
+    monkeypatch.setattr(saver, "time", SimpleNamespace(sleep=write_late))
+    monkeypatch.setattr(run, "Saving", save_here)
     agent.user("Hello")
-    agent.hook("Stop")
-    agent.assistant("Late.")
-    agent.write(agent.transcript)
-    eventually(lambda: messages(store) == 2)
+    agent.hook(event)
+    assert messages(store) == (2 if event == "Stop" else 1)
 
 
 def test_a_locked_ledger_holds_up_neither_the_agent_nor_the_guard(agent, store, monkeypatch):

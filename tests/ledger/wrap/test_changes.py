@@ -160,7 +160,7 @@ def test_a_recorder_that_never_wraps_holds_little_and_still_knows_its_rules(monk
     assert [id for id, _, _ in recent.take()] == ["rule", "e96", "e97", "e98", "e99"]
 
 
-@pytest.mark.parametrize("window", [None, 200])
+@pytest.mark.parametrize("window", [None, 60])
 def test_400_calls_store_at_most_twice_the_conversation(window, log, store):
     def model(messages):
         return {"choices": [{"message": assistant(messages[-1]["content"].upper())}]}
