@@ -53,9 +53,8 @@ def test_data_comes_back_as_it_was_sent_from_every_route(db_url, client):
     assert json.loads(client.get(f"{session}/export").text)["data"]["content"] == expected
 
 
-@pytest.mark.parametrize(
-    ("method", "path", "body", "status"),
-    [
+def test_errors_are_problem_documents(client):
+    for method, path, body, status in (
         ("POST", "/v1/events", b"{oops", 400),
         ("POST", "/v1/events", b"", 400),
         ("GET", "/v1/sessions/nobody/events", None, 404),
@@ -65,13 +64,13 @@ def test_data_comes_back_as_it_was_sent_from_every_route(db_url, client):
         ("DELETE", "/v1/events", None, 405),
         ("GET", "/v1/sessions?limit=1001", None, 422),
         ("GET", "/v1/search?q=%20", None, 422),
-    ],
-)
-def test_errors_are_problem_documents(client, method, path, body, status):
-    answer = client.request(method, path, content=body, headers=JSON)
-    assert (answer.status_code, answer.headers["content-type"]) == (status, "application/problem+json")
-    assert answer.json().keys() == {"type", "title", "status", "detail"}
-    assert answer.json()["status"] == status
+    ):
+        answer = client.request(method, path, content=body, headers=JSON)
+        assert (answer.status_code, answer.headers["content-type"]) == (status, "application/problem+json"), (
+            path
+        )
+        assert answer.json().keys() == {"type", "title", "status", "detail"}
+        assert answer.json()["status"] == status
 
 
 @pytest.mark.parametrize("value", [b"NaN", rb'"private \ud800"', b"[" * 100_000])

@@ -27,9 +27,8 @@ def pages(client, path, **params):
         yield from pages(client, path, **params | {"after": page["next"]})
 
 
-@pytest.mark.parametrize(
-    ("command", "path"),
-    [
+def test_a_command_prints_its_routes_document(ledger, client, cli):
+    for command, path in (
         ("sessions", "sessions"),
         ("timeline a", "sessions/a/events"),
         ("timeline a --after 1 --limit 1 --type Message", "sessions/a/events?after=1&limit=1&type=message"),
@@ -39,12 +38,10 @@ def pages(client, path, **params):
         ("verify a", "sessions/a/verify"),
         ("verify --all", "verify"),
         ("search redis", "search?q=redis"),
-    ],
-)
-def test_a_command_prints_its_routes_document(ledger, client, cli, command, path):
-    assert cli(*command.split(), "--json").json == client.get(f"/v1/{path}").raise_for_status().json()
-    readable = cli(*command.split())
-    assert (readable.code, readable.err, bool(readable.out)) == (0, "", True)
+    ):
+        assert cli(*command.split(), "--json").json == client.get(f"/v1/{path}").raise_for_status().json()
+        readable = cli(*command.split())
+        assert (readable.code, readable.err, bool(readable.out)) == (0, "", True), command
 
 
 def test_each_list_pages_to_its_end_without_an_empty_page(db_url, ledger, client):
@@ -109,7 +106,7 @@ def test_a_mistake_exits_2_with_one_message(ledger, cli, command):
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
 
 
-@pytest.mark.parametrize("path", ["events?after=&limit=&type=", "points?after=", "context?at=&history="])
-def test_a_blank_parameter_is_an_absent_one(path, client, ledger):
-    blank, absent = (client.get(f"/v1/sessions/a/{each}") for each in (path, path.partition("?")[0]))
-    assert (blank.status_code, blank.json()) == (200, absent.json())
+def test_a_blank_parameter_is_an_absent_one(client, ledger):
+    for path in ("events?after=&limit=&type=", "points?after=", "context?at=&history="):
+        blank, absent = (client.get(f"/v1/sessions/a/{each}") for each in (path, path.partition("?")[0]))
+        assert (blank.status_code, blank.json()) == (200, absent.json())
