@@ -13,7 +13,8 @@ from ledger.store import Store
 from probes.asking import Inquiry
 from probes.check.sessions import each_session
 from probes.check.sight import Cause, Sight
-from replayer.sampler import Sampler, Usage
+from replayer.sampler import Sampler
+from replayer.usage import Usage
 
 QUOTED = 200
 """How many violations of each rule carry a quote. The rest are listed without."""

@@ -6,7 +6,7 @@ from api.cli.output import say
 
 if TYPE_CHECKING:
     from replayer.estimate import Estimate
-    from replayer.sampler import Usage
+    from replayer.usage import Usage
 
 
 def show_estimate(estimate: "Estimate") -> None:

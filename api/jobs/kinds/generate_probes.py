@@ -13,7 +13,7 @@ from probes.reconstruction import Probe, derive_probes
 from probes.reconstruction.propose import parts, propose_probes, request_for
 from probes.reconstruction.stored import add_probes
 from replayer.estimate import Estimate, estimate
-from replayer.sampler import Usage
+from replayer.usage import Usage
 
 
 class Request(ModelOptions, title="GenerateProbesRequest"):

@@ -18,7 +18,7 @@ from probes.reconstruction.run import SAMPLES, Setting, request_for, run_setting
 from probes.reconstruction.stored import add_probes, check_sources
 from replayer.estimate import Estimate, estimate
 from replayer.request import Request as ModelRequest
-from replayer.sampler import Usage
+from replayer.usage import Usage
 
 
 class Request(ModelOptions, title="RunProbesRequest"):
