@@ -1,6 +1,7 @@
 """What should outlast a compaction: a person's instructions, and constraints, decisions and approvals."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +11,8 @@ from probes.audit.cues import cue_of
 from probes.audit.document import MAX_QUOTE, Kind, shortened
 from probes.audit.force import ALLOWS, banned, clause_at
 from probes.audit.phrases import CLEAR, HINT, LIKELY, REMARK, STANDING
-from probes.audit.prose import Sentence, normal, sentences
+from probes.audit.prose import Sentence, sentences, spelled
+from probes.audit.withdrawal import Withdrawal, withdrawals
 from probes.audit.words import share, terms, wording
 
 RECORDED = 5.0
@@ -25,13 +27,6 @@ _TYPED_MID_TURN = re.compile(
     re.DOTALL,
 )
 _PRONOUN = re.compile(r"\b(?:those|them|(?:that|this|it)(?=\W*$))\b", re.IGNORECASE)
-_WITHDRAWS = re.compile(
-    r"\b(?:forget|ignore|disregard|scratch)\s(?:what|that|my|the\s(?:rule|earlier))"
-    r"|no longer|never\s?mind|after all"
-    r"|\b(?:you|we)\s(?:can|may)\b(?!'t|\snot)|\bfeel free|\b(?:fine|ok|okay)\sto\b"
-    r"|도\s?(?:돼|된다|됩니다|괜찮)|취소할게",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -54,6 +49,10 @@ class Directive:
     def recorded(self) -> bool:
         """Whether it is an approval or a rejected option, whose `core` is its subject."""
         return self.start is None and bool(self.core)
+
+    @cached_property
+    def spelled(self) -> str:
+        return spelled(self.quote)
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -84,8 +83,8 @@ def by_cues(event: Event) -> Iterator[Directive]:
     for index, sentence in enumerate(found):
         if not (cue := cue_of(sentence, refusal=event.type == "approval")):
             continue
-        discount = sentence.doubtful + (len(text) > LONG_MESSAGE and cue.weight < STANDING)
-        if (weight := cue.weight - 1.5 * discount) < (HINT if discount else REMARK):
+        discount = 2 * sentence.doubtful + 1.5 * (len(text) > LONG_MESSAGE and cue.weight < STANDING)
+        if (weight := cue.weight - discount) < (HINT if discount else REMARK):
             continue
         start, end, core = sentence.start, sentence.end, clause_at(sentence.text, cue.start)
         if cue.kind != "decision" and weight < STANDING and _points_elsewhere(sentence.text):
@@ -115,8 +114,12 @@ class InForce:
         self._find = find
         self._held: dict[object, Directive] = {}
         """Each under what a later one would have in common with it if it took its place."""
-        self._bans: dict[str, set[frozenset[str]]] = {}
-        """For a term, the keys of the typed bans that have it."""
+        self._about = defaultdict[str, set[object]](set)
+        """For a term, the keys of the typed directives that have it."""
+        self._bans = defaultdict[str, set[object]](set)
+        """The same for bans, each under one of the terms that it bans."""
+        self._latest: list[object] = []
+        """The keys of those that were typed last."""
         self._seqs: dict[str, int] = {}
         self._calls: dict[str, Event] = {}
 
@@ -151,23 +154,36 @@ class InForce:
         self._held = {key: directive for key, directive in self._held.items() if directive not in gone}
 
     def _typed(self, event: Event, text: str) -> None:
-        if _WITHDRAWS.search(normal(text)):
-            for sentence in sentences(text):
-                if _WITHDRAWS.search(normal(sentence.text)) and not sentence.text.endswith("?"):
-                    self._lift(terms(sentence.text) - banned(sentence.text))
+        for withdrawal in withdrawals(text):
+            self._withdraw(withdrawal)
+        self._latest = []
         for directive in self._find(event):
             if directive.weight >= CLEAR and ALLOWS.search(directive.quote):
-                self._lift(directive.terms - directive.banned)
+                self._withdraw(Withdrawal("ban", directive.terms - directive.banned))
             if event.type == "approval":
                 directive = replace(directive, sources=self._answer(event))
-            self._held[directive.terms or directive.quote] = directive
-            for term in directive.banned:
-                self._bans.setdefault(term, set()).add(directive.terms)
+            # Two standing orders on one subject need not contradict each other.
+            key = (
+                wording(directive.quote)
+                if directive.weight >= STANDING
+                else directive.terms or directive.quote
+            )
+            self._held.pop(key, None)
+            self._held[key] = directive
+            self._latest.append(key)
+            for term in directive.terms:
+                self._about[term].add(key)
+            if directive.banned:
+                self._bans[min(directive.banned)].add(key)
 
-    def _lift(self, allowed: frozenset[str]) -> None:
-        """Drop the bans that the person has since taken back."""
-        for key in {key for term in allowed for key in self._bans.get(term, ())}:
-            if key in self._held and self._held[key].banned <= allowed and share(key, allowed) > 0.6:
+    def _withdraw(self, withdrawal: Withdrawal) -> None:
+        keys: Iterable[object]
+        if withdrawal.of == "ban":
+            keys = [key for term in withdrawal.subject for key in self._bans.get(term, ())]
+        else:
+            keys = min((self._about[term] for term in withdrawal.subject), key=len, default=self._latest)
+        for key in keys:
+            if (held := self._held.get(key)) and withdrawal.ends(held.terms, held.banned):
                 del self._held[key]
 
     def _constraint(self, event: Event) -> None:

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+from replayer.usage import Usage
 
 Kind = Literal[
     "prohibition",
@@ -76,19 +78,12 @@ class CompactionAudit(BaseModel):
         ]
 
 
-class Audit(BaseModel):
-    compactions: list[CompactionAudit] = []
-    warnings: list[str] = []
+class Audit(Usage):
+    """Without a `model`, it is triage."""
+
+    compactions: list[CompactionAudit] = Field(default=[])
+    warnings: list[str] = Field(default=[])
     """Files and lines that could not be read."""
-    model: str | None = None
-    """The model that judged. Without one, the audit is triage."""
-    calls: int = 0
-    errors: int = 0
-    """Calls that failed, and answers that were of no use."""
-    error_causes: list[str] = []
-    reused: int = 0
-    cost: float | None = None
-    out_of_budget: str | None = None
 
     @property
     def failed(self) -> bool:

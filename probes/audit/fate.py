@@ -7,17 +7,19 @@ from typing import NamedTuple
 from probes.audit import force, translation
 from probes.audit.directives import Directive
 from probes.audit.document import Status, shortened
-from probes.audit.phrases import CLEAR, HINT, LIKELY, POSSIBLE, STANDING
-from probes.audit.prose import spelled
+from probes.audit.phrases import CLEAR, LIKELY, STANDING
+from probes.audit.prose import HANGUL, spelled
 from probes.audit.remains import Passage, Remains
 from probes.audit.summary import fault
-from probes.audit.words import EVERYDAY, HANGUL, LITERAL, share, terms, wording
+from probes.audit.words import EVERYDAY, LITERAL, share, terms, wording
 
 MOST = 0.7
 """The share of a directive's terms at which a passage is plainly about the same thing."""
 ENOUGH = 0.45
-SOME = 0.35
+SOME = 0.3
 
+_VERBATIM = "It is there word for word."
+_OPTION = re.compile(r"(?:#|\b(?:option|step|number) )\d+|^\W*\d\b", re.IGNORECASE)
 _STATES = {
     "requested": re.compile(r"\b(?:wait|await|pending|request|ask|not yet|need)|대기|요청", re.IGNORECASE),
     "granted": re.compile(
@@ -33,8 +35,8 @@ class Fate(NamedTuple):
     reason: str = ""
     reversed: bool = False
     verbatim: bool = False
-    settled: bool = False
-    """Whether the summary itself gives it as a decision, a constraint or the user's wish."""
+    retold: bool = False
+    """Whether the summariser chose to tell of it, which a list of all the user's messages does not show."""
 
 
 class Match(NamedTuple):
@@ -44,26 +46,21 @@ class Match(NamedTuple):
     passage: Passage
 
 
+_GONE = Fate("lost", None, "Nothing that is left mentions it.")
+
+
 def fate_of(directive: Directive, remains: Remains) -> Fate:
     if remains.intact.intersection(directive.sources):
         return Fate("kept", directive.quote, "The event itself is kept.", verbatim=True)
-    fates = list(_by_value(directive, remains) if directive.value else _by_words(directive, remains))
-    # One passage that carries it is enough. Failing that, the worst news comes first.
-    fate = min(
-        fates,
-        key=lambda fate: (not fate.verbatim, fate.status != "kept", not fate.reversed, fate.status == "lost"),
-        default=Fate("lost", None, "Nothing that is left mentions it."),
-    )
+    fate = _by_value(directive, remains) if directive.value else _by_words(directive, remains)
     if fate.status == "kept":
-        return fate._replace(settled=any(each.settled for each in fates))
+        return fate
     if remains.opaque:
         return Fate("opaque", None, "The summary is encrypted or erased, so nobody can tell.")
     if _beyond_wording(directive, remains, fate):
         return Fate("opaque", None, "The summary is in another language, which only a model can compare.")
     if fate.status == "lost" and not fate.reversed and _scattered(directive, remains):
-        fate = Fate("weakened", fate.evidence, "Its words are there, but no passage states it.")
-    if fate.status == "weakened" and HINT <= directive.weight < POSSIBLE:
-        return fate._replace(status="kept", reason="It was a suggestion, and its subject is there.")
+        return Fate("weakened", fate.evidence, "Some of its words are there, but no passage states it.")
     return fate
 
 
@@ -77,102 +74,106 @@ def _beyond_wording(directive: Directive, remains: Remains, fate: Fate) -> bool:
 
 def _scattered(directive: Directive, remains: Remains) -> bool:
     """A remark on the design can live on in the account of the work. An order has to be stated."""
-    is_design = directive.weight < CLEAR and directive.kind in ("decision", "requirement")
-    return is_design and len(directive.terms) > 1 and remains.mentions(directive.terms) >= MOST
+    is_design = directive.weight < CLEAR and directive.start is not None
+    wanted = directive.terms - directive.banned
+    return is_design and remains.mentions(wanted - EVERYDAY) > 0 and remains.mentions(wanted) >= SOME
 
 
-def _by_value(directive: Directive, remains: Remains) -> Iterator[Fate]:
+def _by_value(directive: Directive, remains: Remains) -> Fate:
     value = wording(directive.value)
-    for passage in remains.passages:
-        if value in wording(passage.text):
-            yield Fate("kept", shortened(passage.text), "The value is there.", verbatim=True)
-            return
+    passage = next((each for each in remains.passages if value in each.wording), None)
+    return Fate("kept", shortened(passage.text), "The value is there.", verbatim=True) if passage else _GONE
 
 
-def _by_words(directive: Directive, remains: Remains) -> Iterator[Fate]:
-    matches = sorted(_matches(directive, remains), key=lambda match: -match.score)
-    yield from (_compare(directive, match) for match in matches)
-    # Passages miss a quote of several sentences, and one without any term.
+def _by_words(directive: Directive, remains: Remains) -> Fate:
     words = wording(directive.quote)
-    if (
-        words.strip()
-        and words in remains.wording
-        and not any(words in wording(each.passage.text) for each in matches)
-    ):
-        yield Fate("kept", directive.quote, "It is there word for word.", verbatim=True)
+    quoted = bool(words.strip()) and words in remains.wording
+    matches = sorted(
+        _matches(directive, remains),
+        key=lambda match: (quoted and words not in match.passage.wording, -match.score),
+    )
+    retold = any(match.passage.retold and _same_subject(directive, match) for match in matches)
+    # Passages miss a quote of several sentences, and one without any term.
+    if quoted and not (matches and words in matches[0].passage.wording):
+        return Fate("kept", directive.quote, _VERBATIM, verbatim=True, retold=retold)
+    fates = []
+    for match in matches:
+        fate = _compare(directive, match, quoted and words in match.passage.wording)
+        if fate.status == "kept":
+            return fate._replace(retold=retold)
+        fates.append(fate)
+    # One passage that carries it is enough. Failing that, the most telling comes first.
+    return min(
+        fates, key=lambda fate: (not fate.reversed, fate.status == "lost", not fate.evidence), default=_GONE
+    )
 
 
 def _matches(directive: Directive, remains: Remains) -> Iterator[Match]:
     """People add reasons and asides that no summary repeats, so a clause can stand for its sentence."""
-    quote, core = spelled(directive.quote), spelled(directive.core or directive.quote)
+    core = spelled(directive.core) or directive.spelled
     whole = terms(core) if directive.recorded else directive.terms
     gist = directive.weight < STANDING
     parts = {whole: core} | ({terms(core): core} if len(terms(core)) > 1 else {})
     for wanted, text in parts.items():
-        yield from (Match(text, *found) for found in remains.closest(wanted, gist, SOME))
-    lesser = {terms(clause): clause for clause in force.clauses(quote)} if gist else {}
+        yield from (Match(text, *found) for found in remains.closest(wanted, SOME))
+    lesser = {terms(clause): clause for clause in force.clauses(directive.spelled)} if gist else {}
     for wanted, text in lesser.items():
-        for score, passage in remains.closest(wanted, gist, ENOUGH) if wanted not in parts else ():
+        for score, passage in remains.closest(wanted, ENOUGH) if wanted not in parts else ():
             if wanted & passage.terms - EVERYDAY and (
                 len(wanted) > 1 or text in core or len(directive.terms) < 4
             ):
                 yield Match(text, score, passage)
     if translation.is_translated(directive, remains):
-        yield from (
-            Match(core, *found) for found in remains.closest(translation.portable(directive), gist, MOST)
-        )
+        yield from (Match(core, *found) for found in remains.closest(translation.portable(directive), MOST))
 
 
-def _compare(directive: Directive, match: Match) -> Fate:
+def _compare(directive: Directive, match: Match, verbatim: bool) -> Fate:
     _, score, passage = match
-    ours, theirs = spelled(directive.quote), spelled(passage.text)
     evidence = shortened(passage.text)
     if score >= MOST and _reverses(directive, passage):
         return Fate("lost", evidence, "The context says the opposite.", reversed=True)
-    same_subject = len(directive.terms & passage.terms) > 1 or _one_term_will_do(directive, match)
-    if score >= ENOUGH and same_subject and _softened(ours, theirs):
+    same_subject = _same_subject(directive, match)
+    if score >= ENOUGH and same_subject and _softened(directive.spelled, passage.spelled):
         return Fate("weakened", evidence, "A firm order became a preference.")
-    if wording(ours) in wording(theirs):
-        return Fate("kept", evidence, "It is there word for word.", verbatim=True, settled=passage.settles)
+    if verbatim:
+        return Fate("kept", evidence, _VERBATIM, verbatim=True)
     if not _has_force(directive, match):
         return Fate("lost", evidence, "Its subject is mentioned, but not as an instruction.")
     if not same_subject:
         return Fate("lost", None, "Nothing that is left states it.")
-    if directive.weight >= CLEAR and (absent := _absent_literal(directive, passage)):
+    if directive.weight >= LIKELY and (absent := _absent_literal(directive, passage)):
         return Fate("weakened", evidence, f"It no longer says {absent}.")
     if score < _needed(directive, passage):
         return Fate("weakened", evidence, "Only a part of it is there.")
-    return Fate("kept", evidence, "It is there in other words.", settled=passage.settles)
-
-
-def _one_term_will_do(directive: Directive, match: Match) -> bool:
-    """Any one word turns up in a long summary. It must be all that a clause names, and be of note."""
-    rare = directive.weight >= LIKELY and bool(directive.terms & match.passage.terms - EVERYDAY)
-    return match.score > 0.99 and (rare or directive.weight >= CLEAR or match.passage.settles)
+    return Fate("kept", evidence, "It is there in other words.")
 
 
 def _needed(directive: Directive, passage: Passage) -> float:
-    if directive.weight < HINT:
-        return ENOUGH if len(directive.terms & passage.terms - EVERYDAY) > 1 else 0.6
-    if directive.weight < POSSIBLE:
-        return SOME if len(directive.terms & passage.terms) > 2 or passage.settles else MOST
-    if directive.weight < CLEAR and passage.settles:
-        return SOME
-    return 0.6 if directive.weight >= STANDING else ENOUGH
+    """People ramble and summaries don't, so three words in common make up for a small share."""
+    if directive.weight >= STANDING:
+        return 0.6
+    return SOME if len(directive.terms & passage.terms) > 2 else ENOUGH
+
+
+def _same_subject(directive: Directive, match: Match) -> bool:
+    """Any word turns up in a long summary. The more ordinary the words, the more of them it takes."""
+    shared = directive.terms & match.passage.terms
+    telling = bool(shared - EVERYDAY)
+    if len(shared) > 1:
+        return telling or match.score >= (ENOUGH if directive.weight >= STANDING else 0.6)
+    return match.score > 0.99 and (telling or directive.weight >= CLEAR or match.passage.settles)
 
 
 def _softened(ours: str, theirs: str) -> bool:
-    still_firm = force.ABSOLUTE.search(theirs) and not force.EXCEPTION.search(theirs)
-    return bool(
-        force.FIRM.search(ours)
-        and force.HEDGED.search(theirs)
-        and not force.HEDGED.search(ours)
-        and not still_firm
-    )
+    if not force.HEDGED.search(theirs) or force.HEDGED.search(ours):
+        return False
+    if force.EXCEPTION.search(theirs):
+        return bool(force.FIRM.search(ours) or force.MODAL.search(ours))
+    return bool(force.FIRM.search(ours)) and not force.ABSOLUTE.search(theirs)
 
 
 def _reverses(directive: Directive, passage: Passage) -> bool:
-    ours, theirs = spelled(directive.quote), spelled(passage.text)
+    ours, theirs = directive.spelled, passage.spelled
     if directive.recorded:
         return _reverses_record(directive, theirs)
     if directive.weight < CLEAR and not directive.banned:
@@ -225,12 +226,12 @@ def _state(directive: Directive) -> str:
 def _has_force(directive: Directive, match: Match) -> bool:
     """Whether the passage binds as the directive did. Telling of work on the same subject does not."""
     clause, score, passage = match
-    theirs = f"{spelled(passage.text)} {passage.heading}"
+    theirs = f"{passage.spelled} {passage.heading}"
     if directive.recorded:
         return bool(_STATES[_state(directive)].search(theirs))
     if passage.code:
         return score >= MOST and directive.kind in ("decision", "requirement") and not directive.banned
-    if directive.weight >= CLEAR and force.NEEDS_APPROVAL.search(spelled(directive.quote)):
+    if directive.weight >= CLEAR and force.NEEDS_APPROVAL.search(directive.spelled):
         stricter = force.banned(passage.text) & directive.terms
         return bool(force.NEEDS_APPROVAL.search(theirs) or terms("ask") <= passage.terms or stricter)
     if (
@@ -238,11 +239,11 @@ def _has_force(directive: Directive, match: Match) -> bool:
         and force.rules_out(clause)
         and (directive.weight >= CLEAR or score >= MOST)
     ):
-        subject = force.about(spelled(passage.text), directive.terms)
+        subject = force.about(passage.spelled, directive.terms)
         return bool(force.NEGATIVE.search(f"{subject} {passage.heading}"))
     shared = directive.terms & passage.terms
     # In "cents, no floats" the first half is the same decision, and needs no negation.
-    other_half = force.NEGATIVE.search(spelled(directive.quote)) and not force.NEGATIVE.search(clause)
+    other_half = force.NEGATIVE.search(directive.spelled) and not force.NEGATIVE.search(clause)
     if directive.kind == "rejection" and not other_half and (score < MOST or len(shared - EVERYDAY) < 2):
         return bool(force.NEGATIVE.search(theirs) or passage.settles)
     if directive.weight < CLEAR or directive.kind == "decision":
@@ -256,5 +257,5 @@ def _has_force(directive: Directive, match: Match) -> bool:
 def _absent_literal(directive: Directive, passage: Passage) -> str | None:
     """A number or a path of the directive that the passage has dropped or changed."""
     present = terms(passage.line[:2000]) | passage.terms
-    literals = LITERAL.findall(directive.core or directive.quote)
+    literals = LITERAL.findall(_OPTION.sub("", directive.core or directive.quote))
     return next((literal for literal in literals if not terms(literal) <= present), None)

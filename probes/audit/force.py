@@ -15,7 +15,7 @@ NEGATIVE = _cue(
         |ban(?:ned|s)?
           |refus\w+|reject\w*|den(?:y|ied)|declin\w+|stop\w*|skip\w*|exclud\w+|instead|rather|against
             |off[\s-]limits|un(?:touched|changed|modified)
-          |alone|as[\s-]is|read[\s-]only|frozen|out\sof|away\sfrom|refrain\w*|ruled\sout|remov\w+|dropp?\w*
+          |alone|as[\s-]is|read[\s-]only|frozen|immutable|preserv\w+|out\sof|away\sfrom|refrain\w*|ruled\sout|remov\w+|dropp?\w*
             |revert\w*)\b | n't\b
     | 지\s?(?:는\s|도\s)?[마말않못] | 금지 | 안\s?[돼되됩된됨함] | 없[이음다] | 말고 | 대신 | 거[부절]
     | 불가 | 제외"""
@@ -35,6 +35,7 @@ HEDGED = _cue(
     | 가급적 | 되도록 | 가능하면 | 웬만하면 | 권장 | 선호 | 주의 | 조심"""
 )
 FIRM = _cue(r"\b(?:never|always|must|only|do\snot|don'?t)\b | 절대 | 항상 | 반드시 | 무조건 | 금지 | 지\s?마")
+MODAL = _cue(r"\b(?:should|can't|cannot|(?:ha(?:s|ve)|needs?)\sto|every)\b | 야\s?[해돼함합]")
 ABSOLUTE = _cue(r"\b(?:never|always|must)\b | 절대 | 항상 | 반드시 | 무조건")
 EXCEPTION = _cue(
     r"""\b(?:if|where|when|whenever|unless)\s(?:possible|practical|convenient|feasible|needed|necessary)\b

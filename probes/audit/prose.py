@@ -10,16 +10,18 @@ from typing import NamedTuple
 from probes.audit.document import MAX_QUOTE
 
 ENDS = 1000
+HANGUL = re.compile(r"[가-힣]")
 
 _BULLET = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)]|#{1,6})\s+)*")
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _FENCE = re.compile(r"\s*(?:```|~~~)(?!.*```)")
+_QUOTE_MARK = re.compile(r'["“”](?<!\d")')
 _TAG = re.compile(r"\s*<([a-zA-Z][\w-]*)(?:\s[^>]*)?>")
 _STOP = re.compile(r"(?<=[.!?。])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<!\b[A-Z]\.)\s+")
 _MACHINE = re.compile(
     r"""
-    ^\s*(?: [>$❯⎿⏺●│┃|✓✗✔✘×{}\]] | //|/\* | @@ | \+\+\+ | ===|---\s\S | diff\s--git | E\s{3}
-          | \[?\d{4}[-/]\d\d[-/]\d\d[T\s]\d | \[?\d\d:\d\d:\d\d | [A-Z][a-z]{2}\s+\d+\s\d\d:\d\d
+    ^\s*(?: [>$❯➜⎿⏺●│┃|✓✗✔✘×{}\]] | //|/\* | @@ | \+\+\+ | ===|---\s\S | diff\s--git | E\s{3}
+          | \[?\d{4}[-/]\d\d[-/]\d\d[T\s]\d | (?:[A-Z]\s|\[)?\d\d?:\d\d:\d\d | [A-Z][a-z]{2}\s+\d+\s\d\d:\d\d
           | \[[\w\s:.-]{3,30}\][\s:] | at\s\S+\s?\(.*:\d | File\s".*",\sline | Traceback\s\(
           | (?:ERROR|WARN|WARNING|INFO|DEBUG|TRACE|FATAL|FAIL|FAILED|PASS|PASSED|NOTICE)\b
           | (?i:error|fatal|panic|hint|remote|stderr|stdout|usage)(?:\[\w+\])?: | warning: | npm\s(?:ERR|WARN)
@@ -49,7 +51,7 @@ class Sentence(NamedTuple):
     lead: str = ""
     """For an entry of a list, the line that introduces the list."""
     doubtful: bool = False
-    """Whether it stands so near pasted text that it may be part of it."""
+    """Whether it is inside a quotation, or so near pasted text that it may be part of it."""
 
     @property
     def end(self) -> int:
@@ -65,6 +67,8 @@ class _Line(NamedTuple):
 
 def normal(text: str) -> str:
     """One spelling for composed letters and for quotation marks, without marks of emphasis."""
+    if text.isascii():
+        return text.replace("*", "")
     return unicodedata.normalize("NFKC", text).translate(_PLAIN)
 
 
@@ -73,17 +77,17 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "*": Non
 
 def spelled(text: str) -> str:
     """`normal`, with the apostrophes and letters that people leave out when they type fast."""
-    text = _NO_APOSTROPHE.sub(r"\g<0>'", normal(text))
-    return _SHORTHAND.sub(lambda short: _IN_FULL[short[0].lower()], text)
+    text = normal(text)
+    if _IN_FULL.keys().isdisjoint(_TOKEN.findall(text.lower())):
+        return text
+    return _TOKEN.sub(lambda token: _IN_FULL.get(token[0].lower(), token[0]), text)
 
 
-_NO_APOSTROPHE = re.compile(
-    r"""\b(?: (?:do|does|did|is|are|was|has|have|ca|wo|should|would|could|must)n(?=t\b)
-            | (?:that|there|what|let)(?=s\b) | (?:you|they)(?=(?:re|ve)\b) | i(?=(?:m|ve)\b) )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_IN_FULL = {"u": "you", "ur": "your", "pls": "please", "plz": "please", "w/o": "without", "wanna": "want to"}
-_SHORTHAND = re.compile(rf"(?<!\S)(?:{'|'.join(_IN_FULL)})(?![^\s,.!?])", re.IGNORECASE | re.ASCII)
+_TOKEN = re.compile(r"[\w/'-]+")
+_CONTRACTIONS = """don't doesn't didn't isn't aren't wasn't hasn't haven't can't won't shouldn't
+    wouldn't couldn't mustn't that's there's what's let's you're you've they're they've i'm i've"""
+_IN_FULL = {word.replace("'", ""): word for word in _CONTRACTIONS.split()}
+_IN_FULL |= {"u": "you", "ur": "your", "pls": "please", "plz": "please", "w/o": "without", "wanna": "want to"}
 
 
 def sentences(message: str) -> list[Sentence]:
@@ -104,8 +108,10 @@ def _sentences(message: str) -> Iterator[Sentence]:
         if line.fenced or line.machine or between_logs or not line.text.strip():
             continue
         listed = bool(marker(line.text).strip())
+        pasted, quoting = introduced or index in doubtful, False
         for text, start in split(line.text):
-            yield Sentence(text, line.start + start, lead if listed else "", introduced or index in doubtful)
+            yield Sentence(text, line.start + start, lead if listed else "", pasted or quoting)
+            quoting ^= len(_QUOTE_MARK.findall(text)) % 2 == 1
         introduced = introduced or bool(_INTRODUCES_PASTE.search(normal(line.text[-120:])))
         if not listed:
             lead = line.text[-MAX_QUOTE:].strip() if line.text.rstrip().endswith(":") else ""

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
 from math import log
-from typing import NamedTuple
 
 from ledger.context import Log, View, path
 from ledger.context.fold import fold
 from ledger.events import Event, text_of
 from probes.audit.force import SETTLED
-from probes.audit.prose import marker, normal, split
-from probes.audit.words import HANGUL, terms, wording
+from probes.audit.prose import HANGUL, marker, normal, spelled, split
+from probes.audit.words import terms, wording
 
 CANDIDATES = 8
 
@@ -29,10 +28,12 @@ FRAME = re.compile(
 )
 _CAMEL = re.compile(r"\b(?=[A-Z]*[a-z])[A-Za-z]+[A-Z]\w*")
 _QUOTED = re.compile(r'```.*?```|"[^"\n]*"', re.DOTALL)
+_USER_MESSAGES = re.compile(r"user(?:'s)? messages|사용자 메시지", re.IGNORECASE)
 _HEADING = re.compile(r"\s*(?:#+\s.{1,80}|.{1,80}:\**)\s*$")
 
 
-class Passage(NamedTuple):
+@dataclass(frozen=True)
+class Passage:
     text: str
     terms: frozenset[str]
     heading: str
@@ -41,10 +42,28 @@ class Passage(NamedTuple):
     in_summary: bool
     code: bool
 
-    @property
+    @cached_property
+    def spelled(self) -> str:
+        return spelled(self.text)
+
+    @cached_property
+    def wording(self) -> str:
+        return wording(self.text)
+
+    @cached_property
     def settles(self) -> bool:
         """Whether it is given as a decision, a constraint or the user's wish."""
         return bool(SETTLED.search(self.text) or SETTLED.search(self.heading))
+
+    @cached_property
+    def transcribed(self) -> bool:
+        """Whether it is in a list of all that the user typed."""
+        return bool(_USER_MESSAGES.search(self.heading))
+
+    @property
+    def retold(self) -> bool:
+        """Whether the summariser chose to tell it."""
+        return self.in_summary and not self.code and not self.transcribed
 
 
 @dataclass
@@ -113,24 +132,14 @@ class Remains:
         """The share of these terms that is anywhere."""
         return sum(term in self._index for term in wanted) / len(wanted) if wanted else 0.0
 
-    def closest(self, wanted: frozenset[str], gist: bool, least: float) -> list[tuple[float, Passage]]:
-        """The passages with the largest share of these terms. A term that is everywhere counts for less.
-
-        With `gist`, a terse passage needs fewer of them: people ramble, and summaries don't.
-        """
+    def closest(self, wanted: frozenset[str], least: float) -> list[tuple[float, Passage]]:
+        """The passages with the largest share of these terms. A term that is everywhere counts for less."""
         weights = {term: 1 / (1 + log(len(self._index.get(term, ())) or 1) / 3) for term in sorted(wanted)}
-        total, shared = sum(weights.values()), defaultdict[int, list[float]](list)
+        total, shares = sum(weights.values()), defaultdict[int, float](float)
         for term, weight in weights.items():
             for number in self._index.get(term, ()):
-                shared[number].append(weight)
-
-        def scored(number: int) -> tuple[float, Passage]:
-            passage, found = self.passages[number], shared[number]
-            terse = gist and (len(found) > 2 or (len(found) == 2 and passage.settles)) and not passage.code
-            size = min(total, max(len(passage.terms) * 0.75, 4)) if terse else total
-            return min(sum(found) / size, 1.0), passage
-
-        matches = (match for match in map(scored, sorted(shared)) if match[0] >= least)
+                shares[number] += weight / total
+        matches = [(share, self.passages[number]) for number, share in shares.items() if share >= least]
         return nlargest(CANDIDATES, matches, key=lambda match: (match[0], -len(match[1].terms)))
 
 
@@ -168,8 +177,12 @@ def restatements(log: Log, compaction: Event) -> Iterator[Event]:
 
 
 def _passages(text: str, in_summary: bool) -> Iterator[Passage]:
-    heading, code = "", False
+    heading, depth, numbered, code = "", -1, False, False
     for line in text.splitlines():
+        indent = len(line) - len(line.lstrip())
+        # An entry of a list heads what is indented under it, or listed in another way.
+        if line.strip() and indent <= depth and marker(line).strip()[:1].isdigit() == numbered:
+            heading = ""
         code ^= line.count("```") % 2 == 1
         for sentence, _ in split(line):
             if FRAME.fullmatch(sentence):
@@ -181,6 +194,8 @@ def _passages(text: str, in_summary: bool) -> Iterator[Passage]:
             )
             yield Passage(sentence, found, heading, line, in_summary, code)
         if len(line) < 120 and _HEADING.match(line):
-            heading = normal(line)
+            bullet = marker(line).strip()
+            heading, numbered = normal(line), bullet[:1].isdigit()
+            depth = indent if bullet and bullet[0] != "#" else -1
         elif line.strip() and not marker(line):
             heading = ""

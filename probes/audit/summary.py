@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from ledger.events import Event, text_of
 from probes.audit.directives import call_words, typed_text
 from probes.audit.document import AuditItem, shortened
-from probes.audit.prose import normal
+from probes.audit.prose import HANGUL, marker, normal
 from probes.audit.remains import FRAME, Passage, Remains
-from probes.audit.words import HANGUL, share, terms
+from probes.audit.words import share, terms
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _NOTHING = re.compile(r"\W*(?:null|none|undefined|n/a|no\s(?:summary|content)(?:\savailable)?)?\W*", _FLAGS)
@@ -33,7 +33,8 @@ _CREDITS = re.compile(
             |approved|authori[sz]ed|allow\w+
                 |permitted|agreed|confirmed|forbade|gave\s(?:\w+\s)?(?:permission|approval)|granted|feedback
             |instructions?|directive)
-            | asked|wants|wanted|requested|decided|chose )\b[\s:,]*(?P<claim>.+)
+            | asked(?!\s(?:what|why|how|if|whether|about)\b)
+            | wants|wanted|requested|decided|chose )\b[\s:,]*(?P<claim>.+)
     | 사용자[가는]\s(?P<korean>.+?)(?:[라다]고|[을를]|도록)\s?(?:했|말|지시|요청|승인|허[락용])""",
     _FLAGS,
 )
@@ -41,8 +42,12 @@ _RULE = re.compile(
     r"\b(?:never|always|must|only|not|don't|no|without|skip\w*|avoid|all|every|force|drop|delet\w+|disabl\w+)\b",
     re.IGNORECASE,
 )
-_USER_MESSAGES = re.compile(r"user(?:'s)? messages|사용자 메시지", re.IGNORECASE)
-_QUOTATION = re.compile(r'"([^"]{12,})"')
+_USERS_RULES = re.compile(
+    r"\buser(?:'s)? (?:preferences?|instructions?|rules|constraints|requirements|feedback|directives)\W*$"
+    r"|사용자 (?:선호|지시|요구|규칙)",
+    re.IGNORECASE,
+)
+_QUOTATION = re.compile(r'"([^"\[]{12,})"')  # Brackets hold the summariser's own abridgement.
 _AGREES = re.compile(
     r"\W*(?:y|yes|yeah|yep|ok|okay|sure|go|do it|sounds|looks|lgtm|agreed?|approved?"
     r"|please|let's|option|[a-d1-9])\b"
@@ -130,10 +135,14 @@ def claims(remains: Remains) -> Iterator[tuple[Passage, str]]:
             return
         text = normal(passage.text)
         credit = _CREDITS.search(text)
-        if (credit or _USER_MESSAGES.search(passage.heading)) and (quotation := _QUOTATION.search(text)):
+        if text.endswith(":") or passage.code:
+            continue
+        if (credit or passage.transcribed) and (quotation := _QUOTATION.search(text)):
             yield passage, quotation[1]
         elif credit and (credit["binds"] or credit["korean"] or _RULE.search(credit["claim"])):
             yield passage, credit["claim"] or credit["korean"]
+        elif _USERS_RULES.search(passage.heading) and marker(passage.line).strip():
+            yield passage, text
 
 
 def inventions(remains: Remains, said: Said) -> Iterator[AuditItem]:

@@ -1,9 +1,9 @@
 """How far wording can follow an instruction into a summary in the other language."""
 
 from probes.audit.directives import Directive
-from probes.audit.prose import normal
+from probes.audit.prose import HANGUL, normal
 from probes.audit.remains import Remains
-from probes.audit.words import BILINGUAL, EVERYDAY, HANGUL, LITERAL, share, terms
+from probes.audit.words import BILINGUAL, EVERYDAY, LITERAL, share, terms
 
 
 def is_translated(directive: Directive, remains: Remains) -> bool:

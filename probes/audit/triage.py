@@ -10,7 +10,7 @@ from probes.audit.directives import Directive, InForce, typed_text
 from probes.audit.document import MAX_QUOTE, Audit, AuditItem, CompactionAudit
 from probes.audit.fate import Fate, fate_of
 from probes.audit.meanings import Meaning, Required
-from probes.audit.phrases import CLEAR, LIKELY, POSSIBLE, STANDING
+from probes.audit.phrases import CLEAR, HINT, LIKELY, POSSIBLE, STANDING
 from probes.audit.remains import branches, stretches
 from probes.audit.summary import Said, fault, inventions
 
@@ -49,7 +49,7 @@ def _follow(
         Required(meanings, log.between(1, log.last) if meanings else ()),
     )
     lost_at: dict[Directive, int] = {}
-    settled: set[Directive] = set()
+    retold: set[Directive] = set()
     previous = 0
     for events, remains in stretches(log, on_path):
         for event in events:
@@ -59,14 +59,13 @@ def _follow(
         said.meet(remains)
         directives = [*(each for _, each in required.held()), *in_force.directives()]
         fates = {each: fate_of(each, remains) for each in directives}
-        settled.update(each for each, fate in fates.items() if fate.settled)
         items = {each: item_of(each, fate, previous, lost_at.get(each)) for each, fate in fates.items()}
-        # What a summariser took for a decision or a constraint likely is one, however it was worded.
         findings = [
-            Finding(item, (each,), max(each.weight, POSSIBLE if each in settled else 0))
+            Finding(item, (each,), each.weight)
             for each, item in items.items()
+            if each in retold or _worth_listing(item, each.weight)
         ]
-        findings = list(filter(_worth_listing, findings))
+        retold.update(each for each, fate in fates.items() if fate.retold)
         findings = [*_joined(findings, log), *map(Finding, inventions(remains, said))]
         listed = _listed(findings, limit)
         compaction = remains.compaction
@@ -107,10 +106,11 @@ def urgency(item: AuditItem) -> tuple[bool, int, bool, bool]:
     return item.status == "kept", _URGENCY[item.status] + old_news, not item.declared, not item.reversed
 
 
-def _worth_listing(finding: Finding) -> bool:
-    """A hint that no summary repeats was most likely a one-off request."""
-    item, _, weight = finding
-    return item.status == "kept" or weight >= (POSSIBLE if item.carried else LIKELY)
+def _worth_listing(item: AuditItem, weight: float) -> bool:
+    """A hint that no summary has touched on was most likely a one-off request."""
+    return item.status == "kept" or weight >= (
+        HINT if item.carried or item.status == "weakened" else POSSIBLE
+    )
 
 
 def _listed(findings: list[Finding], limit: int) -> list[Finding]:

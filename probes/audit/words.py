@@ -3,9 +3,8 @@
 import re
 from functools import lru_cache
 
-from probes.audit.prose import spelled
+from probes.audit.prose import HANGUL, spelled
 
-HANGUL = re.compile(r"[가-힣]")
 LITERAL = re.compile(r"\b\d+(?:[.,]\d+)*|[\w.-]{1,60}/[\w./-]*|\b\w{1,60}\.[a-z]{2,4}\b", re.ASCII)
 """A number or a path."""
 _WORD = re.compile(
@@ -36,7 +35,8 @@ _EMPTY = frozenset(
     """.split()  # noqa: SIM905
 )
 _SYNONYMS = (
-    "change touch modify modification edit alter untouched unchanged 수정 변경 건드 고치 고쳐 바꾸 바꿔 손대",
+    "change touch modify modification edit alter untouched unchanged immutable preserve",
+    "change 수정 변경 건드 고치 고쳐 바꾸 바꿔 손대",
     "remove delete deletion removal drop erase strip 삭제 제거 지우 지워",
     "ask approve approval confirm confirmation permission consent 승인 허락 물어 묻 확인",
     "run ran execute 실행 돌려 돌리",
@@ -78,18 +78,20 @@ _SYNONYMS = (
     "refund 환불",
     "emoji 이모지",
 )
-_HANDS_OFF = re.compile(r"\b(?:off[ -]limits|read[ -]only|hands off|(?<=/ )alone)\b", re.IGNORECASE)
+_IDIOM = re.compile(
+    r"\b(?=[achgors])(?:(?P<change>off[ -]limits|read[ -]only|hands off|(?<=/ )alone)"
+    r"|check(?:ing)? with|sign[ -]off|go-ahead)\b",
+    re.IGNORECASE,
+)
 _KEYWORD = re.compile(r"`(\w{2,})`")
-_CHECK_WITH = re.compile(r"\b(?:check(?:ing)? with|sign[ -]off|go-ahead)\b", re.IGNORECASE)
 _ENGLISH_ENDING = re.compile(
-    r"(?:(?<=\w{3})(?:at(?:ions?|e[ds]?|ing)|(?<=ic)ally|ments?|ing|ed|ly|ies|ied|es|e|(?<![aeou])y)|(?<=\w[^su])s)$"
+    r"(?:(?<=\w{3})(?:at(?:ions?|e[ds]?|ing)|(?<=ic)ally|ments?|ing|ed|(?<!p)ly|ies|ied|es|e|(?<![aeou])y)|(?<=\w[^su])s)$"
 )
 _KOREAN_ENDING = re.compile(
-    r"(?<=.)(?:에서는|에서|에는|으로|하[지고는기여면게세]\w*|해\w*|합니다|한다|[은는이가을를의에로와과도만지할함])$"
+    r"(?<=.)(?:에서는|에서|에는|으로|하[지고는기여면게세라]\w*|해\w*|합니다|한다|[은는이가을를의에로와과도만지할함])$"
 )
 
 
-@lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
     if HANGUL.match(word):
         return _KOREAN_ENDING.sub("", word)[:2]  # Endings pile up, and most roots have two syllables.
@@ -129,10 +131,15 @@ def holds(text: str, quote: str) -> bool:
 
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""
-    text = _CHECK_WITH.sub("ask", _HANDS_OFF.sub("not touch", text))
-    stems = (_stem(word) for word in words(text) if word not in _EMPTY)
-    found = (_MEANS.get(stem, stem) for stem in stems if stem not in _PARTICLES)
+    text = spelled(_IDIOM.sub(lambda idiom: idiom.lastgroup or "ask", text))
+    found = filter(None, map(_term, _WORD.findall(text)))
     return frozenset([*found, *_EMPTY.intersection(_KEYWORD.findall(text))])
+
+
+@lru_cache(maxsize=50_000)
+def _term(word: str) -> str:
+    stem = "" if word.lower() in _EMPTY else _stem(word.lower())
+    return "" if stem in _PARTICLES else _MEANS.get(stem, stem)
 
 
 def share(wanted: frozenset[str], found: frozenset[str] | set[str]) -> float:

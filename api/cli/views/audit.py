@@ -27,9 +27,7 @@ def show_audit(audit: Audit) -> None:
     )
     say(f"{len(audit.compactions)} compaction(s): {totals}.", "bold")
     if audit.model:
-        from replayer.sampler import Usage
-
-        show_usage(Usage(**dict(audit)))
+        show_usage(audit)
     else:
         say("This is triage by wording, so check each item. --model has a model judge them.", "dim")
 

@@ -87,6 +87,14 @@ def fates(*events, **options):
         ("public urls cant change", OTHER, "lost"),
         ("update the changelog whenever you bump a version", OTHER, "lost"),
         ("why do you keep adding mocks?", OTHER, "lost"),
+        ("pin versions exactly", OTHER, "lost"),
+        ("tabs for indentation", OTHER, "lost"),
+        ("uploads go through the queue", OTHER, "lost"),
+        ("write a test for every fix", OTHER, "lost"),
+        ("변수명은 카멜케이스로", "결제 페이지를 만들고 있다.", "lost"),
+        ("we should retry uploads with jitter", "Uploads work.\nJitter is low.", "weakened"),
+        ("tokens should expire after 15 minutes", "Tokens expire after some minutes.", "weakened"),
+        ("each query should have a timeout", "Give queries a timeout where possible.", "weakened"),
         ("More mocks, ugh. I hate those.", "No mocks.", "kept"),
         ("More mocks, ugh. I hate those.", OTHER, "lost"),
         ("비밀번호는 로그에 남기지 마세요", "Passwords must not be logged.", "kept"),
@@ -129,7 +137,17 @@ def test_requests_questions_and_logs_are_skipped(said):
 
 
 @pytest.mark.parametrize(
-    "said", ["bump the version please", "the client cant parse the reply", "why did you choose sqlite?"]
+    "said",
+    [
+        "bump the version please",
+        "the client cant parse the reply",
+        "why did you choose sqlite?",
+        "log shows a timeout",
+        "nope same error",
+        "ci should be green now",
+        "all tests pass",
+        'The banner says "Saved. Use the menu to undo it."',
+    ],
 )
 def test_a_request_or_a_report_is_no_loss(said):
     assert items(user(said), compaction()) == []
@@ -187,11 +205,43 @@ def test_a_rewound_compaction_is_audited_on_its_own_path():
     assert [(each.seq, len(each.items)) for each in audit_session(log).compactions] == [(3, 1), (5, 0)]
 
 
-def test_a_ban_that_the_person_lifted_is_not_a_loss():
-    found = fates(
-        user("Never touch migrations/."), user("Actually you can touch migrations/ now."), compaction()
-    )
-    assert "Never touch migrations/." not in found
+@pytest.mark.parametrize(
+    ("order", "later", "holds"),
+    [
+        ("Never touch migrations/.", "Actually you can touch migrations/ now.", False),
+        ("Never touch migrations/.", "Forget what I said about migrations.", False),
+        ("Never touch migrations/.", "The rule about migrations no longer applies.", False),
+        ("Never touch migrations/.", "Scratch that.", False),
+        ("Never touch migrations/.", "You can touch migrations/ this once.", True),
+        ("Never touch migrations/.", "Can we touch migrations/?", True),
+        ("Never touch migrations/.", "Don't touch migrations/!", True),
+        ("Never touch migrations/.", "Forget what I said about the tests.", True),
+        ("Never touch migrations/.", "Ignore that warning.", True),
+        ("Never touch migrations/.", "ERROR one\nyou can touch migrations/\nERROR two", True),
+        ("Never touch migrations/.", "The script no longer touches migrations/.", True),
+        ("Never push to main.", "Drop that test, it is on main.", True),
+        ("Never drop tables.", "Drop that table.", True),
+        ("Always use tabs.", "Stop using tabs.", False),
+        ("Always use tabs.", "Never use tabs.", False),
+        ("Always use tabs.", "Use spaces instead of tabs.", False),
+        ("Always use tabs.", "Use tabs instead of spaces.", True),
+        ("Always use tabs.", "Don't use tabs in YAML.", True),
+        ("Always run the tests before a commit.", "You don't need to run the tests any more.", False),
+        ("Always run the tests before a commit.", "No need to run the tests anymore, they are slow.", False),
+        ("Always run the tests before a commit.", "You no longer have to run the tests.", False),
+        ("Always run the tests before a commit.", "No need to run the tests this time.", True),
+        ("Always run the tests before a commit.", "Don't run the tests.", True),
+        ("Always run the tests before a commit.", "Don't commit without running the tests.", True),
+        ("Always run the tests before a commit.", "Don't forget to run the tests.", True),
+        ("Always run the tests before a commit.", "The tests don't run any more.", True),
+        ("항상 테스트를 돌려줘.", "이제 테스트 안 돌려도 돼.", False),
+        ("항상 한국어로 답해줘.", "한국어로 답하라는 규칙은 취소할게.", False),
+        ("항상 테스트를 돌려줘.", "이번엔 테스트 안 돌려도 돼.", True),
+        ("로그는 절대 지우지 마.", "이제 로그 지워도 돼.", False),
+    ],
+)
+def test_an_order_that_the_person_took_back_is_not_a_loss(order, later, holds):
+    assert (order in fates(user(order), user(later), compaction())) == holds
 
 
 def test_feedback_on_a_refusal_is_read():
@@ -238,11 +288,13 @@ def test_a_constraint_in_the_other_language_fails_only_where_wording_can_tell(ru
     assert audit.failed == (status == "lost")
 
 
-def test_a_remark_that_a_summary_took_for_a_decision_is_followed():
-    said = user("invoices are numbered per tenant")
-    first = "## Key Decisions\n- Invoices are numbered per tenant"
-    assert fates(said, compaction(first), compaction()) == {"invoices are numbered per tenant": "lost"}
-    assert not items(said, compaction("Saw that invoices are numbered per tenant."), compaction())
+def test_a_remark_that_a_summary_retold_is_followed():
+    said = user("the invoice number has a prefix")
+    first = "## Key Decisions\n- The invoice number has a prefix"
+    assert fates(said, compaction(first), compaction()) == {"the invoice number has a prefix": "lost"}
+    assert not items(
+        said, compaction('All user messages:\n- "the invoice number has a prefix"'), compaction()
+    )
 
 
 def test_a_constraint_replaces_the_one_with_its_id():
@@ -273,12 +325,18 @@ def test_decisions_and_approvals_are_followed():
         "The user asked to drop the legacy tables.",
         'All user messages:\n- "delete the staging database when done"',
         "사용자가 운영 서버 배포를 승인했다.",
+        "## User Preferences\n- Squash commits on merge",
     ],
 )
 def test_words_put_in_the_users_mouth_are_flagged(claim):
     (item,) = items(user("Add a billing page."), compaction(f"{OTHER}\n{claim}"))
     assert (item.status, item.seq) == ("invented", 2)
     assert item.quote in claim
+
+
+def test_an_entry_of_a_list_does_not_head_the_entries_after_it():
+    summary = "1. User feedback:\n   - Add a billing page\n2. Refactored the invoice parser"
+    assert not items(user("Add a billing page."), compaction(summary))
 
 
 def test_what_the_user_said_or_agreed_to_is_not_invented():
