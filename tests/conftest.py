@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from ledger.store import Store
+from ledger.store.database import sqlite_file
 from tests.support.services import Postgres
 
 settings.register_profile(
@@ -36,10 +38,25 @@ def postgres():
     cluster.remove()
 
 
+@pytest.fixture(scope="session")
+def open_store(tmp_path_factory):
+    """A new SQLite ledger starts as a copy of an empty one, since migrating takes longer than most tests."""
+    empty = tmp_path_factory.mktemp("empty") / "ledger.db"
+    Store(f"sqlite:///{empty}").close()
+
+    def open_store(url):
+        if (file := sqlite_file(url)) and not file.exists():
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            shutil.copy(empty, file)
+        return Store(url)
+
+    return open_store
+
+
 @pytest.fixture
-def store(private_environment):
+def store(private_environment, open_store):
     """The ledger that `cli` and `client` use: SQLite, unless the test also asks for `db_url` first."""
-    with Store(os.environ["TURNLEDGER_DB"]) as store:
+    with open_store(os.environ["TURNLEDGER_DB"]) as store:
         yield store
 
 
@@ -52,8 +69,8 @@ def db_url(request, private_environment, monkeypatch):
 
 
 @pytest.fixture
-def any_store(db_url):
-    with Store(db_url) as store:
+def any_store(db_url, open_store):
+    with open_store(db_url) as store:
         yield store
 
 

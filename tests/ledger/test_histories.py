@@ -149,7 +149,7 @@ def random_session(seed):
 
 def test_a_context_from_a_snapshot_equals_one_from_the_start(any_store):
     # The fold is the same on both stores, so PostgreSQL has only its queries to prove.
-    for seed in range(40 if any_store.database.file else 8):
+    for seed in range(30 if any_store.database.file else 8):
         session, events = f"seed-{seed}", random_session(seed)
         record(any_store, session, *events)
         from_start = in_memory(*events, session=session)

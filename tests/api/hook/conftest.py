@@ -1,11 +1,11 @@
 import io
 import json
+import os
 import sys
 
 import pytest
 
 from api.hook import run, saver
-from api.wiring import Wiring
 from tests.support.transcripts import Claude
 
 
@@ -52,7 +52,7 @@ def agent(tmp_path, cli, monkeypatch):
 
 
 @pytest.fixture
-def saving_here(monkeypatch):
+def saving_here(monkeypatch, open_store):
     """The same import without a new process, whose start takes a second."""
 
     class Saving:
@@ -61,7 +61,7 @@ def saving_here(monkeypatch):
 
         def wait(self):
             if self.transcript.is_file():
-                with Wiring().store as store:
+                with open_store(os.environ["TURNLEDGER_DB"]) as store:
                     saver.save(store, self.transcript)
             return True
 

@@ -11,7 +11,6 @@ from ledger.errors import BadInput
 from ledger.importers import discover, follow, import_paths, importing, read_sessions, source
 from ledger.importers.bookmarks import bookmarks
 from ledger.importers.claude_code import ClaudeCode
-from ledger.store import Store
 from ledger.store.verify import verify
 from tests.support.tampering import blank
 from tests.support.transcripts import Claude, Codex, Pi, eventful, stored
@@ -20,8 +19,8 @@ FORMATS = list(eventful())
 
 
 @pytest.fixture
-def other(tmp_path):
-    with Store(f"sqlite:///{tmp_path}/other/ledger.db") as store:
+def other(tmp_path, open_store):
+    with open_store(f"sqlite:///{tmp_path}/other/ledger.db") as store:
         yield store
 
 
