@@ -69,11 +69,11 @@ def score(rows: list[Row], history: Callable[[Row, list[Row]], list[Row]], misse
                 got = f"{found.status}: {found.reason} {found.evidence!r}" if found else "not found"
                 print(f"  {row['id']} {label['status']} {label['quote']!r}\n      {got}")
         for item in items:
-            if item.status == "lost":
+            if item.status in LOSS:
                 true = any(label["status"] in LOSS and overlap(item, label) >= 0.5 for label in labels)
-                count.update({"lost items": 1, "lost true": true})
+                count.update({f"{item.status} items": 1, f"{item.status} true": true})
                 if misses and not true:
-                    print(f"  {row['id']} falsely lost {item.quote!r}: {item.reason}")
+                    print(f"  {row['id']} falsely {item.status} {item.quote!r}: {item.reason}")
             elif item.status == "invented":
                 count.update(
                     {
@@ -87,6 +87,7 @@ def score(rows: list[Row], history: Callable[[Row, list[Row]], list[Row]], misse
         ("losses reported", "loss flagged", "loss", "at least 65%"),
         ("kept ones called lost or weakened", "kept flagged", "kept", "at most 10%"),
         ("`lost` items that are true", "lost true", "lost items", "at least 60%"),
+        ("`weakened` items that are true", "weakened true", "weakened items", "none"),
         ("misattributions found", "invented true", "misattributed", "none"),
         ("`invented` items that are labelled", "invented true", "invented", "none"),
     ]:

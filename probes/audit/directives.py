@@ -118,7 +118,7 @@ class InForce:
         """For a term, the keys of the typed directives that have it."""
         self._bans = defaultdict[str, set[object]](set)
         """The same for bans, each under one of the terms that it bans."""
-        self._latest: list[object] = []
+        self._latest = set[object]()
         """The keys of those that were typed last."""
         self._seqs: dict[str, int] = {}
         self._calls: dict[str, Event] = {}
@@ -156,7 +156,7 @@ class InForce:
     def _typed(self, event: Event, text: str) -> None:
         for withdrawal in withdrawals(text):
             self._withdraw(withdrawal)
-        self._latest = []
+        self._latest = set()
         for directive in self._find(event):
             if directive.weight >= CLEAR and ALLOWS.search(directive.quote):
                 self._withdraw(Withdrawal("ban", directive.terms - directive.banned))
@@ -170,16 +170,15 @@ class InForce:
             )
             self._held.pop(key, None)
             self._held[key] = directive
-            self._latest.append(key)
+            self._latest.add(key)
             for term in directive.terms:
                 self._about[term].add(key)
             if directive.banned:
                 self._bans[min(directive.banned)].add(key)
 
     def _withdraw(self, withdrawal: Withdrawal) -> None:
-        keys: Iterable[object]
         if withdrawal.of == "ban":
-            keys = [key for term in withdrawal.subject for key in self._bans.get(term, ())]
+            keys = {key for term in withdrawal.subject for key in self._bans.get(term, ())}
         else:
             keys = min((self._about[term] for term in withdrawal.subject), key=len, default=self._latest)
         for key in keys:

@@ -161,7 +161,7 @@ def _same_subject(directive: Directive, match: Match) -> bool:
     telling = bool(shared - EVERYDAY)
     if len(shared) > 1:
         return telling or match.score >= (ENOUGH if directive.weight >= STANDING else 0.6)
-    return match.score > 0.99 and (telling or directive.weight >= CLEAR or match.passage.settles)
+    return match.score > 0.99 and (telling or directive.weight >= CLEAR)
 
 
 def _softened(ours: str, theirs: str) -> bool:

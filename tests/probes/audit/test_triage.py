@@ -87,6 +87,7 @@ def fates(*events, **options):
         ("public urls cant change", OTHER, "lost"),
         ("update the changelog whenever you bump a version", OTHER, "lost"),
         ("why do you keep adding mocks?", OTHER, "lost"),
+        ("per file is too much", "Decisions:\n- Key files were modified", "lost"),
         ("pin versions exactly", OTHER, "lost"),
         ("tabs for indentation", OTHER, "lost"),
         ("uploads go through the queue", OTHER, "lost"),
