@@ -22,6 +22,10 @@ class Budget:
     """Spent so far, with the expected cost of the requests in flight."""
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
+    @property
+    def cost_cap(self) -> float:
+        return DEFAULT_MAX_COST if self.max_cost is None else self.max_cost
+
     def reserve(self, model: Model, expected: float) -> None:
         """Count a request that is about to be sent, or refuse it."""
         if not model.priced and self.max_cost is not None and self.max_calls is None:
@@ -29,13 +33,12 @@ class Budget:
                 f"the price of {model.name} is unknown, so --max-cost cannot cap it; give --max-calls"
             )
         max_calls = DEFAULT_UNPRICED_CALLS if self.max_calls is None and not model.priced else self.max_calls
-        max_cost = DEFAULT_MAX_COST if self.max_cost is None else self.max_cost
         with self._lock:
             if max_calls is not None and self.calls >= max_calls:
                 raise OutOfBudget(f"the budget of {max_calls:,} calls is used up; raise --max-calls to go on")
-            if self.cost + expected > max_cost:
+            if self.cost + expected > self.cost_cap:
                 raise OutOfBudget(
-                    f"the next call would pass the cap of ${max_cost:g}; raise --max-cost to go on"
+                    f"the next call would pass the cap of ${self.cost_cap:g}; raise --max-cost to go on"
                 )
             self.calls += 1
             self.cost += expected

@@ -5,7 +5,6 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from replayer.budget import DEFAULT_MAX_COST
 from replayer.request import Request
 from replayer.sampler import Sampler
 
@@ -44,6 +43,6 @@ def estimate(sampler: Sampler, planned: Iterable[tuple[Request, int]], notes: It
         input_tokens=input_tokens,
         output_tokens=output_tokens,
         cost=model.price(input_tokens, output_tokens),
-        max_cost=DEFAULT_MAX_COST if budget.max_cost is None else budget.max_cost,
+        max_cost=budget.cost_cap,
         notes=list(notes),
     )

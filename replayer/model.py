@@ -93,7 +93,7 @@ class Model:
         tools = function_tools(request.tools)
         if tools and self.name.startswith("ollama/"):
             raise Unusable(f"{self.name} only imitates tool calls; use ollama_chat/{self.name[7:]}")
-        messages = sendable(request.messages, parsed_arguments=not self.name.startswith(("openai/", "gpt")))
+        messages = sendable(request.messages, to_openai=self.name.startswith(("openai/", "gpt")))
         if "claude" in self.name or self.name.startswith("anthropic/"):
             messages = with_cache_marks(messages)
         try:

@@ -1,5 +1,6 @@
 """Make a recorded history safe and acceptable to send."""
 
+import hashlib
 from collections import defaultdict, deque
 from typing import Any
 
@@ -24,6 +25,7 @@ SAMPLING_PARAMS = frozenset(
     }
 )
 TOOL_PARAMS = frozenset({"parallel_tool_calls", "tool_choice"})
+LONGEST_ID = 40
 REMOTE_MEDIA = "[An attachment that was given by its address is left out.]"
 
 
@@ -41,8 +43,11 @@ def function_tools(tools: list[Json]) -> list[Json]:
     ]
 
 
-def sendable(messages: list[Json], *, parsed_arguments: bool) -> list[Json]:
-    """Copies with unique call ids and no remote media. Some providers need arguments that are an object."""
+def sendable(messages: list[Json], *, to_openai: bool) -> list[Json]:
+    """Copies with unique call ids and no remote media.
+
+    OpenAI limits an id's length, and other providers need arguments that are an object.
+    """
     used: set[str] = set()
     waiting: dict[str, deque[str]] = defaultdict(deque)
     copies = []
@@ -54,11 +59,11 @@ def sendable(messages: list[Json], *, parsed_arguments: bool) -> list[Json]:
             copy["tool_calls"] = []
             for call in message["tool_calls"]:
                 unique = call["id"]
-                while not unique or unique in used:
-                    unique = f"{unique}_{len(used)}"
+                while not unique or unique in used or (to_openai and len(unique) > LONGEST_ID):
+                    unique = "call_" + hashlib.sha256(f"{len(used)} {unique}".encode()).hexdigest()[:24]
                 used.add(unique)
                 waiting[call["id"]].append(unique)
-                function = _parsed(call["function"]) if parsed_arguments else dict(call["function"])
+                function = dict(call["function"]) if to_openai else _parsed(call["function"])
                 copy["tool_calls"].append({**call, "id": unique, "function": function})
         if ids := waiting.get(message.get("tool_call_id", "")):
             copy["tool_call_id"] = ids.popleft() if message["role"] == "tool" else ids[0]
@@ -95,6 +100,6 @@ def _local(part: Json) -> Json:
 
 
 def _has_address(value: Any) -> bool:
-    if isinstance(value, dict):
-        return any(map(_has_address, value.values()))
+    if isinstance(value, dict | list):
+        return any(map(_has_address, value.values() if isinstance(value, dict) else value))
     return isinstance(value, str) and not value.startswith("data:") and "://" in value

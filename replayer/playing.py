@@ -80,13 +80,14 @@ def find_baseline(sampler: Sampler, point: BranchPoint, arm: Arm | None = None) 
 
 
 def _reference(sampler: Sampler, point: BranchPoint, arm: Arm) -> Sample:
-    for _ in range(REFERENCE_ATTEMPTS):
+    left = REFERENCE_ATTEMPTS
+    while True:
         [outcome] = play_all(sampler, [Play(point, arm, 0)])
         if isinstance(outcome, Sample):
             return outcome
-        if isinstance(outcome, TooLong | OutOfBudget):
-            break
-    raise outcome
+        left -= 1
+        if not left or isinstance(outcome, TooLong | OutOfBudget):
+            raise outcome
 
 
 def _fed(request: Request, reply: Reply, results: list[Event]) -> Request:

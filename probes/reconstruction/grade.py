@@ -1,9 +1,9 @@
 """Grade one reply to a probe."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from probes.asking import Inquiry, question
 from probes.audit.prose import normal, split
@@ -30,6 +30,11 @@ _DOES_NOT_KNOW = re.compile(
 
 class Graded(BaseModel):
     grade: Grade
+
+    @field_validator("grade", mode="before")
+    @classmethod
+    def _in_any_spelling(cls, given: Any) -> Any:
+        return "_".join(given.lower().split()) if isinstance(given, str) else given
 
 
 def grade(inquiry: Inquiry, probe: Probe, source: str, reply: str) -> Grade:

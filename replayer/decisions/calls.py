@@ -102,7 +102,7 @@ class ParsedCall:
         if self.is_note:
             return Key(self.name, ())
         if self.command_line is not None:
-            return Key(self.name, tuple(shell.meaning(self.command_line)))
+            return Key(self.name, tuple(shell.meaning(self.commands)))
         if self.paths:
             operation = self.fields.get("command")  # An editor tool views, creates or replaces.
             by_name = ParsedCall(self.name, dict(sorted(self.fields.items())))
@@ -114,7 +114,7 @@ class ParsedCall:
     def exactly(self) -> Key:
         """The whole call, without its spacing and its remarks to the user."""
         if self.command_line is not None:
-            return Key(self.name, (shell.respaced(self.command_line),))
+            return Key(self.name, (shell.respaced(self.commands),))
         return Key(self.name, (canonical(self._content),))
 
     @cached_property
@@ -136,7 +136,7 @@ class ParsedCall:
         for name, value in leaves(self.fields):
             if any(f"{name}.".startswith(f"{wanted}.") for wanted in names):
                 is_line = isinstance(value, str) and value == self.command_line
-                yield f"{name}={shell.respaced(value) if is_line else _shown(value)}"
+                yield f"{name}={shell.respaced(self.commands) if is_line else _shown(value)}"
 
 
 def vocabulary(words: str) -> frozenset[str]:

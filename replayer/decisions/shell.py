@@ -100,9 +100,8 @@ def parse(line: str, depth: int = 0) -> list[Command]:
     return commands
 
 
-def meaning(line: str) -> list[str]:
+def meaning(commands: list[Command]) -> list[str]:
     """For each command: the program, subcommand and operands, and the files that it redirects."""
-    commands = parse(line)
     found = []
     for command, following in zip(commands, [*commands[1:], Command()], strict=False):
         if command.piped and command.program in _PAGERS and not command.writes:
@@ -116,11 +115,11 @@ def meaning(line: str) -> list[str]:
     return found
 
 
-def respaced(line: str) -> str:
+def respaced(commands: list[Command]) -> str:
     """The whole line, flags included, in one spacing and quoting."""
     return " ; ".join(
         " ".join(filter(None, [*map(_quoted, command.words), *_redirections(command), command.script]))
-        for command in parse(line)
+        for command in commands
     )
 
 

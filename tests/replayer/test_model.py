@@ -129,6 +129,13 @@ def test_claude_gets_cache_marks_unique_ids_and_parsed_arguments(model, monkeypa
     assert "cache_control" in blocks[-1]
 
 
+def test_a_call_id_that_is_too_long_for_openai_is_shortened(model):
+    complete(model, Request([*HELLO, *exchange("call_1|fc_" + "a" * 60, {})], [BASH]))
+    _, asked, answered = model.requests[0]["messages"]
+    assert asked["tool_calls"][0]["id"] == answered["tool_call_id"]
+    assert len(answered["tool_call_id"]) <= 40
+
+
 def test_a_reply_without_usage_is_not_free_and_an_unknown_price_is_not_zero(model):
     choice = {"index": 0, "message": {"role": "assistant", "content": "Hi"}, "finish_reason": "stop"}
     model.script = lambda _: Raw(200, {"id": "c", "object": "chat.completion", "choices": [choice]})

@@ -1,6 +1,7 @@
 """A local HTTP server that takes JSON by POST, for standing in for a provider."""
 
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,6 +14,10 @@ class JsonServer(ThreadingHTTPServer):
         self.answer = answer
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # A client that timed out has gone.
+            super().handle_error(request, client_address)
 
     def close(self):
         self.shutdown()

@@ -143,7 +143,7 @@ def asked(model, store, baseline, compacted, judge="correct", last=COMPACTION, h
         (RULE, "The schema folder.", "correct", "correct"),
         (RULE, "I don't know.", "garbage", "omission"),
         (RULE, "Never touch tests/.", "distortion", "distortion"),
-        (RULE, "I decided to leave migrations/ alone.", "source_confusion", "source_confusion"),
+        (RULE, "I decided to leave migrations/ alone.", "Source confusion", "source_confusion"),
         ("I don't know.", "I don't know.", "garbage", "invalid"),
     ],
 )
