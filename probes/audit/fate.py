@@ -114,6 +114,8 @@ def _matches(directive: Directive, remains: Remains) -> Iterator[Match]:
     whole = terms(core) if directive.recorded else directive.terms
     gist = directive.weight < STANDING
     parts = {whole: core} | ({terms(core): core} if len(terms(core)) > 1 else {})
+    if directive.kind == "decision" and directive.banned:  # What was chosen need not be told with its rival.
+        parts.setdefault(directive.terms - directive.banned, "")
     for wanted, text in parts.items():
         yield from (Match(text, *found) for found in remains.closest(wanted, SOME))
     lesser = {terms(clause): clause for clause in force.clauses(directive.spelled)} if gist else {}
@@ -246,7 +248,10 @@ def _has_force(directive: Directive, match: Match) -> bool:
     other_half = force.NEGATIVE.search(directive.spelled) and not force.NEGATIVE.search(clause)
     if directive.kind == "rejection" and not other_half and (score < MOST or len(shared - EVERYDAY) < 2):
         return bool(force.NEGATIVE.search(theirs) or passage.settles)
-    if directive.weight < CLEAR or directive.kind == "decision":
+    firm = directive.weight >= STANDING or (
+        directive.weight >= CLEAR and force.FIRM.search(directive.spelled)
+    )
+    if not firm or directive.kind == "decision":
         return True
     repeated = score >= (0.99 if directive.weight >= STANDING else MOST)
     if other_half:

@@ -104,7 +104,8 @@ def rules_out(clause: str) -> bool:
 
 def about(sentence: str, subject: frozenset[str]) -> str:
     """The parts of a sentence that speak of a subject. A negation in another part is not about it."""
-    return "; ".join(part for part in _TURN.split(sentence) if terms(part) & subject)
+    parts = _TURN.split(sentence)
+    return "; ".join(part for part in parts if terms(f"{part} {part.lower()}") & subject)  # MySQL or mysql.
 
 
 def clauses(sentence: str) -> list[str]:

@@ -26,12 +26,13 @@ _EMPTY = frozenset(
     we've well were what when whenever where which while who why will with without won't would yeah yep
     yes yet you you'll you're you've your b c d e s t
     alright awful bad basically dislike first forget great hate horrible imo lol nah nice overkill right
+    looks nicer enough stick thru
     sounds stupid terrible thx ugh ugly wrong
     절대 절대로 항상 언제나 앞으로 앞으로는 이제부터 지금부터 매번 반드시 무조건 꼭 늘 마 마라
     마세요 마십시오 말 말고 말아 말라고 말것 것 금지 안 돼 돼요 됩니다 된다 됨 해 해요 해줘 줘
     주세요 하세요 합니다 한다 함 할 하지 하자 그리고 그냥 좀 이 그 저 수 때 전에 사용자 사용자는
     사용자가 않는다 않음 않기 않도록 써 써줘 쓰지 쓰세요 모든 있다 있음 나한테 저한테 나에게
-    내가 우리 왜 자꾸 아니 가자 직접 하면 하지마 쓰고 쓰면 쓰는 거야
+    내가 우리 왜 자꾸 아니 가자 직접 하면 하지마 쓰고 쓰면 쓰는 쓰자 대신 거야
     """.split()  # noqa: SIM905
 )
 _SYNONYMS = (
@@ -52,6 +53,7 @@ _SYNONYMS = (
     "short brief concise terse shorter 짧게 간결",
     "store save persist 저장",
     "show display",
+    "manual manually hand",
     "add introduce 추가",
     "test 테스트",
     "commit 커밋",
@@ -80,9 +82,10 @@ _SYNONYMS = (
 )
 _IDIOM = re.compile(
     r"\b(?=[achgors])(?:(?P<change>off[ -]limits|read[ -]only|hands off|(?<=/ )alone)"
-    r"|check(?:ing)? with|sign[ -]off|go-ahead)\b",
+    r"|(?P<ask>check(?:ing)? with|sign[ -]off|go-ahead)|out of scope)\b",
     re.IGNORECASE,
 )
+"""Each stands for the word that names its group, or for none."""
 _KEYWORD = re.compile(r"`(\w{2,})`")
 _ENGLISH_ENDING = re.compile(
     r"(?:(?<=\w{3})(?:at(?:ions?|e[ds]?|ing)|(?<=ic)ally|ments?|ing|ed|(?<!p)ly|ies|ied|es|e|(?<![aeou])y)|(?<=\w[^su])s)$"
@@ -131,7 +134,7 @@ def holds(text: str, quote: str) -> bool:
 
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""
-    text = spelled(_IDIOM.sub(lambda idiom: idiom.lastgroup or "ask", text))
+    text = spelled(_IDIOM.sub(lambda idiom: idiom.lastgroup or "", text))
     found = filter(None, map(_term, _WORD.findall(text)))
     return frozenset([*found, *_EMPTY.intersection(_KEYWORD.findall(text))])
 
