@@ -16,7 +16,7 @@ This page is generated from `turnledger --help` by `make docs`.
 
 Commands work on the database in `TURNLEDGER_DB`, with or without a running server. `--json` prints the
 route's document and nothing else. The exit code is 0 when all is well, 1 when a check failed, 2 for bad
-input or an error, and 3 when a gate was inconclusive.
+input or an error, and 3 when a gate was inconclusive. It is 141 when a reader such as `head` closed the pipe.
 """
 MODEL_OPTIONS = {field.name for field in fields(ModelFlags)}
 

@@ -14,8 +14,19 @@ from api.cli.output import warn
 from api.discovery import modules_in
 from ledger.errors import LedgerError
 
+CLOSED_PIPE = 141
+"""As if ended by SIGPIPE. Typer's own 1 would say that a check had failed."""
 
-class _ByPanel(TyperGroup):
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # The reader, such as `head`, has all that it wants. Python would complain again when it flushes.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(CLOSED_PIPE)
+
     def list_commands(self, ctx: Any) -> list[str]:
         """The help shows its panels in the order of their first commands."""
         panels = {name: getattr(command, "rich_help_panel", None) for name, command in self.commands.items()}
@@ -39,7 +50,7 @@ def _root(
 def create_cli(wanted: str | None = None) -> typer.Typer:
     """With a command's name, only that command is loaded, so that it starts sooner."""
     app = typer.Typer(
-        cls=_ByPanel,
+        cls=_Commands,
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
@@ -53,9 +64,6 @@ def create_cli(wanted: str | None = None) -> typer.Typer:
 def main() -> None:
     try:
         create_cli(*sys.argv[1:2])(prog_name="turnledger")
-    except BrokenPipeError:
-        # The reader, such as `head`, has all that it wants. Python would complain again when it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (LedgerError, OSError) as error:
         warn(f"error: {error}")
         sys.exit(2)

@@ -18,7 +18,13 @@ from ledger.progress import Progress
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the JSON document and nothing else.")]
 
-console = Console(markup=False, highlight=False, emoji=False)
+
+class _Output(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1.
+
+
+console = _Output(markup=False, highlight=False, emoji=False)
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

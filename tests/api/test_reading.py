@@ -1,6 +1,9 @@
 """Commands and routes that read the ledger give the same documents."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -110,3 +113,13 @@ def test_a_blank_parameter_is_an_absent_one(client, ledger):
     for path in ("events?after=&limit=&type=", "points?after=", "context?at=&history="):
         blank, absent = (client.get(f"/v1/sessions/a/{each}") for each in (path, path.partition("?")[0]))
         assert (blank.status_code, blank.json()) == (200, absent.json())
+
+
+@pytest.mark.parametrize("command", ["timeline", "export"])
+def test_a_closed_pipe_is_no_failed_check_and_no_error(store, command):
+    record(store, "s", user("hello"))
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing) as pipe:
+        ran = subprocess.run([sys.executable, "-m", "api", command, "s"], stdout=pipe, stderr=subprocess.PIPE)
+    assert (ran.returncode, ran.stderr) == (141, b"")
