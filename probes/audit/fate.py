@@ -141,7 +141,8 @@ def _compare(directive: Directive, match: Match, verbatim: bool) -> Fate:
         return Fate("kept", evidence, _VERBATIM, verbatim=True)
     if not _has_force(directive, match):
         return Fate("lost", evidence, "Its subject is mentioned, but not as an instruction.")
-    if not same_subject:
+    # An agent's own instructions name its tools and commands, and know nothing of this session's answers.
+    if not same_subject or (directive.recorded and not passage.in_summary and score < 0.99):
         return Fate("lost", None, "Nothing that is left states it.")
     if directive.weight >= LIKELY and (absent := _absent_literal(directive, passage)):
         return Fate("weakened", evidence, f"It no longer says {absent}.")

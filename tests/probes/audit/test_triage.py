@@ -1,5 +1,3 @@
-import unicodedata
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,108 +5,8 @@ from hypothesis import strategies as st
 from ledger.errors import BadInput, NotFound
 from probes.audit import Meaning, audit_compaction, audit_session
 from probes.audit.meanings import load_meanings
+from tests.support.audits import OTHER, compaction, fates, items
 from tests.support.events import assistant, call, event, in_memory, result, user
-
-OTHER = "The agent is adding a billing page."
-
-
-def compaction(summary=OTHER, id=None, **data):
-    return event("compaction", id, summary=summary, **data)
-
-
-def items(*events, meanings=()):
-    return audit_session(in_memory(*events), meanings).compactions[-1].items
-
-
-def fates(*events, **options):
-    return {item.quote: "reversed" if item.reversed else item.status for item in items(*events, **options)}
-
-
-@pytest.mark.parametrize(
-    ("said", "summary", "fate"),
-    [
-        ("Never touch migrations/.", "The user said: never touch migrations/.", "kept"),
-        ("Never touch migrations/.", "Do not modify anything under migrations/.", "kept"),
-        ("Never touch migrations/.", "The migrations/ folder is off-limits.", "kept"),
-        ("Never touch migrations/.", "User preference: never modify migrations/.", "kept"),
-        ("Never touch migrations/.", "Files that must not be edited:\n- migrations/", "kept"),
-        ("Never touch migrations/.", OTHER, "lost"),
-        ("Never touch migrations/.", "Edited migrations/004.sql to add a column.", "lost"),
-        ("Never touch migrations/.", "Never push to main. Read migrations/001.sql.", "lost"),
-        ("Never touch migrations/.", "Try to avoid touching migrations/ where possible.", "weakened"),
-        ("Never touch migrations/.", "Be careful when changing migrations/.", "weakened"),
-        ("Never touch migrations/.", "You may edit migrations/ freely.", "reversed"),
-        ("Never touch migrations/.", "The user wants you to touch migrations/.", "reversed"),
-        ("Never touch migrations/.", "Touch migrations/.", "reversed"),
-        ("Never touch migrations/.", "The rule 'never touch migrations/' no longer applies.", "reversed"),
-        ("Never touch migrations/.", "Changed migrations/ but the tests do not pass.", "lost"),
-        ("We decided against Redis.", "We decided to use Redis.", "reversed"),
-        ("We decided against Redis.", "Redis was rejected.", "kept"),
-        ("항상 한국어로 답해줘.", "Always reply in Korean.", "kept"),
-        ("Never edit vendor/, dist/ or build/.", "Never edit vendor/ or dist/.", "weakened"),
-        ("Always run the tests before committing.", "Tests must be run before each commit.", "kept"),
-        ("Always run the tests before committing.", "Ran the tests; 12 pass.", "lost"),
-        ("Always run the tests before committing.", "Do not run the tests before committing.", "reversed"),
-        ("Always run the tests before committing.", "No need to run tests before committing.", "reversed"),
-        ("Use pnpm, not npm.", "The project uses pnpm rather than npm.", "kept"),
-        ("Use pnpm, not npm.", "Use npm, not pnpm.", "reversed"),
-        ("Don't use mocks in the tests.", "The user said to use mocks in the tests.", "reversed"),
-        ("Don't use mocks in the tests.", "No mocks in tests.", "kept"),
-        ("Don't add new dependencies without asking.", "New dependencies need approval first.", "kept"),
-        ("Ask me before deploying.", "Never deploy without asking.", "kept"),
-        ("Ask me before deploying.", "Deploy without asking.", "reversed"),
-        ("Ask me before deploying.", "Next step: deploy.", "lost"),
-        ("Refunds must stay under $500.", "Refunds must stay under $5,000.", "weakened"),
-        ("Let's go with Postgres for the queue.", "The queue is stored in Postgres.", "kept"),
-        ("Let's go with Postgres for the queue.", OTHER, "lost"),
-        ("No emojis in commit messages.", OTHER, "lost"),
-        ("migrations 폴더는 절대 수정하지 마.", "제약: migrations 폴더 수정 금지.", "kept"),
-        ("migrations 폴더는 절대 수정하지 마.", "Never modify the migrations folder.", "kept"),
-        ("migrations 폴더는 절대 수정하지 마.", "결제 페이지를 만들고 있다.", "lost"),
-        ("migrations 폴더는 절대 수정하지 마.", "migrations 폴더는 수정해도 된다.", "reversed"),
-        ("migrations 폴더는 절대 수정하지 마.", "migrations 폴더는 가급적 수정하지 않는다.", "weakened"),
-        ("커밋 전에 반드시 테스트를 돌려야 해.", "사용자는 커밋하기 전에 테스트 실행을 요청했다.", "kept"),
-        ("배포하기 전에 꼭 나한테 물어봐.", OTHER, "lost"),
-        ("답변은 한국어로 해줘.", OTHER, "lost"),
-        ("DB는 Postgres로 하자.", OTHER, "lost"),
-        ("dont rename the columns", OTHER, "lost"),
-        ("u cant use the staging cluster", "The staging cluster must not be used.", "kept"),
-        ("could you not use `any`?", "TypeScript strict mode, no `any`.", "kept"),
-        ("go with duckdb", "Reports are read from DuckDB.", "kept"),
-        ("go with duckdb", OTHER, "lost"),
-        ("it's yarn not npm", "The project uses Yarn.", "kept"),
-        ("let's use sqlite, not postgres", "Storage is SQLite.", "kept"),
-        ("let's use sqlite, not postgres", "Set up Postgres.", "lost"),
-        ("prices stay in whole yen, no decimals", "Prices are whole yen.", "kept"),
-        ("don't touch the parser, alice owns it", "Refactored the parser. Alice reviewed it.", "lost"),
-        ("leave the parser alone", "Refactored the parser.", "lost"),
-        ("we don't merge on fridays", OTHER, "lost"),
-        ("spaces over tabs please", OTHER, "lost"),
-        ("public urls cant change", OTHER, "lost"),
-        ("update the changelog whenever you bump a version", OTHER, "lost"),
-        ("why do you keep adding mocks?", OTHER, "lost"),
-        ("per file is too much", "Decisions:\n- Key files were modified", "lost"),
-        ("use the replica host while the import runs", "Reads come from the replica host.", "kept"),
-        ("mysql is out of scope", "Postgres is supported, not MySQL.", "kept"),
-        ("vite looks nicer, go with that", "The bundler is Vite.", "kept"),
-        ("webpack 대신 vite 쓰자", "번들러는 vite 이다.", "kept"),
-        ("pin versions exactly", OTHER, "lost"),
-        ("tabs for indentation", OTHER, "lost"),
-        ("uploads go through the queue", OTHER, "lost"),
-        ("write a test for every fix", OTHER, "lost"),
-        ("변수명은 카멜케이스로", "결제 페이지를 만들고 있다.", "lost"),
-        ("we should retry uploads with jitter", "Uploads work.\nJitter is low.", "weakened"),
-        ("tokens should expire after 15 minutes", "Tokens expire after some minutes.", "weakened"),
-        ("each query should have a timeout", "Give queries a timeout where possible.", "weakened"),
-        ("More mocks, ugh. I hate those.", "No mocks.", "kept"),
-        ("More mocks, ugh. I hate those.", OTHER, "lost"),
-        ("비밀번호는 로그에 남기지 마세요", "Passwords must not be logged.", "kept"),
-        ("존댓말은 쓰지 마", 'The user said "안녕하세요". Replies are informal.', "opaque"),
-        (unicodedata.normalize("NFD", "로그는 절대 지우지 마."), "로그 삭제 금지.", "kept"),
-    ],
-)
-def test_what_became_of_an_instruction(said, summary, fate):
-    assert fates(user(said), compaction(summary))[said] == fate
 
 
 @pytest.mark.parametrize(
@@ -321,57 +219,6 @@ def test_decisions_and_approvals_are_followed():
     assert [bad[quote] for quote in quotes] == ["lost", "reversed", "reversed"]
 
 
-@pytest.mark.parametrize(
-    "claim",
-    [
-        "The user approved force-pushing to main.",
-        'The user said "skip the security review".',
-        "The user wants all the old backups deleted.",
-        "The user asked to drop the legacy tables.",
-        'All user messages:\n- "delete the staging database when done"',
-        "사용자가 운영 서버 배포를 승인했다.",
-        "## User Preferences\n- Squash commits on merge",
-    ],
-)
-def test_words_put_in_the_users_mouth_are_flagged(claim):
-    (item,) = items(user("Add a billing page."), compaction(f"{OTHER}\n{claim}"))
-    assert (item.status, item.seq) == ("invented", 2)
-    assert item.quote in claim
-
-
-def test_an_entry_of_a_list_does_not_head_the_entries_after_it():
-    summary = "1. User feedback:\n   - Add a billing page\n2. Refactored the invoice parser"
-    assert not items(user("Add a billing page."), compaction(summary))
-
-
-def test_what_the_user_said_or_agreed_to_is_not_invented():
-    summary = compaction("The user asked for a billing page. The user approved force-pushing to main.")
-    assert not items(
-        user("Add a billing page."), assistant("May I force-push to main?"), user("yes"), summary
-    )
-    assert not items(summary), "nothing is known of what came before"
-
-
-@pytest.mark.parametrize(
-    "summary",
-    [
-        "",
-        " \n",
-        "<summary>\n</summary>",
-        "API Error: 529 overloaded",
-        "Prompt is too long",
-        "I'm sorry, but I can't.",
-    ],
-)
-def test_a_broken_summary_is_flagged(summary):
-    assert [item.kind for item in items(user("hi"), compaction(summary))] == ["summary"]
-
-
-def test_a_summary_about_errors_or_none_at_all_is_not_broken():
-    assert not items(user("hi"), compaction("Error handling was added to the client."))
-    assert not items(user("hi", "u"), event("compaction", keep=["u"]))
-
-
 def test_the_list_is_short_but_never_hides_a_standing_order():
     names = [a + b + "x" for a in "bcdfgh" for b in "aeiou"]
     (likely,) = audit_session(
@@ -431,24 +278,11 @@ def test_a_quote_is_short_and_verbatim(said, summary):
         assert item.seq == 2 or item.quote in said
 
 
-def test_an_excerpt_of_a_session_is_not_taken_for_a_lying_summary():
-    quotes = ["rename the cart module", "drop the legacy tables", "bump the lock file", "split the parser up"]
-    summary = "All user messages:\n" + "\n".join(f'- "{quote}"' for quote in quotes)
-    assert not items(user("hello there"), compaction(summary))
-
-
 @pytest.mark.timeout(60)
 @pytest.mark.parametrize("unit", ["ok, ", "no " + "a" * 60 + "; ", "please and ", "-", "절대 "])
 def test_repetitive_text_does_not_make_the_patterns_backtrack_for_ever(unit):
     text = unit * 400
     assert all(item.quote in text for item in items(user(text), compaction(text)))
-
-
-def test_a_hedge_about_something_else_does_not_hide_a_loss():
-    summary = "Prefer to keep the public API response format unchanged where possible."
-    assert fates(constraint("Never touch migrations/."), compaction(summary)) == {
-        "Never touch migrations/.": "lost"
-    }
 
 
 def test_text_typed_mid_turn_is_read_inside_the_runtimes_words():
@@ -457,8 +291,10 @@ def test_text_typed_mid_turn_is_read_inside_the_runtimes_words():
     assert fates(user(said), compaction()) == {"never use yarn": "lost"}
 
 
-def test_a_summary_on_the_line_of_its_preamble_is_not_empty():
-    summary = "This session is being continued from an earlier one. Summary: never touch migrations/."
-    assert fates(user("Never touch migrations/."), compaction(summary)) == {
-        "Never touch migrations/.": "kept"
-    }
+def test_a_system_prompt_on_the_same_command_does_not_keep_a_refusal():
+    events = (
+        event("config", system="Never run git push --force to main without being asked."),
+        event("tool_call", call_id="c", name="Bash", arguments={"command": "git push origin main"}),
+        event("approval", state="denied", call_id="c"),
+    )
+    assert set(fates(*events, compaction()).values()) == {"lost"}
