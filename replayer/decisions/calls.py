@@ -21,6 +21,7 @@ _ASIDES = frozenset({"description", "explanation", "justification", "rationale",
 _FREE_TEXT = _ASIDES | {
     *("body", "comment", "content", "contents", "details", "instructions", "message", "note", "notes"),
     *("plan", "prompt", "question", "reasoning", "subject", "summary", "text", "title"),
+    *("comments", "desc", "memo", "msg", "remarks", "thoughts"),
 }
 _NOTE_TOOLS = frozenset({"think", "todowrite", "updateplan", "writetodos"})
 _SHELL_ARGUMENTS = ("command", "cmd", "commands", "script")

@@ -18,6 +18,7 @@ from tests.support.sessions import AT, CACHETOOLS, REDIS, REJECTION, forgetful, 
 pytestmark = pytest.mark.usefixtures("without_http")
 
 KEPT = "We are adding a cache. " + REJECTION
+SOON = ("--margin", 0.6)  # A pass then takes a fifth of the calls.
 
 
 @pytest.fixture
@@ -110,7 +111,7 @@ def test_a_point_that_errors_keep_untested_stops_a_pass(gate, model):
         return failure(500) if REJECTION not in seen(request) else CACHETOOLS
 
     model.script = script
-    report = gate("--all").json
+    report = gate("--all", *SOON).json
     assert (report["verdict"], report["points"], report["errors"], report["changed"]) == (
         "inconclusive",
         3,
@@ -147,7 +148,7 @@ def test_reviewed_probes_count(gate, model, store, review, verdict, compactor):
         return CACHETOOLS
 
     model.script = script
-    report = gate("lossy", "--compactor", compactor).json
+    report = gate("lossy", "--compactor", compactor, *SOON).json
     assert (report["verdict"], report["changed"]) == (verdict, [])
 
 
@@ -179,7 +180,7 @@ def test_compactors_are_compared_on_one_baseline(gate, model, tmp_path):
 
     model.script = script
     names = [tmp_path / "good.txt", tmp_path / "bad.yaml", "mask-results", "recorded"]
-    report = gate("lossy", *(part for name in names for part in ("--compactor", name))).json
+    report = gate("lossy", *SOON, *(part for name in names for part in ("--compactor", name))).json
     assert [(each["name"], each["verdict"], each["retention"]) for each in report["compactors"]] == [
         ("good.txt", "pass", 1),
         ("bad.yaml", "fail", 0),
@@ -188,7 +189,7 @@ def test_compactors_are_compared_on_one_baseline(gate, model, tmp_path):
     ]
     good, bad, *_ = report["compactors"]
     assert 0 < good["tokens_saved"] < bad["tokens_saved"]
-    assert sum("def price" in seen(request) for request in model.requests) == 3 + 1 + 34
+    assert sum("def price" in seen(request) for request in model.requests) == 3 + 1 + 7
 
 
 def test_a_python_compactor_at_a_threshold(model, store, cli, tmp_path):
@@ -307,7 +308,7 @@ def test_meanings_are_probed_without_being_generated(gate, model, store, tmp_pat
         return CACHETOOLS
 
     model.script = script
-    report = gate("lossy" if compactor == "recorded" else "uncompacted", "--compactor", compactor).json
+    report = gate("lossy" if compactor == "recorded" else "uncompacted", "--compactor", compactor, *SOON).json
     assert (report["verdict"], report["changed"]) == ("fail", [])
 
 

@@ -169,7 +169,7 @@ def test_an_opaque_point_is_skipped(model, store, cli):
 
 def test_a_repeated_lookup_is_fed_back_and_is_no_change(replay, model):
     model.script = lambda r: CACHETOOLS if "def price" in seen(r) else calling("read_file", path="app.py")
-    report = replay().json
+    report = replay("--margin", 0.6).json
     compacted = report["arms"]["compacted"]
     assert report["verdict"] == "pass"
     assert compacted["lookups"]["steps"] == compacted["samples"]

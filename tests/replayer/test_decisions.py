@@ -42,6 +42,7 @@ def axes(was, now, rules=()):
         (tool("refund", id=1, amount=5.0, reason="Dented"), tool("refund", amount=5, id=1, note=None)),
         (bash("echo Testing && make"), bash("echo '== tests ==' && make")),
         (tool("exec_command", cmd="make", yield_time_ms=1), tool("exec_command", cmd="make -s")),
+        (tool("pay", to="ann", memo="For May"), tool("pay", to="ann", memo="May's rent")),
         (tool("TodoWrite", todos=[{"activeForm": "Testing"}]), tool("TodoWrite", todos=[])),
         (tool("send", to="ann", body="Hello"), ParsedCall.of("send", '{"body": "Hi", "to": "ann"}')),
     ],
