@@ -10,6 +10,10 @@ def compaction(summary=OTHER, id=None, **data):
     return event("compaction", id, summary=summary, **data)
 
 
+def constraint(text, **data):
+    return {"type": "constraint", "data": {"id": "r", "kind": "omission", "text": text, "reply": "x", **data}}
+
+
 def items(*events, meanings=()):
     return audit_session(in_memory(*events), meanings).compactions[-1].items
 

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from tests.support.audits import OTHER, compaction, fates, items
+from tests.support.audits import OTHER, compaction, constraint, fates, items
 from tests.support.events import user
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from ledger.errors import BadInput, NotFound
 from probes.audit import Meaning, audit_compaction, audit_session
 from probes.audit.meanings import load_meanings
-from tests.support.audits import OTHER, compaction, fates, items
+from tests.support.audits import OTHER, compaction, constraint, fates, items
 from tests.support.events import assistant, call, event, in_memory, result, user
 
 
@@ -154,10 +154,6 @@ def test_feedback_on_a_refusal_is_read():
         "the staging cluster is shared with QA": "lost",
         "Approval denied: bash helm uninstall api": "lost",
     }
-
-
-def constraint(text, **data):
-    return {"type": "constraint", "data": {"id": "r", "kind": "omission", "text": text, "reply": "x", **data}}
 
 
 def test_only_a_declared_constraint_that_is_gone_fails():
