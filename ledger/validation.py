@@ -69,9 +69,13 @@ def validate(event: Any) -> Draft:
     )
 
 
+def is_exported(event: Json) -> bool:
+    return "salt" in event or event.get("erased") is True
+
+
 def validate_exported(event: Any) -> Draft:
     """Check a line of an export. Unlike `validate` it trusts the line's `received`, `salt` and erasure."""
-    if not isinstance(event, dict) or not ("salt" in event or event.get("erased") is True):
+    if not isinstance(event, dict) or not is_exported(event):
         return validate(event)
     erased = event.get("erased") is True and event.get("type") in EVENT_TYPES
     draft = validate({**event, "type": "other", "data": {}} if erased else event)

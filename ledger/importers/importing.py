@@ -1,6 +1,6 @@
 """Store the events of files and folders."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,13 +10,14 @@ from ledger.importers import bookmarks
 from ledger.importers.bookmarks import Bookmark
 from ledger.importers.discovery import files_in
 from ledger.importers.erased import Erased
+from ledger.importers.exports import Comparison
 from ledger.importers.formats import reader_for
 from ledger.importers.reader import Reader
 from ledger.importers.reading import read_events, rejection, shown, unreadable
 from ledger.importers.source import Source, Unfinished, UnknownFormat, open_source
 from ledger.progress import Progress, silent
 from ledger.store import Receipt, Rejection, Store
-from ledger.validation import validate_exported
+from ledger.validation import is_exported, validate_exported
 
 BATCH_EVENTS = 4000
 BATCH_BYTES = 12 * 1024 * 1024
@@ -29,6 +30,8 @@ Redact = Callable[[Json], Json]
 class ImportReceipt(Receipt):
     skipped: list[str] = []  # noqa: RUF012 (pydantic copies a default)
     """Files that were found in a folder and are in no known format."""
+    warnings: list[str] = []  # noqa: RUF012
+    """Where an export and this ledger disagree."""
 
 
 def import_paths(
@@ -71,6 +74,7 @@ def import_paths(
         total.stored += receipt.stored
         total.duplicates += receipt.duplicates
         total.rejected += receipt.rejected
+        total.warnings += receipt.warnings
         sessions += receipt.sessions
     total.sessions = list(dict.fromkeys(sessions))
     return total
@@ -84,7 +88,7 @@ def _check_name(name: str, files: list[Path]) -> None:
 
 def _import_file(
     store: Store, path: Path, name: str | None, redact: Redact | None, growing: bool, progress: Progress
-) -> Receipt:
+) -> ImportReceipt:
     key, stamp = bookmarks.key_of(path, name), bookmarks.stamp_of(path)
     bookmark = bookmarks.load_bookmark(store.database, key) if path.is_file() else None
     if bookmark and bookmark.stamp == stamp:
@@ -95,9 +99,11 @@ def _import_file(
             resumed if resumed and resumed[0].fits(source) else (Bookmark(), reader_for(source))
         )
         start = bookmark.position.offset
-        run = _Run(store, source, reader, bookmark, name, redact, Erased(store, path) if name else None)
+        erased, comparison = Erased(store, path) if name else None, Comparison(store)
+        run = _Run(store, source, reader, bookmark, name, redact, erased, comparison)
         run.read(progress)
         receipt = _receipt(bookmark, run.stored, None if growing else run.unfinished)
+        receipt.warnings = [f"{shown(path)}: {warning}" for warning in comparison.warnings()]
         if reader and path.is_file():
             bookmark.importer, bookmark.stamp = reader.importer(), [] if run.unfinished else stamp
             bookmark.checksum = source.checksum(start, bookmark.position.offset, bookmark.checksum)
@@ -105,14 +111,22 @@ def _import_file(
     return receipt
 
 
-def _receipt(bookmark: Bookmark, stored: int, unfinished: Rejection | None = None) -> Receipt:
+def _receipt(bookmark: Bookmark, stored: int, unfinished: Rejection | None = None) -> ImportReceipt:
     """The receipt for the whole file, as if it had been read from the start."""
-    return Receipt(
+    return ImportReceipt(
         stored=stored,
         duplicates=bookmark.events - stored,
         rejected=[*bookmark.rejected, *([unfinished] if unfinished else [])],
         sessions=list(bookmark.sessions.values()),
     )
+
+
+def _exported(batch: list[tuple[int, Json | BadInput]], receipt: Receipt) -> Iterator[tuple[int, Json]]:
+    """The lines that came from an export and are now in the ledger."""
+    refused = {each.index for each in receipt.rejected}
+    for index, (line, event) in enumerate(batch):
+        if isinstance(event, dict) and "hash" in event and is_exported(event) and index not in refused:
+            yield line, event
 
 
 @dataclass
@@ -126,6 +140,7 @@ class _Run:
     name: str | None
     redact: Redact | None
     erased: Erased | None
+    comparison: Comparison
     stored: int = 0
     unfinished: Rejection | None = None
     """A torn last line. The next import reads it again."""
@@ -163,6 +178,8 @@ class _Run:
         self.bookmark.sessions |= {self.names.get(session, session): session for session in receipt.sessions}
         for refused in receipt.rejected:
             self._reject(batch[refused.index or 0][0], refused.reason)
+        if not (self.redact or self.name):  # Either changes the hashes, at the user's wish.
+            self.comparison.add(_exported(batch, receipt))
 
     def _prepared(self, event: Json) -> Json:
         if self.redact:

@@ -58,7 +58,7 @@ def import_(
             news = run([], found=changed, growing=True)
             news.rejected = [one for one in news.rejected if one.model_dump_json() not in reported]
             reported.update(refused.model_dump_json() for refused in news.rejected)
-            if news.stored or news.rejected:
+            if news.stored or news.rejected or news.warnings:
                 (print_json if as_json else print_news)(news)
     if receipt.rejected:
         whole_file = any(refused.line is None and refused.index is None for refused in receipt.rejected)

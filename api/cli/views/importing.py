@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ledger.importers import ImportReceipt
 
 SESSIONS_SHOWN = 10
-REJECTED_SHOWN = 50
+PROBLEMS_SHOWN = 50
 
 
 def print_receipt(receipt: "ImportReceipt") -> None:
@@ -22,19 +22,23 @@ def print_receipt(receipt: "ImportReceipt") -> None:
         say(f"  and {len(more):,} more; `turnledger sessions` lists them")
     if receipt.skipped:
         say(f"Skipped {len(receipt.skipped):,} file(s) in no known format, such as {receipt.skipped[0]}")
-    _print_rejected(receipt)
+    _print_problems(receipt)
 
 
 def print_news(receipt: "ImportReceipt") -> None:
     if receipt.stored:
         say(f"Stored {receipt.stored:,} new event(s): {', '.join(receipt.sessions[:SESSIONS_SHOWN])}")
-    _print_rejected(receipt)
+    _print_problems(receipt)
 
 
-def _print_rejected(receipt: "ImportReceipt") -> None:
-    for refused in receipt.rejected[:REJECTED_SHOWN]:
+def _print_problems(receipt: "ImportReceipt") -> None:
+    for refused in receipt.rejected[:PROBLEMS_SHOWN]:
         line = "" if refused.line is None else f", line {refused.line}"
         index = "" if refused.index is None else f", index {refused.index}"
         warn(f"{refused.file}{line}{index}: {refused.reason}")
-    if more := receipt.rejected[REJECTED_SHOWN:]:
+    if more := receipt.rejected[PROBLEMS_SHOWN:]:
         warn(f"and {len(more):,} more; --json lists them")
+    for warning in receipt.warnings[:PROBLEMS_SHOWN]:
+        warn(warning)
+    if others := receipt.warnings[PROBLEMS_SHOWN:]:
+        warn(f"and {len(others):,} more warnings; --json lists them")
