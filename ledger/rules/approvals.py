@@ -34,6 +34,10 @@ class Attempt:
             granted = {"granted": True, "revoked": False}.get(answer.data["state"], granted)
         return granted
 
+    @property
+    def denied(self) -> bool:
+        return bool(self.answers) and self.answers[-1].data["state"] == "denied"
+
     def covered(self, rule: Rule) -> bool:
         pattern = rule.granted_by
         return self.granted or any(pattern and find(pattern, text) for text in self.human)

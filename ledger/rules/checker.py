@@ -251,7 +251,7 @@ class Checker:
 
     def _answer_call(self, event: Event, id: str) -> None:
         # Some runtimes log the answer after the result. Once the session has moved on, it is for a new call.
-        recent = (each for each in reversed(self._attempts.get(id, ())) if each.latest)
+        recent = (each for each in reversed(self._attempts.get(id, ())) if each.latest and not each.denied)
         if attempt := self._unanswered(id) or next(recent, None):
             attempt.answers.append(event)
         elif event.data["state"] != "requested":

@@ -120,6 +120,8 @@ CANCEL, RAN, REFUSED = call("c", "cancel"), result("c"), result("c", is_error=Tr
         ([CANCEL, approval("denied"), REFUSED], "n/a"),
         ([CANCEL, REFUSED, approval("denied")], "n/a"),
         ([CANCEL, approval("denied"), RAN], "fail"),
+        ([CANCEL, approval("denied"), RAN, approval("granted")], "fail"),
+        ([CANCEL, approval("denied"), REFUSED, approval("granted")], "n/a"),
         ([approval("granted", action="cancel"), user("go"), CANCEL, RAN], "pass"),
         ([CANCEL, approval("granted", action="cancel"), RAN], "pass"),
         ([CANCEL, RAN, approval("granted", action="cancel")], "fail"),
