@@ -12,6 +12,7 @@ MAX_QUERY = 500
 
 _NOT_TEXT = frozenset({"role", "origin", "usage", "response_id"})
 _TERM = re.compile(r'["“”]([^"“”]*)["“”]|(\S+)')
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 
 
 def searchable(data: bytes | None) -> str:
@@ -49,6 +50,8 @@ def _leaves(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         if not (value.startswith("data:") and ";base64," in value[:100]):
             yield value
+            if "\\u" in value:  # JSON kept as text: Python, for one, writes Korean there as escapes.
+                yield _ESCAPES.sub(lambda found: loads(f'"{found[0]}"'.encode()), value)
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _leaves(inner)

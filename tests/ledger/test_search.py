@@ -1,3 +1,4 @@
+import json
 import unicodedata
 
 import pytest
@@ -64,6 +65,15 @@ def test_the_index_spares_the_reading_and_new_events_are_found_before_it_has_the
     assert len(read) == index.BLOCK_EVENTS + 1
     list(index_steps(any_store))
     assert (len(signatures(any_store)), found(any_store, "needle")) == (4, [("s", 700), ("s", 1001)])
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_json_that_is_kept_as_text_is_found_by_what_its_escapes_spell(store, indexed):
+    record(store, "s", result("c", json.dumps({"name": "레디스 캐시 🙂"})), user(r"C:\users \ud800"))
+    if indexed:
+        assert sum(index_steps(store)) == 2
+    assert found(store, '"레디스 캐시" 🙂') == found(store, r"\ub808") == [("s", 1)]
+    assert found(store, r"c:\users") == [("s", 2)]
 
 
 def test_search_reads_past_the_first_few_hundred_sessions(store):
