@@ -18,6 +18,7 @@ from replayer.usage import Usage
 
 QUOTED = 200
 """How many violations of each rule carry a quote. The rest are listed without."""
+NO_RULES = "Nothing was checked: no session has a constraint in force. Give rules or a preset."
 
 
 # Not pydantic models: there can be a million of these.
@@ -81,6 +82,7 @@ def check(
             sight = Sight(store, session)
             for judged in responses:
                 tally.add(session, judged, sight)
+    notes = [each.why_undecided(sampler) for each in tally.rules.values() if each.outcomes["undecided"]]
     return CheckReport(
         **dict(inquiry.usage() if inquiry else Usage()),
         sessions=len(sessions),
@@ -88,7 +90,7 @@ def check(
         rules=[each.result() for each in tally.rules.values()],
         srd=len(tally.srd),
         srd_replies=tally.srd,
-        notes=[each.why_undecided(sampler) for each in tally.rules.values() if each.outcomes["undecided"]],
+        notes=notes if tally.rules else [NO_RULES],
     )
 
 

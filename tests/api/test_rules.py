@@ -44,6 +44,7 @@ def test_check_exits_by_what_it_found(cli, rules):
     failed = cli("check", "--all", "--rules", rules(BULLETS))
     assert failed.code == 1
     assert "\\x1b[31m[bold]a" in failed.out
+    assert "Nothing was checked" in cli("check", "--all", "--json").json["notes"][0]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ CAUSES: tuple[Cause, ...] = get_args(Cause)
 
 def show_check(report: CheckReport, limit: int) -> None:
     if not report.rules:
-        say("Nothing was checked: no session has a constraint in force. Give --rules or --preset.", "yellow")
+        say(report.notes[0], "yellow")
         return
     print_table(
         ["rule", "kind", "pass", "fail", "n/a", *CAUSES],

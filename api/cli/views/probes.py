@@ -34,11 +34,18 @@ def show_probes(probes: list[Probe]) -> None:
         )
         for each in sorted(probes, key=lambda probe: (probe.session, probe.sources))
     )
-    print_table(["probe", "session", "kind", "review", "question", "answer", "events"], rows)
+    width = max(len(each.id) for each in probes)
+    print_table(
+        ["probe", "session", "kind", "review", "question", "answer", "events"], rows, first_width=width
+    )
 
 
 def show_generated(generated: "Generated") -> None:
-    show_probes(generated.items)
+    if generated.items:
+        show_probes(generated.items)
+    else:
+        hint = "" if generated.model else " They come from orders, decisions and approvals, or from --model."
+        say(f"Found no probes.{hint}")
     if generated.dropped:
         say(f"Dropped {generated.dropped} of the model's: they misquote, or give the answer away.")
     if generated.model:
