@@ -89,6 +89,19 @@ class Database:
 
         return postgresql.insert(table)
 
+    def run(self, connection: Connection, statement: str, *values: tuple[Any, ...]) -> Sequence[Any]:
+        """Run plain SQL once for each tuple of values. With only one, return the rows that it selects."""
+        if not self.file:
+            result = connection.exec_driver_sql(statement, [*values])
+            return result.all() if result.returns_rows else []
+        # Through SQLAlchemy, storing a single event takes a tenth longer.
+        driver: Any = connection.connection.driver_connection
+        try:
+            many = len(values) != 1
+            return [*(driver.executemany(statement, values) if many else driver.execute(statement, *values))]
+        except sqlite3.Error as error:
+            raise DBAPIError.instance(statement, None, error, sqlite3.Error) from error
+
     def insert_rows(self, connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
         """Insert whole rows, in the table's column order, by the driver's fastest way."""
         if self.file:
@@ -97,7 +110,7 @@ class Database:
             for size in ROWS_PER_INSERT:
                 while start + size <= len(rows):
                     values = tuple(chain.from_iterable(rows[start : start + size]))
-                    connection.exec_driver_sql(_insert_statement(table, size), values)
+                    self.run(connection, _insert_statement(table, size), values)
                     start += size
             return
         import psycopg

@@ -1,7 +1,4 @@
-"""Lock and save sessions' rows.
-
-The statements are plain text: compiled ones make storing a single event an eighth slower.
-"""
+"""Lock and save sessions' rows, in plain SQL because every append does both."""
 
 from collections.abc import Collection
 
@@ -32,7 +29,7 @@ def lock_heads(database: Database, connection: Connection, names: Collection[str
 def save_heads(database: Database, connection: Connection, heads: Collection[Head]) -> None:
     changes = ", ".join(f"{name} = {database.mark}" for name in _CHANGING)
     rows = [tuple(row[name] for name in (*_CHANGING, "id")) for row in map(Head.to_row, heads)]
-    connection.exec_driver_sql(f"UPDATE sessions SET {changes} WHERE id = {database.mark}", rows)
+    database.run(connection, f"UPDATE sessions SET {changes} WHERE id = {database.mark}", *rows)
 
 
 def _lock(database: Database, connection: Connection, names: list[str]) -> dict[str, Head]:
@@ -41,6 +38,6 @@ def _lock(database: Database, connection: Connection, names: list[str]) -> dict[
         keys = tuple(names[start : start + KEYS_PER_QUERY])
         marks = ", ".join([database.mark] * len(keys))
         query = f"SELECT {', '.join(_COLUMNS)} FROM sessions WHERE id IN ({marks}) ORDER BY id"
-        for row in connection.exec_driver_sql(query if database.file else f"{query} FOR UPDATE", keys):
+        for row in database.run(connection, query if database.file else f"{query} FOR UPDATE", keys):
             heads[row[0]] = Head.from_row(row)
     return heads
