@@ -55,8 +55,15 @@ def opening(page: Page, path: str) -> float:
     return time.perf_counter() - began
 
 
-def compare(page: Page, title: str, short: str, long: str, runs: int = RUNS) -> Row:
-    pairs = [(opening(page, short), opening(page, long)) for _ in range(runs)]
+def first_visit(page: Page, path: str) -> tuple[float, float]:
+    """The seconds until it opens, and then until its badges arrive. Their work would slow the next page."""
+    opened, began = opening(page, path), time.perf_counter()
+    page.wait_for_selector("[data-pending]", state="detached", timeout=0)
+    return opened, time.perf_counter() - began
+
+
+def compare(page: Page, title: str, short: str, long: str) -> Row:
+    pairs = [(opening(page, short), opening(page, long)) for _ in range(RUNS)]
     first, second = map(statistics.median, zip(*pairs, strict=True))
     return Row(f"{title}, at {LONG:,} events", second, "seconds", (f"at {SHORT:,}", first))
 
@@ -73,10 +80,10 @@ def huge_result(page: Page) -> Iterator[Row]:
 
 def long_session(page: Page) -> Iterator[Row]:
     short, long = "/sessions/short", "/sessions/long"
-    yield compare(page, "Timeline page, first visit", short, long, runs=1)._replace(at_most=2)
-    began = time.perf_counter()
-    page.wait_for_selector("[data-pending]", state="detached", timeout=0)
-    yield Row("The long session's violations follow", time.perf_counter() - began, "seconds")
+    (first, _), (second, badges) = first_visit(page, short), first_visit(page, long)
+    title = f"Timeline page, first visit, at {LONG:,} events"
+    yield Row(title, second, "seconds", (f"at {SHORT:,}", first), at_most=2)
+    yield Row("The long session's violations follow", badges, "seconds")
     yield compare(page, "Timeline page", short, long)._replace(at_most=2)
     yield compare(page, "An event in the middle", f"{short}?seq={SHORT // 2}", f"{long}?seq={LONG // 2}")
     yield compare(page, "The model's view", f"{short}/context", f"{long}/context")
