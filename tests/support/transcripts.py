@@ -248,6 +248,10 @@ def only_session(path):
     return log
 
 
+def typed(log):
+    return [event.data["content"] for event in log.events if event.from_human]
+
+
 def said(log, at=None, history="compacted"):
     """Each message of a context as its text, or as the ids of its calls."""
     return [

@@ -5,7 +5,7 @@ from ledger.context import build_context
 from ledger.importers import import_paths, read_sessions
 from ledger.responses import responses
 from ledger.store import Store
-from tests.support.transcripts import Codex, of_type, only_session, said, stored
+from tests.support.transcripts import Codex, of_type, only_session, said, stored, typed
 
 ENCRYPTED = {"type": "compaction", "encrypted_content": "gAAAA"}
 
@@ -33,7 +33,7 @@ def test_a_response_starts_at_the_first_model_item_after_an_input(file, read):
     log = read()
     assert [len(response.events) for response in responses(log.events)] == [3, 1]
     assert [call["arguments"] for call in of_type(log, "tool_call")] == [{"cmd": "ls"}, '{"free": "text"}']
-    assert [event.data["content"] for event in log.events if event.from_human] == ["go"]
+    assert typed(log) == ["go"]
     assert of_type(log, "approval") == [{"state": "denied", "call_id": "a", "by": "user"}]
 
 

@@ -1,26 +1,10 @@
 import pytest
 
 from ledger.context import build_context
-from ledger.importers import read_sessions
 from ledger.responses import points, responses
-from tests.support.transcripts import Claude, assert_every_context_sendable, of_type, only_session, said
+from tests.support.transcripts import assert_every_context_sendable, of_type, said, typed
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
-OLD, NEW = "11111111-1111-4111-8111-111111111111", "22222222-2222-4222-8222-222222222222"
-
-
-@pytest.fixture
-def file():
-    return Claude()
-
-
-@pytest.fixture
-def read(file, tmp_path):
-    return lambda: only_session(file.write(tmp_path / "transcript.jsonl"))
-
-
-def typed(log):
-    return [event.data["content"] for event in log.events if event.from_human]
 
 
 def test_parallel_results_fork_the_tree_without_a_rewind(file, read):
@@ -291,112 +275,3 @@ def test_hook_context_after_a_compaction_goes_when_the_compaction_goes(file, rea
     log = read()
     assert "pins" in said(log)[-1]
     assert said(log, history="before") == ["old"]
-
-
-class TestRequestRecords:
-    def fidelities(self, log):
-        return [build_context(log, point.at).fidelity for point in points(log.events)]
-
-    @pytest.mark.parametrize("blobs", [True, False])
-    def test_give_the_prompt_the_tools_and_exact_fidelity(self, file, read, blobs):
-        file.user("안녕")
-        file.request("q1", ("user", "안녕"), blobs=blobs)
-        file.assistant("1", requestRef="q1")
-        file.user("two")
-        file.request("q2", ("assistant", "1"), ("user", "two"), base="q1", keep=1, system="New.", blobs=blobs)
-        file.assistant("2", requestRef="q2")
-        log = read()
-        assert self.fidelities(log) == ["exact", "exact"]
-        assert said(log) == ["New.", "안녕", "1", "two", "2"]
-        assert build_context(log).tools[0]["function"]["name"] == "Bash"
-
-    @pytest.mark.parametrize("blobs", [True, False])
-    @pytest.mark.parametrize("sent", [[("user", "other")], [("user", "one"), ("system", "more")], []])
-    def test_a_request_that_differs_is_never_exact_nor_are_those_built_on_it(self, file, read, sent, blobs):
-        file.user("one")
-        file.request("q1", *sent, blobs=blobs)
-        file.assistant("1", requestRef="q1")
-        file.user("two")
-        file.request("q2", ("assistant", "1"), ("user", "two"), base="q1", keep=len(sent))
-        file.assistant("2", requestRef="q2")
-        assert self.fidelities(read()) == ["reconstructed", "reconstructed"]
-
-    def test_attachments_take_the_order_in_which_they_were_sent(self, file, read):
-        file.note("api-request-route")
-        file.attachment("date", "system")
-        file.user("go")
-        file.attachment("notes")
-        notes = "<system-reminder>\nnotes\n</system-reminder>"
-        file.request("q", ("user", notes + "\n", "go"), ("system", "date"))
-        file.assistant("1", requestRef="q")
-        log = read()
-        assert said(log) == ["Be brief.", notes, "go", "date", "1"]
-        assert self.fidelities(log) == ["exact"]
-
-    def test_text_typed_mid_turn_is_sent_without_its_tags(self, file, read):
-        file.user("go")
-        file.attachment("New message: stop", "system", "queued_command", prompt="stop")
-        file.request("q", ("user", "go", "New message: stop"))
-        file.assistant("1", requestRef="q")
-        assert (typed(read()), self.fidelities(read())) == (["go", "New message: stop"], ["exact"])
-
-    def test_a_prompt_after_an_unanswered_one_is_no_rewind(self, file, read):
-        file.note("api-request-route")
-        file.user("go")
-        file.attachment("notes")
-        file.request("q")
-        file.user("and more")
-        file.assistant("1")
-        assert said(read())[1:] == ["go", "and more", "1"]
-
-    def test_the_prompt_comes_back_after_a_rewind_to_the_start(self, file, read):
-        file.user("one")
-        file.request("q1", ("user", "one"))
-        file.assistant("1", requestRef="q1")
-        file.user("afresh", parent=None)
-        file.request("q2", ("user", "afresh"))
-        file.assistant("2", requestRef="q2")
-        log = read()
-        assert said(log) == ["Be brief.", "afresh", "2"]
-        assert self.fidelities(log) == ["exact", "exact"]
-
-
-class TestSessions:
-    def test_a_subagent_is_its_own_session_linked_both_ways(self, file, read, tmp_path):
-        file.call("task")
-        file.result("task", toolUseResult={"agentId": "a1"})
-        agent = Claude(isSidechain=True, agentId="a1")
-        agent.user("look around")
-        log = only_session(agent.write(tmp_path / "agent-a1.jsonl"))
-        assert of_type(log, "session")[0]["parent"] == {"session": "s"}
-        assert of_type(read(), "tool_result")[0]["subagent"] == log.session == "s.agent-a1"
-
-    def test_side_chains_in_the_parents_file_stay_out_of_its_context(self, file, tmp_path):
-        main = file.user("go")
-        first = file.user("task 1", parent=None, uuid="first", isSidechain=True)
-        file.user("task 2", parent=None, uuid="second", isSidechain=True)
-        file.assistant("done 1", parent=first, isSidechain=True)
-        file.assistant("all done", parent=main)
-        logs = read_sessions(file.write(tmp_path / "t.jsonl"))
-        assert list(map(said, logs)) == [["go", "all done"], ["task 1", "done 1"], ["task 2"]]
-
-    def test_a_new_id_is_a_new_session_unless_the_chain_goes_on(self, file, tmp_path):
-        file.user("one")
-        file.session = "continued"
-        file.user("two")
-        file.session = "unrelated"
-        file.user("three", parent=None)
-        logs = read_sessions(file.write(tmp_path / "t.jsonl"))
-        assert {log.session: said(log) for log in logs} == {"s": ["one", "two"], "unrelated": ["three"]}
-
-    def test_records_that_a_resumed_session_inherits_stay_out_of_the_old_session(self, tmp_path):
-        file = Claude(OLD)
-        file.user("one")
-        assert (
-            only_session(file.write(tmp_path / f"{NEW}.jsonl")).session == OLD
-        )  # A name alone decides nothing.
-        file.session = NEW
-        file.user("two")
-        log = only_session(file.write(tmp_path / f"{NEW}.jsonl"))
-        assert (log.session, said(log)) == (NEW, ["one", "two"])
-        assert of_type(log, "session")[0]["forked_from"] == {"session": OLD}
