@@ -13,11 +13,11 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from api.settings import EnvSettings
-from api.wiring import Wiring
 from ledger.delivery.destination import NATS_SCHEMES, Destination
 from ledger.errors import BadInput, Unavailable
+from ledger.settings import EnvSettings
 from ledger.stream.local import LocalServer, find_program, is_taken
+from ledger.wiring import Wiring
 
 WATCH_SECONDS = 0.5
 HANDOVER_SECONDS = 3

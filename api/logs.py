@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import field_validator
 
 from api.cli.output import plain
-from api.settings import EnvSettings
 from ledger.codec import dumps
+from ledger.settings import EnvSettings
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 

@@ -20,9 +20,9 @@ from api.http.app import create_app
 from api.logs import configure_logs
 from api.monitor.settings import MonitorSettings
 from api.supervisor import running_workers
-from api.wiring import Wiring
 from api.workers.retention import RetentionSettings
 from ledger.errors import BadInput, Unavailable
+from ledger.wiring import Wiring
 
 DRAIN_SECONDS = 10
 M_ARENA_MAX = -8

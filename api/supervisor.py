@@ -8,8 +8,8 @@ from types import ModuleType
 
 from api import workers
 from api.discovery import modules_in
-from api.wiring import Wiring
 from ledger.errors import LedgerError
+from ledger.wiring import Wiring
 
 RETRY_SECONDS = 1
 STOP_SECONDS = 10

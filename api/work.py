@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from api.settings import EnvSettings
 from ledger.clock import now
 from ledger.errors import BadInput
 from ledger.progress import Progress, silent
+from ledger.settings import EnvSettings
 
 if TYPE_CHECKING:
-    from api.wiring import Wiring
+    from ledger.wiring import Wiring
     from replayer.sampler import Sampler
 
 

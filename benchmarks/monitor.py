@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from api.monitor.audits import Audits
 from api.monitor.checks import Checks
 from api.monitor.task import Task
-from api.settings import Settings
-from api.wiring import Wiring
 from benchmarks.report import Row
 from ledger.codec import Json
+from ledger.settings import Settings
+from ledger.wiring import Wiring
 
 SESSIONS, LONG, LOOKS = 5000, 5000, 50
 RULE = {"id": "no-migrations", "kind": "omission", "call": {"arguments": "migrations/"}}

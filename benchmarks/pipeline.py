@@ -13,11 +13,11 @@ import psutil
 import psycopg
 
 from api.broker import broker_destination
-from api.settings import Settings
-from api.wiring import Wiring
 from benchmarks.report import Figures
 from benchmarks.workload import SESSIONS
 from ledger import Recorder
+from ledger.settings import Settings
+from ledger.wiring import Wiring
 from tests.support.server import Server
 from tests.support.services import eventually
 

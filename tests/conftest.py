@@ -105,7 +105,7 @@ def cli(capfd, monkeypatch):
 
 @pytest.fixture
 def wiring(private_environment):
-    from api.wiring import Wiring
+    from ledger.wiring import Wiring
 
     wiring = Wiring()
     yield wiring

@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from api.services.audit import stored_logs
-from api.wiring import Wiring
 from ledger.context import Log
 from ledger.errors import BadInput, NotFound
 from ledger.importers import files_in, read_sessions
 from ledger.progress import Progress
 from ledger.store import Rejection
+from ledger.wiring import Wiring
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _SPAN = re.compile(r"(\d{1,4})\s*(m|min|minutes?|h|hours?|d|days?|w|weeks?)", re.IGNORECASE)

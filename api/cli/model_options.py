@@ -14,8 +14,8 @@ from api.cli.output import showing_progress
 from ledger.errors import BadInput, describe
 
 if TYPE_CHECKING:
-    from api.wiring import Wiring
     from api.work import Work
+    from ledger.wiring import Wiring
 
 
 def _option(name: str, text: str) -> Any:

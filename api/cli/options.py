@@ -10,7 +10,7 @@ from ledger.errors import BadInput
 from ledger.events import EVENT_TYPES
 
 if TYPE_CHECKING:
-    from api.wiring import Wiring
+    from ledger.wiring import Wiring
 
 
 class Panel(StrEnum):
@@ -37,7 +37,7 @@ MeaningsFile = Annotated[
 
 
 def wire() -> "Wiring":
-    from api.wiring import Wiring
+    from ledger.wiring import Wiring
 
     return Wiring()
 

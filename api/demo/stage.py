@@ -14,9 +14,9 @@ from pathlib import Path
 import httpx
 
 from api.broker import broker_destination
-from api.settings import Settings
-from api.wiring import Wiring
 from ledger.errors import Unavailable
+from ledger.settings import Settings
+from ledger.wiring import Wiring
 
 WAIT_SECONDS = 120
 

@@ -9,12 +9,12 @@ from api.erasure.document import Erasure
 from api.erasure.tables import remove_derived
 from api.hook import mailbox
 from api.hook.pins import Pins
-from api.wiring import Wiring
 from ledger.errors import BadInput
 from ledger.progress import Progress, silent
 from ledger.search.quotes import MAX_CHARACTERS, Wording, quotes_of, wording_of
 from ledger.store.erase import Range, erase_events, ranges_of
 from ledger.store.scrub import scrub
+from ledger.wiring import Wiring
 
 MAX_QUOTES = 1000
 

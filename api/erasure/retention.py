@@ -5,10 +5,10 @@ import threading
 from sqlalchemy import delete, select
 
 from api.erasure.erasing import erase_stored
-from api.wiring import Wiring
 from ledger.store.erase import IS_RECORD
 from ledger.store.rejects import rejects
 from ledger.store.tables import events
+from ledger.wiring import Wiring
 
 
 def expire(wiring: Wiring, cutoff: str, stop: threading.Event) -> int:

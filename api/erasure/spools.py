@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from api.wiring import Wiring
 from ledger.delivery.destination import NATS_SCHEMES, Destination, spool_folder
 from ledger.delivery.spool import NAME_FILE, Spool
 from ledger.errors import BadInput
 from ledger.store.erase import erased_ids
+from ledger.wiring import Wiring
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 

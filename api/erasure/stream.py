@@ -8,9 +8,9 @@ from pathlib import Path
 
 from api.broker import broker, broker_destination, broker_status, local_folder, uses_broker
 from api.erasure.tables import spellings
-from api.wiring import Wiring
 from api.workers import writer
 from ledger.errors import Unavailable
+from ledger.wiring import Wiring
 
 DRAIN_SECONDS = 20.0
 START_BYTES = 64

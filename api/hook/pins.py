@@ -15,10 +15,10 @@ from pydantic import BaseModel, ValidationError
 
 from api.hook.files import rewrite
 from api.hook.guard import size_of
-from api.settings import Settings, data_folder
 from ledger.clock import now
 from ledger.codec import BOM
 from ledger.errors import BadInput, NotFound, TooLarge, describe
+from ledger.settings import Settings, data_folder
 from ledger.store.database import sqlite_file
 
 MAX_SIZE = 6000

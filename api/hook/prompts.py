@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from api.hook.payload import Payload
-from api.wiring import Wiring
 from ledger.codec import load_or_error
 from ledger.context import Log
 from ledger.context.path import rewind_target
@@ -16,6 +15,7 @@ from ledger.importers.bookmarks import key_of, load_bookmark
 from ledger.importers.claude_code.content import entries_of
 from ledger.store import Store
 from ledger.store.log import to_event
+from ledger.wiring import Wiring
 
 MAX_UNSAVED_BYTES = 32 * 1024 * 1024
 """A transcript that could not be saved is read into memory, up to this size."""

@@ -13,10 +13,10 @@ if __name__ == "__main__" and hasattr(os, "fork") and os.fork():
 
 from api.hook.saving import SAVED
 from api.hook.settings import HookSettings
-from api.wiring import Wiring
 from ledger.importers import import_paths
 from ledger.redaction import Redactor
 from ledger.store import Store
+from ledger.wiring import Wiring
 
 LINGER_SECONDS = 3.0
 PAUSE_SECONDS = 0.1

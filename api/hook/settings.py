@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from api.settings import EnvSettings
+from ledger.settings import EnvSettings
 
 
 class Guard(StrEnum):

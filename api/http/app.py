@@ -12,7 +12,7 @@ from api.http.observer import Observer
 from api.http.problems import EXPECTED, MEDIA_TYPE, Problem, answer_error
 from api.http.scrape import count_receipt
 from api.http.streams import Streams
-from api.wiring import Wiring
+from ledger.wiring import Wiring
 
 
 def create_app(wiring: Wiring) -> FastAPI:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import Column, LargeBinary, Table, Text, delete, insert, select
 
 from api.tokens import Scope, Token, active_token, has_tokens, hash_of, tokens
-from api.wiring import Wiring
 from ledger.clock import now
 from ledger.store.tables import metadata
+from ledger.wiring import Wiring
 
 LOGIN_SECONDS = 12 * 3600
 

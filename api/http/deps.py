@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import Depends, Query
 from starlette.requests import HTTPConnection
 
-from api.wiring import Wiring
 from ledger.events import EventType
+from ledger.wiring import Wiring
 
 
 async def _wiring(connection: HTTPConnection) -> Wiring:

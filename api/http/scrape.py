@@ -10,9 +10,9 @@ from prometheus_client.registry import Collector
 
 from api import metrics
 from api.discovery import modules_in
-from api.wiring import Wiring
 from ledger.errors import LedgerError
 from ledger.store import Receipt
+from ledger.wiring import Wiring
 
 logger = logging.getLogger("turnledger")
 

@@ -6,9 +6,9 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from api.jobs.fields import Sessions
-from api.wiring import Wiring
 from api.work import ModelOptions, Work
 from ledger.rules import Judged, Preset, Rule, RuleList, with_presets
+from ledger.wiring import Wiring
 from probes.check import estimate_judging, judged_responses
 from replayer.estimate import Estimate
 from replayer.sampler import Sampler

@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from api.wiring import Wiring
 from api.work import ModelOptions
 from ledger.chat import tool_schema
 from ledger.codec import Json
 from ledger.errors import BadInput
 from ledger.rules import RuleList
+from ledger.wiring import Wiring
 from probes.verdict import ALPHA, MARGIN
 from replayer.point import Setup
 

@@ -11,12 +11,12 @@ from pydantic import BaseModel
 from sqlalchemy import Row, func, insert, select, update
 
 from api.jobs.table import jobs
-from api.wiring import Wiring
 from api.work import ModelOptions, Work
 from ledger.clock import now
 from ledger.codec import Json, loads
 from ledger.errors import Busy, NotFound
 from ledger.store.erase import erased_since
+from ledger.wiring import Wiring
 from replayer.samples import Spent, spent
 
 MAX_QUEUED = 100

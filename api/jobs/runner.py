@@ -8,11 +8,11 @@ from sqlalchemy import Row, and_, or_, select, update
 
 from api.jobs.queue import kind_named
 from api.jobs.table import jobs
-from api.wiring import Wiring
 from api.work import Work
 from ledger.clock import now
 from ledger.codec import dumps
 from ledger.errors import LedgerError, Unavailable
+from ledger.wiring import Wiring
 
 LEASE_SECONDS = 10
 RENEW_SECONDS = 0.5

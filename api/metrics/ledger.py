@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
-from api.wiring import Wiring
 from ledger.store.rejects import count_rejects
+from ledger.wiring import Wiring
 
 SESSIONS_PER_READ = 1000
 

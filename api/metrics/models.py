@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from api.jobs.queue import State
 from api.jobs.table import jobs
-from api.wiring import Wiring
+from ledger.wiring import Wiring
 from replayer.samples import spent
 
 

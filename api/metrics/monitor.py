@@ -12,7 +12,7 @@ from api.monitor.alerts import Delivery, Kind, alerts
 from api.monitor.cursors import Reader, behind
 from api.monitor.followups import State, followups
 from api.monitor.runs import spent_today
-from api.wiring import Wiring
+from ledger.wiring import Wiring
 
 
 def collect(wiring: Wiring) -> Iterator[Metric]:

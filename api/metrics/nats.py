@@ -6,8 +6,8 @@ from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
 from api.broker import broker_status
-from api.wiring import Wiring
 from ledger.errors import Unavailable
+from ledger.wiring import Wiring
 
 
 def collect(wiring: Wiring) -> Iterator[Metric]:

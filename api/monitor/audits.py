@@ -11,7 +11,6 @@ from api.monitor.recency import is_historic, is_live, is_quiet
 from api.monitor.task import Task
 from api.monitor.unchecked import is_outage, unchecked
 from api.services.audit import meanings_in
-from api.wiring import Wiring
 from ledger.codec import Json
 from ledger.context import MemoryLog
 from ledger.errors import TooLarge
@@ -19,6 +18,7 @@ from ledger.events import Event
 from ledger.rules import Rule, mask
 from ledger.store import SessionInfo
 from ledger.store.tables import events, snapshots
+from ledger.wiring import Wiring
 from probes.audit import AuditItem, CompactionAudit, Meaning, audit_compaction, audit_session
 from probes.audit.meanings import Required
 

@@ -10,8 +10,8 @@ from api.monitor.recency import is_quiet
 from api.monitor.task import Task
 from api.monitor.unchecked import is_outage, unchecked
 from api.monitor.watch import Watch
-from api.wiring import Wiring
 from ledger.store import SessionInfo
+from ledger.wiring import Wiring
 
 MEMORY_BYTES = 64 * 1024 * 1024
 

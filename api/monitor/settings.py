@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, HttpUrl, SecretStr
 from pydantic_settings import NoDecode
 
 from api.monitor.alerts import Kind
-from api.settings import EnvSettings
+from ledger.settings import EnvSettings
 
 Run = Literal["probes", "replay"]
 

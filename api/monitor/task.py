@@ -12,9 +12,9 @@ from sqlalchemy import Connection
 from api.monitor.alerts import Draft, add_alerts
 from api.monitor.settings import MonitorSettings
 from api.pace import Load, Pace, Stopped
-from api.wiring import Wiring
 from ledger.errors import LedgerError, Unavailable
 from ledger.store.locks import Locks
+from ledger.wiring import Wiring
 
 POLL_SECONDS = 0.5
 LEASE_SECONDS = 300

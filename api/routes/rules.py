@@ -9,9 +9,9 @@ from api.jobs.check_options import CheckOptions
 from api.jobs.kinds import check, decay, experiment
 from api.jobs.queue import kind_named
 from api.tokens import Scope
-from api.wiring import Wiring
 from api.work import Work
 from ledger.rules import PRESETS, Preset, Rule, with_presets
+from ledger.wiring import Wiring
 from probes.check import CheckReport
 from probes.decay import DecayReport
 from replayer.estimate import Estimate

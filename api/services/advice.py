@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from api import jobs
 from api.services.audit import meanings_in
-from api.wiring import Wiring
 from ledger.progress import Progress, silent
+from ledger.wiring import Wiring
 from probes.advice.failures import Failure, Result, failures_in
 from probes.advice.proposal import PLAIN, Advice, held_back, propose, tool_sizes
 from probes.audit import Audit, audit_session

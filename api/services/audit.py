@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from api.settings import EnvSettings
 from ledger.context import Log
+from ledger.settings import EnvSettings
 from probes.audit import Audit, Meaning, audit_session
 from probes.audit.meanings import load_meanings
 from probes.audit.triage import LIMIT
 
 if TYPE_CHECKING:
-    from api.wiring import Wiring
     from api.work import Work
+    from ledger.wiring import Wiring
     from replayer.estimate import Estimate
 
 

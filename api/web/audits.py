@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from api.services.audit import audit_stored, meanings_in
 from api.web.memo import Memo
-from api.wiring import Wiring
 from ledger.store import SessionInfo
 from ledger.store.browse import erased_count
+from ledger.wiring import Wiring
 from probes.audit import CompactionAudit
 
 QUICK_MESSAGES = 1000

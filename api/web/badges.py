@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from api.web import audits
 from api.web.memo import Memo
-from api.wiring import Wiring
 from ledger.errors import BadInput
 from ledger.store import SessionInfo, Store
+from ledger.wiring import Wiring
 from probes.check import judged_responses
 
 EVENTS_PER_PAGE = 500

@@ -5,8 +5,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from api.jobs.runner import run_next
-from api.wiring import Wiring
 from ledger.errors import Unavailable
+from ledger.wiring import Wiring
 
 JOBS_AT_ONCE = 2
 POLL_SECONDS = 0.5

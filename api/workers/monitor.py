@@ -8,7 +8,7 @@ from api.monitor.runs import Runs
 from api.monitor.task import keep_running
 from api.monitor.webhook import Webhook
 from api.pace import Load
-from api.wiring import Wiring
+from ledger.wiring import Wiring
 
 TASKS = (Checks, Audits, Runs, Webhook)
 

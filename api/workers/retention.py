@@ -5,10 +5,10 @@ import threading
 
 from pydantic import Field
 
-from api.settings import EnvSettings
-from api.wiring import Wiring
 from ledger.clock import now
+from ledger.settings import EnvSettings
 from ledger.store.scrub import scrub
+from ledger.wiring import Wiring
 
 DAY_SECONDS = 86_400
 PASSES_PER_AGE = 24

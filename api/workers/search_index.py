@@ -6,12 +6,12 @@ import time
 from sqlalchemy import func, select
 
 from api.pace import SHARE_WHEN_BUSY, SHARE_WHEN_QUIET, rest
-from api.settings import EnvSettings
-from api.wiring import Wiring
 from ledger.clock import now
 from ledger.search import index_steps
+from ledger.settings import EnvSettings
 from ledger.store import Store
 from ledger.store.tables import sessions
+from ledger.wiring import Wiring
 
 PASS_SECONDS = 5
 CLOCK_SKEW_SECONDS = 60

@@ -5,11 +5,11 @@ import threading
 from contextlib import suppress
 
 from api.broker import broker_destination
-from api.wiring import Wiring
 from ledger.delivery.destination import Destination
 from ledger.delivery.leftovers import deliver_leftovers
 from ledger.delivery.spool import Spool
 from ledger.errors import Unavailable
+from ledger.wiring import Wiring
 
 PASS_SECONDS = 2
 

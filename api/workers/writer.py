@@ -5,8 +5,8 @@ import threading
 import time
 
 from api.broker import broker_destination, uses_broker
-from api.wiring import Wiring
 from ledger.errors import Unavailable
+from ledger.wiring import Wiring
 
 RETRY_SECONDS = 0.25
 QUIET_SECONDS = 30

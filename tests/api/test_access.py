@@ -12,7 +12,7 @@ from api.http.callers import logins
 from api.jobs.kinds import replay
 from api.paging import Page
 from api.tokens import Scope, create_token, revoke_token
-from api.wiring import Wiring
+from ledger.wiring import Wiring
 from tests.support.events import event, in_session, user
 
 PUBLIC = re.compile(r"/(healthz|readyz|login|logout|openapi\.json|favicon\.ico|(docs|static)(/.*)?)")

@@ -12,12 +12,12 @@ import psutil
 import pytest
 
 from api.broker import broker, broker_destination, broker_status
-from api.settings import Settings
-from api.wiring import Wiring
 from ledger.delivery.destination import spool_folder
 from ledger.errors import BadInput
+from ledger.settings import Settings
 from ledger.stream.consumer import Message
 from ledger.stream.intake import store_messages
+from ledger.wiring import Wiring
 from tests.support.nats import (
     Nats,
     contents,

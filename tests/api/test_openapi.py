@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
 from api.http.app import create_app
-from api.wiring import Wiring
+from ledger.wiring import Wiring
 from tests.support.events import assistant, call, event, record, result, user
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))

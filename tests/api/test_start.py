@@ -12,7 +12,7 @@ from api import workers
 from api.cli import commands
 from api.discovery import modules_in
 from api.http.app import create_app
-from api.wiring import Wiring
+from ledger.wiring import Wiring
 
 list(modules_in(commands)), list(modules_in(workers)), create_app(Wiring())
 print(*sys.modules)

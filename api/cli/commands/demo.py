@@ -29,7 +29,7 @@ def demo(
     from api.demo.recorded import SHIPPED, Recording
     from api.demo.stage import staged
     from api.demo.tour import Tour
-    from api.settings import Settings
+    from ledger.settings import Settings
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the demo's server is stopped too.
     live, recording = flags.model, None

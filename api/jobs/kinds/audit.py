@@ -4,8 +4,8 @@ from pydantic import Field
 
 from api.jobs.fields import Meanings, Sessions
 from api.services.audit import judge_logs, meanings_in, stored_logs
-from api.wiring import Wiring
 from api.work import ModelOptions, Work
+from ledger.wiring import Wiring
 from probes.audit import Audit
 from replayer.estimate import Estimate
 

@@ -2,8 +2,8 @@
 
 import probes.check
 from api.jobs.check_options import CheckOptions
-from api.wiring import Wiring
 from api.work import Work
+from ledger.wiring import Wiring
 from probes.check import CheckReport
 from replayer.estimate import Estimate
 

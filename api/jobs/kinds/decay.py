@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from api.jobs.check_options import CheckOptions
-from api.wiring import Wiring
 from api.work import Work
+from ledger.wiring import Wiring
 from probes.decay import DecayReport, Unit, decay
 from replayer.estimate import Estimate
 

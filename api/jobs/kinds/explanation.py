@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from api.jobs.compare_options import PointOptions, check_point
-from api.wiring import Wiring
 from api.work import Work
+from ledger.wiring import Wiring
 from probes.comparison.points import chosen_point
 from probes.explain.document import Explanation
 from probes.explain.run import estimate_explanation, explain

@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from api.jobs.compare_options import CompareOptions
 from api.jobs.fields import Meanings, Sessions, as_list
 from api.services.audit import meanings_in
-from api.wiring import Wiring
 from api.work import Work
 from ledger.errors import BadInput
+from ledger.wiring import Wiring
 from probes.gate.document import Gate, Place
 from probes.gate.plan import Plan
 from probes.gate.run import estimate_gate, run_gate

@@ -4,10 +4,10 @@ from pydantic import Field
 
 from api.jobs.fields import Meanings
 from api.services.audit import meanings_in
-from api.wiring import Wiring
 from api.work import ModelOptions, Work
 from ledger.clock import now
 from ledger.errors import BadInput
+from ledger.wiring import Wiring
 from probes.asking import Inquiry
 from probes.reconstruction import Probe, derive_probes
 from probes.reconstruction.propose import parts, propose_probes, request_for

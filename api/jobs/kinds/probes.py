@@ -6,12 +6,12 @@ from pydantic import Field
 
 from api.jobs.fields import Meanings
 from api.services.audit import meanings_in
-from api.wiring import Wiring
 from api.work import ModelOptions, Work
 from ledger.clock import now
 from ledger.context import Log
 from ledger.errors import BadInput
 from ledger.store import Store
+from ledger.wiring import Wiring
 from probes.asking import Inquiry
 from probes.reconstruction import Probe, ProbeResult, derive_probes, grade, list_probes
 from probes.reconstruction.run import SAMPLES, Setting, request_for, run_setting, settings

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from api.jobs.compare_options import CompareOptions, check_point
-from api.wiring import Wiring
 from api.work import Work
+from ledger.wiring import Wiring
 from probes.comparison.points import chosen_point
 from probes.replay import Plan, Replay, estimate_replay, replay
 from replayer.arms import ArmName

@@ -17,8 +17,8 @@ from api.web import urls
 from api.web.results import document_of, is_estimate
 from api.web.routing import Seq, page, page_router, see
 from api.web.timeline import response_after
-from api.wiring import Wiring
 from ledger.errors import BadInput, describe
+from ledger.wiring import Wiring
 from replayer.budget import DEFAULT_MAX_COST
 
 router = page_router()

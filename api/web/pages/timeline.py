@@ -14,12 +14,12 @@ from api.web.routing import MaybeSeq, Seq, page, page_router
 from api.web.sight import sight_at
 from api.web.sizes import context_sizes
 from api.web.timeline import WINDOW, neighbours, read_window, response_after
-from api.wiring import Wiring
 from ledger.context import History
 from ledger.errors import NotFound
 from ledger.store import SessionInfo
 from ledger.store.browse import offshoots
 from ledger.store.log import to_event
+from ledger.wiring import Wiring
 
 router = page_router()
 

@@ -1,10 +1,10 @@
-"""What commands, routes, pages and workers share."""
+"""The settings and the store that commands, routes, workers and `Ledger` share."""
 
 from functools import cached_property
 from pathlib import Path
 
-from api.settings import Settings, data_folder
 from ledger.clock import now
+from ledger.settings import Settings, data_folder
 from ledger.store import Store
 
 
