@@ -1,49 +1,108 @@
-"""The ledger's tables. Only `events` is the record; the rest can be derived from it."""
+"""The base of every table, and the ledger's own. Only `events` is the record; the rest derive from it."""
 
-from sqlalchemy import BigInteger, Column, LargeBinary, MetaData, Table, Text
+from typing import Any, ClassVar, Self
 
-metadata = MetaData()
-
-events = Table(
-    "events",
-    metadata,
-    Column("session", Text, primary_key=True),
-    Column("seq", BigInteger, primary_key=True),
-    Column("id", Text),
-    Column("type", Text),
-    Column("time", Text),
-    Column("producer", Text),
-    Column("n", BigInteger),
-    Column("received", Text),
-    Column("hash", LargeBinary),
-    Column("digest", LargeBinary),
-    Column("salt", LargeBinary),
-    # Bytes, because PostgreSQL's text and jsonb refuse NUL, and the hash covers exactly what is stored.
-    Column("data", LargeBinary),
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    Dialect,
+    Executable,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
 )
+from sqlalchemy.orm import registry
+from sqlmodel import AutoString, Field, SQLModel
 
-sessions = Table(
-    "sessions",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("events", BigInteger),
-    Column("hash", LargeBinary),
-    Column("created", Text),
-    Column("updated", Text),
-    Column("importer", Text),
-    Column("counts", LargeBinary),
-    Column("producers", LargeBinary),
-    Column("about", LargeBinary),
-)
+from ledger.codec import dumps, loads
 
-snapshots = Table(
-    "snapshots",
-    metadata,
-    Column("session", Text, primary_key=True),
-    Column("seq", BigInteger, primary_key=True),
-    Column("tokens_before", BigInteger),
-    Column("tokens_after", BigInteger),
-    Column("hash", LargeBinary),
-    Column("after", LargeBinary),
-    Column("before", LargeBinary),
-)
+
+class Base(SQLModel, registry=registry()):
+    """It has a registry of its own, so that a host program may have a table called `events` too."""
+
+    model_config = SQLModel.model_config | {"defer_build": True}
+    __table__: ClassVar[Table]
+
+    @classmethod
+    def __table_cls__(cls, *args: Any, **options: Any) -> Table:
+        """Text has no length and integers have 64 bits, as in the migrations."""
+        table = Table(*args, **options)
+        for column in table.columns:
+            if wider := {AutoString: Text, Integer: BigInteger}.get(type(column.type)):
+                column.type = wider()
+        return table
+
+    @classmethod
+    def fetch(cls, connection: Connection, query: Executable) -> list[Self]:
+        return [cls.model_validate(row) for row in connection.execute(query)]
+
+
+class JsonBytes(TypeDecorator[Any]):
+    """JSON as bytes, because PostgreSQL's text and jsonb refuse NUL."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
+        return None if value is None else dumps(value)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
+        return None if value is None else loads(value)
+
+
+SERIAL = BigInteger().with_variant(Integer, "sqlite")
+"""For an id that the database counts up, which SQLite does only for INTEGER."""
+
+
+class EventRow(Base, table=True):
+    __tablename__ = "events"
+    __table_args__ = (UniqueConstraint("session", "id", name="events_id"),)
+
+    session: str = Field(primary_key=True)
+    seq: int = Field(primary_key=True)
+    id: str
+    type: str
+    time: str | None
+    producer: str | None
+    n: int | None
+    received: str
+    hash: bytes
+    digest: bytes
+    salt: bytes | None
+    data: bytes | None
+    """Exactly the bytes that the digest covers. Null, like the salt, once the event is erased."""
+
+
+class SessionRow(Base, table=True):
+    __tablename__ = "sessions"
+    __table_args__ = (Index("sessions_updated", "updated", "id"),)
+
+    id: str = Field(primary_key=True)
+    events: int
+    hash: bytes
+    created: str
+    updated: str
+    importer: str | None
+    counts: bytes
+    producers: bytes
+    about: bytes
+
+
+class SnapshotRow(Base, table=True):
+    __tablename__ = "snapshots"
+
+    session: str = Field(primary_key=True)
+    seq: int = Field(primary_key=True)
+    tokens_before: int
+    tokens_after: int
+    hash: bytes
+    after: bytes
+    before: bytes
+
+
+metadata = Base.metadata
+events, sessions, snapshots = EventRow.__table__, SessionRow.__table__, SnapshotRow.__table__
