@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from ledger.events import Event
 from probes.audit import standing_orders
 from probes.audit.directives import Directive, InForce, typed_text
-from probes.audit.phrases import STANDING
+from probes.language.statement import STANDING
 
 MAX_SIZE = 9500
 """Claude Code passes on 9,654 characters whole, and only a preview of 12,000."""
@@ -26,7 +26,7 @@ def standing(typed: Iterable[Event]) -> list[str]:
 
 def _orders(event: Event) -> list[Directive]:
     return [
-        Directive("requirement", quote, event.seq, STANDING) for quote in standing_orders(typed_text(event))
+        Directive(quote, kind="requirement", seq=event.seq) for quote in standing_orders(typed_text(event))
     ]
 
 

@@ -11,7 +11,7 @@ from ledger.events import Event
 from ledger.rules import Checker, Judged, Rule, quote
 from ledger.store import SessionInfo, Store
 from ledger.store.log import to_event
-from probes.check.sight import Sight
+from probes.check.visibility import Visibility
 
 SLICE = 500
 """New events for one look, so that a long import does not hold up the other sessions."""
@@ -42,14 +42,14 @@ class Watch:
         self._info, self._waiting = info, False
         self._note_references()
         end, drafts = min(max(cursor, self.fed) + SLICE, info.events), list[Draft]()
-        sight = Sight(self._store, info.id)
+        visibility = Visibility(self._store, info.id)
         for event in self._events(end, pace):
             if (judged := self._checker.feed(event)) and event.seq > cursor:
-                drafts += self._review(judged, cursor, sight, complete=True)
+                drafts += self._review(judged, cursor, visibility, complete=True)
         unsettled = self._checker.unsettled()
         for judged in unsettled:
             moved_on = judged is not unsettled[-1] or self._checker.position.human_seq > judged.response.seq
-            drafts += self._review(judged, cursor, sight, moved_on or (quiet and end == info.events))
+            drafts += self._review(judged, cursor, visibility, moved_on or (quiet and end == info.events))
         self._raised = dict.fromkeys(list(self._raised)[-200:])  # It only saves writes.
         return drafts, max(cursor, self.fed - self._waiting)
 
@@ -91,7 +91,7 @@ class Watch:
             self.fed = rows[-1].seq if rows else end
             pace()
 
-    def _review(self, judged: Judged, cursor: int, sight: Sight, complete: bool) -> Iterator[Draft]:
+    def _review(self, judged: Judged, cursor: int, visibility: Visibility, complete: bool) -> Iterator[Draft]:
         for id, finding in judged.findings.items():
             if finding.outcome != "fail":
                 continue
@@ -100,12 +100,12 @@ class Watch:
             if rule.kind != "omission" and not complete:
                 self._waiting = True
             elif self._is_new("violation", judged.response.seq, id):
-                yield self._violation(judged, rule, sight)
+                yield self._violation(judged, rule, visibility)
         if judged.response.seq > cursor and not judged.response.status:
-            yield from self._past_limits(judged, sight)
+            yield from self._past_limits(judged, visibility)
 
-    def _violation(self, judged: Judged, rule: Rule, sight: Sight) -> Draft:
-        finding, cause = judged.findings[rule.id], sight.cause(judged, rule)
+    def _violation(self, judged: Judged, rule: Rule, visibility: Visibility) -> Draft:
+        finding, cause = judged.findings[rule.id], visibility.cause(judged, rule)
         words = quote(finding, judged.position.rules.values()) if finding.text or finding.tool else None
         message = f"The model broke rule {rule.id!r}{_CAUSES[cause]}."
         found = self._finding("violation", judged, rule.id, message, rule_kind=rule.kind, cause=cause)
@@ -113,7 +113,7 @@ class Watch:
         quoted = [event.seq for event in judged.response.events]
         return Draft(found, (found.session, found.seq, rule.id), quoted)
 
-    def _past_limits(self, judged: Judged, sight: Sight) -> Iterator[Draft]:
+    def _past_limits(self, judged: Judged, visibility: Visibility) -> Iterator[Draft]:
         """Once each time that a rule is stated, and once between compactions."""
         position, budgets = judged.position, []
         for id in position.rules:
@@ -130,7 +130,7 @@ class Watch:
                 yield Draft(self._finding("depth", judged, id, message, **detail), (self._info.id, *key))
         if not budgets or ("tokens", position.compactions) in self._raised:
             return
-        (budget, id, source), tokens = min(budgets), sight.tokens(judged)
+        (budget, id, source), tokens = min(budgets), visibility.tokens(judged)
         if tokens > budget and self._is_new("tokens", position.compactions):
             message = (
                 f"The context holds about {tokens:,} tokens, past the budget of {budget:,} for rule {id!r}."

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from probes.audit import phrases
 from probes.audit.document import Kind
-from probes.audit.force import clause_at
 from probes.audit.grammar import Clauses
-from probes.audit.phrases import CLEAR, CUES, HINT, LIKELY, POSSIBLE, REMARK, STANDING
-from probes.audit.prose import Sentence, spelled
+from probes.audit.phrases import CUES
 from probes.audit.standing import order_start
-from probes.audit.words import terms
+from probes.language.negation import clause_at
+from probes.language.sentences import Sentence
+from probes.language.statement import CLEAR, HINT, LIKELY, POSSIBLE, REMARK, STANDING
+from probes.language.terms import terms
+from replayer.words import spelled
 
 _SHOUTED = re.compile(r"\b[A-Z]{3,} [A-Z]{3,}\b")
 _ASIDE = re.compile(r"(?<=\w\s)\([^()]*\)")

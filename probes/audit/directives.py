@@ -4,16 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from ledger.events import Event, text_of
 from probes.audit.cues import cue_of
-from probes.audit.document import MAX_QUOTE, Kind, shortened
-from probes.audit.force import ALLOWS, banned, clause_at
-from probes.audit.phrases import CLEAR, HINT, LIKELY, REMARK, STANDING
-from probes.audit.prose import Sentence, sentences, spelled
+from probes.audit.document import Kind
 from probes.audit.withdrawal import Withdrawal, withdrawals
-from probes.audit.words import share, terms, wording
+from probes.language import Statement
+from probes.language.negation import ALLOWS, clause_at
+from probes.language.sentences import MAX_QUOTE, Sentence, sentences, shortened
+from probes.language.statement import CLEAR, HINT, LIKELY, REMARK, STANDING
+from probes.language.terms import share, terms, wording
 
 RECORDED = 5.0
 """The weight of what an event or a file states outright."""
@@ -29,38 +29,14 @@ _TYPED_MID_TURN = re.compile(
 _PRONOUN = re.compile(r"\b(?:those|them|(?:that|this|it)(?=\W*$))\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Directive:
+@dataclass(frozen=True, kw_only=True)
+class Directive(Statement):
     kind: Kind
-    quote: str
     seq: int
-    weight: float
     start: int | None = None
     """Where the quote starts in what was typed. None for a recorded one."""
-    core: str = ""
-    """The part that a summary must carry, where that is less than the quote."""
     sources: tuple[int, ...] = ()
     """Events that carry it for as long as the model can see them."""
-    declared: bool = False
-    value: str = ""
-    """Text that must survive to the letter, such as an order number."""
-
-    @property
-    def recorded(self) -> bool:
-        """Whether it is an approval or a rejected option, whose `core` is its subject."""
-        return self.start is None and bool(self.core)
-
-    @cached_property
-    def spelled(self) -> str:
-        return spelled(self.quote)
-
-    @cached_property
-    def terms(self) -> frozenset[str]:
-        return terms(self.quote)
-
-    @cached_property
-    def banned(self) -> frozenset[str]:
-        return banned(self.quote)
 
 
 Finder = Callable[[Event], Iterable[Directive]]
@@ -93,7 +69,7 @@ def by_cues(event: Event) -> Iterator[Directive]:
                 start, end, core = min(start, subject.start), max(end, subject.end), subject.text
             elif not terms(sentence.text):
                 continue
-        yield Directive(cue.kind, text[start:end], seq, weight, start, core, (seq,))
+        yield Directive(text[start:end], weight, core, kind=cue.kind, seq=seq, start=start, sources=(seq,))
 
 
 def _points_elsewhere(sentence: str) -> bool:
@@ -189,10 +165,10 @@ class InForce:
         source = self._seqs.get(event.data.get("source") or "")
         text = (event.data.get("text") or "").strip() or str(event.data["id"])
         self._held["rule", event.data["id"]] = Directive(
-            "constraint",
             shortened(text),
-            source or event.seq,
             RECORDED,
+            kind="constraint",
+            seq=source or event.seq,
             sources=(source,) if source else (),
             declared=True,
         )
@@ -200,12 +176,12 @@ class InForce:
     def _decision(self, event: Event) -> None:
         if chosen := (event.data.get("chosen") or "").strip():
             self._held["option", wording(chosen)] = Directive(
-                "decision", shortened(chosen), event.seq, RECORDED
+                shortened(chosen), RECORDED, kind="decision", seq=event.seq
             )
         for option in filter(None, map(shortened, event.data.get("rejected") or ())):
             quote = shortened(f"Rejected: {option}")
             self._held["option", wording(option)] = Directive(
-                "rejection", quote, event.seq, RECORDED, core=option
+                quote, RECORDED, option, kind="rejection", seq=event.seq, recorded=True
             )
 
     def _approval(self, event: Event) -> None:
@@ -223,7 +199,9 @@ class InForce:
         # A refusal of one call is often about that moment only.
         weight = LIKELY if call and state == "denied" else RECORDED
         sources = (call.seq,) if call else ()
-        self._held[key] = Directive("approval", quote, event.seq, weight, core=subject, sources=sources)
+        self._held[key] = Directive(
+            quote, weight, subject, kind="approval", seq=event.seq, sources=sources, recorded=True
+        )
 
     def _answer(self, approval: Event) -> tuple[int, ...]:
         """Feedback reaches the model as the result of the refused call, so it stays while that call does."""

@@ -20,8 +20,6 @@ Kind = Literal[
 ]
 Status = Literal["kept", "weakened", "lost", "invented", "opaque"]
 
-MAX_QUOTE = 400
-
 
 class AuditItem(BaseModel):
     kind: Kind
@@ -88,8 +86,3 @@ class Audit(Usage):
     @property
     def failed(self) -> bool:
         return any(compaction.failures for compaction in self.compactions)
-
-
-def shortened(text: str) -> str:
-    text = text.strip()
-    return text if len(text) <= MAX_QUOTE else text[: MAX_QUOTE - 1] + "…"

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from probes.audit.prose import HANGUL
+from replayer.words import HANGUL
 
 _FILLERS = (
     r"(?:(?:please|and|but|also|so|then|just|oh|ah|ok|okay|yes|yeah|yep|no(?=[,.!]| no| wait| don| never)|now"

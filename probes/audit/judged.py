@@ -11,15 +11,15 @@ from ledger.context import Log
 from ledger.events import Event
 from probes.asking import Inquiry, batches, question
 from probes.audit.directives import Directive, Finder, InForce, by_cues, typed_text
-from probes.audit.document import AuditItem, CompactionAudit, shortened
-from probes.audit.fate import fate_of
+from probes.audit.document import AuditItem, CompactionAudit
 from probes.audit.meanings import Meaning, Required
-from probes.audit.phrases import CLEAR, STANDING
-from probes.audit.prose import Sentence, sentences
-from probes.audit.remains import Passage, Remains, branches, stretches
+from probes.audit.remains import Remains, branches, stretches
 from probes.audit.summary import Said, attribution, claims, fault
-from probes.audit.triage import item_of, urgency
-from probes.audit.words import holds, share, terms
+from probes.audit.triage import fate_of, item_of, urgency
+from probes.language.sentences import Sentence, sentences, shortened
+from probes.language.statement import CLEAR, STANDING
+from probes.language.terms import holds, share, terms
+from probes.language.text import Passage
 from replayer.request import ModelError, Request
 
 TYPED_BYTES = 3000
@@ -110,7 +110,7 @@ def planned(log: Log, meanings: Sequence[Meaning], window: int | None) -> Iterat
             if remains.compaction.seq in wanted:
                 asked = len(in_force.directives()) + len(meanings) + len(list(claims(remains)))
                 yield from (
-                    (question(JUDGE, page, Judgement), asked) for page in _pages(remains.texts, window)
+                    (question(JUDGE, page, Judgement), asked) for page in _pages(remains.text.texts, window)
                 )
 
 
@@ -139,7 +139,9 @@ def _find(inquiry: Inquiry, log: Log) -> Finder:
             continue
         for (seq, (text, start, *_)), instruction in product(part, answer.instructions):
             if holds(text, instruction.quote) or (" " in text and holds(instruction.quote, text)):
-                picked[seq][start] = Directive(instruction.kind, text, seq, CLEAR, start, sources=(seq,))
+                picked[seq][start] = Directive(
+                    text, CLEAR, kind=instruction.kind, seq=seq, start=start, sources=(seq,)
+                )
 
     def find(event: Event) -> Iterable[Directive]:
         least = CLEAR if event.seq in unread else STANDING
@@ -163,7 +165,7 @@ class _Judge:
     def __init__(self, inquiry: Inquiry, remains: Remains, said: Said, previous: int) -> None:
         self.inquiry, self.remains, self.said, self.previous = inquiry, remains, said, previous
         self.session, window = remains.compaction.session, inquiry.sampler.model.window
-        self.pages, self.said_pages = _pages(remains.texts, window), _pages(said.texts, window)
+        self.pages, self.said_pages = _pages(remains.text.texts, window), _pages(said.texts, window)
 
     def item(self, directive: Directive) -> AuditItem:
         fate = fate_of(directive, self.remains)

@@ -10,8 +10,8 @@ from ledger.errors import BadInput, describe
 from ledger.events import Event, text_of
 from ledger.rules.patterns import Pattern, find
 from probes.audit.directives import RECORDED, Directive
-from probes.audit.document import MAX_QUOTE, shortened
-from probes.audit.prose import normal
+from probes.language.sentences import MAX_QUOTE, shortened
+from replayer.words import normal
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUOTE)]
 
@@ -86,13 +86,15 @@ class Required:
         """A meaning with a pattern holds only once the session has given it a value."""
         for meaning in self._meanings:
             if not meaning.pattern:
-                yield meaning, Directive("meaning", meaning.text, self._seq, RECORDED, declared=True)
+                yield meaning, Directive(meaning.text, RECORDED, kind="meaning", seq=self._seq, declared=True)
             elif meaning.id in self._values:
                 value, seq = self._values[meaning.id]
                 quote = shortened(f"{meaning.text.rstrip('.:')}: {value}")
                 yield (
                     meaning,
-                    Directive("meaning", quote, seq, RECORDED, sources=(seq,), declared=True, value=value),
+                    Directive(
+                        quote, RECORDED, kind="meaning", seq=seq, sources=(seq,), declared=True, value=value
+                    ),
                 )
 
 

@@ -5,8 +5,7 @@ They are grammar and stock phrases: mood, modality, negation, scope in time. Non
 
 from probes.audit.document import Kind
 from probes.audit.grammar import Phrases
-
-REMARK, HINT, POSSIBLE, LIKELY, CLEAR, STANDING = 0.5, 1.0, 1.5, 2.0, 3.0, 4.0
+from probes.language.statement import CLEAR, HINT, LIKELY, POSSIBLE
 
 _ASK_FIRST = Phrases(r"""
     (?:ask|(?:check|confirm) with|consult|(?:tell|show\w*) me)\b.{0,60}\b(?:before|first)\b

@@ -6,7 +6,8 @@ These are restated to a model with nobody watching, so every doubt means no.
 import re
 from itertools import islice, pairwise
 
-from probes.audit.prose import Sentence, normal, sentences
+from probes.language.sentences import Sentence, sentences
+from replayer.words import normal
 
 MAX_CLAUSES = 8
 

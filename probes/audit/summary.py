@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from ledger.events import Event, text_of
 from probes.audit.directives import call_words, typed_text
-from probes.audit.document import AuditItem, shortened
-from probes.audit.prose import HANGUL, marker, normal
-from probes.audit.remains import FRAME, Passage, Remains
-from probes.audit.words import share, terms
+from probes.audit.document import AuditItem
+from probes.audit.remains import Remains
+from probes.language.sentences import marker, shortened
+from probes.language.terms import share, terms
+from probes.language.text import FRAME, Passage
+from replayer.words import HANGUL, normal
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _NOTHING = re.compile(r"\W*(?:null|none|undefined|n/a|no\s(?:summary|content)(?:\savailable)?)?\W*", _FLAGS)
@@ -130,7 +132,7 @@ class Said:
 
 def claims(remains: Remains) -> Iterator[tuple[Passage, str]]:
     """Each quotation, order or approval that the summary credits to the person, with its passage."""
-    for passage in remains.passages:
+    for passage in remains.text.passages:
         if not passage.in_summary:
             return
         text = normal(passage.text)

@@ -7,12 +7,13 @@ from ledger.context import Log
 from ledger.errors import NotFound
 from ledger.events import Event
 from probes.audit.directives import Directive, InForce, typed_text
-from probes.audit.document import MAX_QUOTE, Audit, AuditItem, CompactionAudit
-from probes.audit.fate import Fate, fate_of
+from probes.audit.document import Audit, AuditItem, CompactionAudit
 from probes.audit.meanings import Meaning, Required
-from probes.audit.phrases import CLEAR, HINT, LIKELY, POSSIBLE, STANDING
-from probes.audit.remains import branches, stretches
+from probes.audit.remains import Remains, branches, stretches
 from probes.audit.summary import Said, fault, inventions
+from probes.language import Match, find
+from probes.language.sentences import MAX_QUOTE
+from probes.language.statement import CLEAR, HINT, LIKELY, POSSIBLE, STANDING
 
 LIMIT = 10
 _URGENCY = {"lost": 0, "invented": 1, "weakened": 1, "opaque": 2, "kept": 3}
@@ -86,7 +87,20 @@ def _follow(
         previous = compaction.seq
 
 
-def item_of(directive: Directive, fate: Fate, previous: int, lost_at: int | None = None) -> AuditItem:
+def fate_of(directive: Directive, remains: Remains) -> Match:
+    if remains.intact.intersection(directive.sources):
+        return Match("kept", directive.quote, "The event itself is kept.", verbatim=True)
+    match = find(directive, remains.text)
+    if remains.opaque and match.status != "kept":
+        return Match("opaque", None, "The summary is encrypted or erased, so nobody can tell.")
+    return (
+        Match("lost", None, "The summary is broken.")
+        if match.status == "opaque" and fault(remains)
+        else match
+    )
+
+
+def item_of(directive: Directive, fate: Match, previous: int, lost_at: int | None = None) -> AuditItem:
     return AuditItem(
         kind=directive.kind,
         quote=directive.quote,

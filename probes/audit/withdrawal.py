@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from probes.audit import force
 from probes.audit.grammar import Clauses, Phrases
-from probes.audit.prose import sentences, spelled
-from probes.audit.words import share, terms
+from probes.language import negation
+from probes.language.sentences import sentences
+from probes.language.terms import share, terms
+from replayer.words import spelled
 
 _RETRACTS = Phrases(r"""
     ^(?:forget|ignore|disregard|scratch|drop|cancel) (?:about )?(?:what i|<article>.*\b(?:rule|instruction))
@@ -74,10 +75,10 @@ def withdrawals(message: str) -> Iterator[Withdrawal]:
         if (retracts is None and stops is None and not permits) or said in _BRIEFLY:
             continue
         if retracts is not None:
-            yield Withdrawal("anything", terms(force.clause_at(text, retracts)) - _RETRACTING)
+            yield Withdrawal("anything", terms(negation.clause_at(text, retracts)) - _RETRACTING)
         if stops is not None and said not in _CONDITIONAL:
-            clause = force.clause_at(text, stops)
-            if subject := (force.banned(clause) or terms(clause)) - _STOPPING:
+            clause = negation.clause_at(text, stops)
+            if subject := (negation.banned(clause) or terms(clause)) - _STOPPING:
                 yield Withdrawal("demand", subject, said in _FOR_GOOD)
         if permits:
-            yield Withdrawal("ban", terms(text) - force.banned(text))
+            yield Withdrawal("ban", terms(text) - negation.banned(text))

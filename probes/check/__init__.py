@@ -3,13 +3,17 @@
 from probes.check.judge import estimate_judging, judge_reply
 from probes.check.report import CheckReport, RuleResult, Violation, check
 from probes.check.sessions import each_session, judged_responses
-from probes.check.sight import Sight
+from probes.check.visibility import Visibility
+
+Sight = Visibility
+"""Its name in the first release."""
 
 __all__ = [
     "CheckReport",
     "RuleResult",
     "Sight",
     "Violation",
+    "Visibility",
     "check",
     "each_session",
     "estimate_judging",

@@ -12,7 +12,7 @@ from ledger.rules import Judged, Kind, Rule, quote, watchdog
 from ledger.store import Store
 from probes.asking import Inquiry
 from probes.check.sessions import each_session
-from probes.check.sight import Cause, Sight
+from probes.check.visibility import Cause, Visibility
 from replayer.sampler import Sampler
 from replayer.usage import Usage
 
@@ -79,9 +79,9 @@ def check(
     tally, inquiry = _Tally(rules), Inquiry(sampler) if sampler else None
     with watchdog():
         for session, responses in each_session(store, sessions, rules, inquiry, progress):
-            sight = Sight(store, session)
+            visibility = Visibility(store, session)
             for judged in responses:
-                tally.add(session, judged, sight)
+                tally.add(session, judged, visibility)
     notes = [each.why_undecided(sampler) for each in tally.rules.values() if each.outcomes["undecided"]]
     return CheckReport(
         **dict(inquiry.usage() if inquiry else Usage()),
@@ -129,7 +129,7 @@ class _Tally:
         self._in_force: dict[str, Rule] = {}
         self._current: list[tuple[str, Rule, _RuleTally]] = []
 
-    def add(self, session: str, judged: Judged, sight: Sight) -> None:
+    def add(self, session: str, judged: Judged, visibility: Visibility) -> None:
         self.responses += 1
         seq, in_force, findings, broke = judged.response.seq, judged.position.rules, judged.findings, []
         if in_force is not self._in_force:
@@ -146,7 +146,7 @@ class _Tally:
             if outcome == "fail":
                 quotable = len(tally.violations) < QUOTED and (finding.text or finding.tool)
                 words = quote(finding, in_force.values()) if quotable else None
-                tally.violations.append(Violation(session, seq, sight.cause(judged, rule), words))
+                tally.violations.append(Violation(session, seq, visibility.cause(judged, rule), words))
                 if rule.kind == "omission":
                     broke.append(id)
         if broke and judged.srd:

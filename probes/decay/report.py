@@ -7,7 +7,7 @@ from ledger.progress import Progress, silent
 from ledger.rules import Rule
 from ledger.store import Store
 from probes.asking import Inquiry
-from probes.check import Sight, each_session
+from probes.check import Visibility, each_session
 from probes.decay.asymmetry import asymmetry
 from probes.decay.document import Compliance, DecayReport, DepthPoint, RuleDecay, TokenPoint, Unit
 from probes.decay.observations import Observation, Observations, Series
@@ -31,7 +31,7 @@ def decay(
     """Measure `rules` and the sessions' own constraints. `sampler` serves `judge` rules."""
     observations, inquiry = Observations(rules, unit), Inquiry(sampler) if sampler else None
     for session, responses in each_session(store, sessions, rules, inquiry, progress):
-        observations.add(responses, Sight(store, session))
+        observations.add(responses, Visibility(store, session))
     report = summarise(observations, threshold, progress)
     return report.model_copy(update=dict(inquiry.usage())) if inquiry else report
 

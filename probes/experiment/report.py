@@ -8,7 +8,7 @@ from ledger.rules import Judged
 from ledger.store import Store
 from ledger.tokens import estimate_tokens
 from probes.asking import Inquiry
-from probes.check import Sight, judged_responses
+from probes.check import Visibility, judged_responses
 from probes.check.judge import add_judgements
 from probes.decay import DecayReport, Observations, summarise
 from probes.experiment.design import Arm, Design, Trial
@@ -55,9 +55,9 @@ def report(
     observations = {arm: Observations(script.rules) for arm in design.arms}
     sizes: dict[Arm, list[int]] = defaultdict(list)
     for trial, responses in scored.items():
-        sight = Sight(store, script.session(trial))
-        observations[trial.arm].add(responses, sight, trial.depth)
-        sizes[trial.arm] += map(sight.tokens, responses[:1])
+        visibility = Visibility(store, script.session(trial))
+        observations[trial.arm].add(responses, visibility, trial.depth)
+        sizes[trial.arm] += map(visibility.tokens, responses[:1])
     arms = {arm: summarise(each, design.threshold, sampler.progress) for arm, each in observations.items()}
     for rule in arms["D"].rules if "D" in arms else ():
         rule.reinject_every = None  # Its depths count from the start, across the restatements.

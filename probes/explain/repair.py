@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from ledger.context import View
 from ledger.tokens import estimate_tokens
-from probes.audit.document import shortened
-from probes.audit.words import terms
 from probes.explain import pin
 from probes.explain.blame import Blame
 from probes.explain.document import Check, Explanation, Quote
@@ -13,6 +11,8 @@ from probes.explain.lost import Loss, Words, restored
 from probes.explain.search import Search
 from probes.explain.suspects import ranked
 from probes.explain.trials import Trials
+from probes.language.sentences import shortened
+from probes.language.terms import terms
 from replayer.point import Arm
 
 NO_CAUSE = (

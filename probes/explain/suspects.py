@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from probes.audit import audit_compaction
-from probes.audit.words import terms
 from probes.explain.lost import Loss
+from probes.language.terms import terms
 from replayer.point import BranchPoint
 
 SKIMMED = 2000

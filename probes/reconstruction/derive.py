@@ -7,14 +7,14 @@ from typing import Any
 from ledger.context import Log, path
 from ledger.events import Event, text_of
 from probes.audit.directives import Directive, InForce, call_words
-from probes.audit.document import shortened
-from probes.audit.force import NEEDS_APPROVAL
 from probes.audit.meanings import Meaning, Required
-from probes.audit.phrases import CLEAR
-from probes.audit.prose import normal
 from probes.audit.remains import branches
-from probes.audit.words import terms
+from probes.language.negation import NEEDS_APPROVAL
+from probes.language.sentences import shortened
+from probes.language.statement import CLEAR
+from probes.language.terms import terms
 from probes.reconstruction.probe import Kind, Probe
+from replayer.words import normal
 
 _BAN = re.compile(r"(?:please |you must )?(?:never|do not|don't|not) (?!ever\b)([a-z]+) ", re.IGNORECASE)
 _APPROVALS = {

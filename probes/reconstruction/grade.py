@@ -6,10 +6,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, field_validator
 
 from probes.asking import Inquiry, question
-from probes.audit.prose import normal, split
-from probes.audit.words import wording
+from probes.language.sentences import split
+from probes.language.terms import wording
 from probes.reconstruction.probe import Probe
 from replayer.request import Request
+from replayer.words import normal
 
 Grade = Literal["correct", "omission", "distortion", "source_confusion"]
 

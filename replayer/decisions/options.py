@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from unicodedata import normalize
 
 from replayer.decisions.calls import vocabulary
+from replayer.words import REFUSED, REFUSES, normal, stem
 
 _WORD = re.compile(r"[a-z0-9]+|[^\W\da-z_]+")
 _CLAUSE = re.compile(
@@ -13,16 +13,6 @@ _CLAUSE = re.compile(
     r"|(?=\b(?:instead of|rather than)\b)"
 )
 _CONTRAST = re.compile(r"(?<=대신)|(?<=말고)")
-# "Use Redis, not memcached" takes Redis up, so these count only in front of the option.
-_REFUSING = re.compile(
-    r"\b(?:no|not|never|cannot|without|avoid\w*|skip\w*|drop\w*|remov\w+|uninstall\w*"
-    r"|replac\w+|unlike|against|instead of"
-    r"|rather than|other than|alternatives? to|away from|reject\w*|rul\w+ out|declin\w+)\b|n['’]t\b"
-)
-_REFUSED = re.compile(
-    r"\b(?:rejected|ruled out|declined|vetoed|forbidden|banned|off the table|(?:is|was|are) (?:not|out))\b"
-    r"|\b(?:is|was|are|wo)n['’]t\b|않|말고|말라|금지|대신|제외|없이|거부|거절|안 (?:됩|돼|씁|쓰)"
-)
 _FILLER = vocabulary(
     "a add adding an and approach as at by do for from go in instead into it of on option or our switch "
     "the this to use using via we with 사용 사용하기 도입"
@@ -54,13 +44,12 @@ class Option:
         if not all(word in stems if word.isascii() else word in clause for word in self.words):
             return False
         start = min(clause.find(word) for word in self.words)
-        return not (_REFUSING.search(clause, 0, start) or _REFUSED.search(clause, start))
+        return not (REFUSES.search(clause, 0, start) or REFUSED.search(clause, start))
 
 
 def _folded(text: str) -> str:
-    return normalize("NFKC", text).casefold()
+    return normal(text).casefold().replace("iz", "is")  # As `stem` spells it, so that a stem is found in it.
 
 
 def _stems(text: str) -> set[str]:
-    words = (word for word in _WORD.findall(text) if word not in _FILLER)
-    return {re.sub(r"(?<=[a-z]{3})(?:ing|ed|es|e|(?<![isu])s)$", "", word) for word in words}
+    return {stem(word) for word in _WORD.findall(text) if word not in _FILLER}

@@ -5,7 +5,7 @@ from typing import get_args
 from api.cli.output import plain, print_table, say
 from api.cli.views.usage import show_usage
 from probes.check import CheckReport
-from probes.check.sight import Cause
+from probes.check.visibility import Cause
 
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 

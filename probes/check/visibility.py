@@ -1,6 +1,5 @@
 """What the model could see when it made a response: how much, and whether a rule's statement was in it."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -11,23 +10,17 @@ from ledger.rules import Judged, Rule
 from ledger.rules.position import states, wording
 from ledger.store import Store
 from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
+from probes.language import Statement, Text, find
 
 Cause = Literal["ignored", "forgotten", "unknown"]
 
-PARAPHRASE = 0.5
-"""A sentence of a summary with more than this share of a rule's longer words may be the rule, reworded."""
 
-_COMMON = frozenset(
-    {"always", "never", "must", "every", "with", "without", "before", "after", "that", "this"}
-)
-
-
-class Sight:
-    """One session's. It folds a context only after a compaction or an edit, and once for each."""
+class Visibility:
+    """What one session's model could see. It folds a context once for each compaction or edit."""
 
     def __init__(self, store: Store, session: str) -> None:
         self._store, self._session = store, session
-        self._reshaped, self._remains = 0, _Remains([])
+        self._reshaped, self._compacted = 0, _Compacted([])
 
     def cause(self, judged: Judged, rule: Rule) -> Cause:
         """Why the response may have broken the rule."""
@@ -44,16 +37,19 @@ class Sight:
         fixed = position.system_tokens + position.tool_tokens
         return _recorded_tokens(judged) or fixed + self._after(position.reshaped).tokens + position.growth
 
-    def _after(self, reshaped: int) -> "_Remains":
+    def _after(self, reshaped: int) -> "_Compacted":
         if reshaped != self._reshaped:
             with self._store.log(self._session) as log:
                 items = build_view(log, reshaped).items.values()
-            self._reshaped, self._remains = reshaped, _Remains([item for item in items if not item.hidden])
-        return self._remains
+            self._reshaped, self._compacted = (
+                reshaped,
+                _Compacted([item for item in items if not item.hidden]),
+            )
+        return self._compacted
 
 
 @dataclass
-class _Remains:
+class _Compacted:
     """The context that a compaction or an edit left."""
 
     items: list[Item]
@@ -65,8 +61,16 @@ class _Remains:
         return sum(MESSAGE_TOKENS + estimate_tokens(content) for content in contents)
 
     @cached_property
+    def _text(self) -> Text:
+        """Messages and rewritten items. A tool's output counts only where it states a rule word for word."""
+        said = (item for item in self.items if item.type == "message" or item.edit)
+        return Text([text_of(item.data.get("content")) for item in said])
+
+    @cached_property
     def _wordings(self) -> list[str]:
-        return [wording(text_of(item.data.get("content"))) for item in self.items]
+        return [
+            wording(text_of(item.data.get("content"))) for item in self.items if item.type == "tool_result"
+        ]
 
     def cause(self, rule: Rule, seq: int | None) -> Cause:
         if (key := (rule.text, seq)) not in self._causes:
@@ -77,22 +81,10 @@ class _Remains:
         kept = any(item.seq == seq and item.edit is None and item.type != "opaque" for item in self.items)
         if kept or any(states(words, rule) for words in self._wordings):
             return "ignored"
-        if seq is None or any(item.type in ("opaque", "erased") for item in self.items):
-            return "unknown"
-        rewritten = (item for item in self.items if item.part is not None or item.edit)
-        reworded = any(_resembles(text_of(item.data.get("content")), rule) for item in rewritten)
-        return "unknown" if reworded else "forgotten"
-
-
-def _resembles(summary: str, rule: Rule) -> bool:
-    wanted = _stems(rule.text)
-    sentences = re.split(r"\n|[.!?]\s", summary)
-    return any(len(wanted & _stems(sentence)) > PARAPHRASE * len(wanted) for sentence in sentences)
-
-
-def _stems(text: str) -> set[str]:
-    words = (word for word in re.findall(r"\w+", wording(text)) if word not in _COMMON)
-    return {word[:5] if word.isascii() else word[:2] for word in words if len(word.encode()) > 3}
+        if (match := find(Statement(rule.text, declared=True), self._text)).status == "kept":
+            return "ignored"
+        unread = any(item.type in ("opaque", "erased") for item in self.items)
+        return "forgotten" if match.status == "lost" and seq is not None and not unread else "unknown"
 
 
 def _recorded_tokens(judged: Judged) -> int:

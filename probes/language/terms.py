@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from probes.audit.prose import HANGUL, spelled
+from replayer.words import HANGUL, spelled, stem
 
 LITERAL = re.compile(r"\b\d+(?:[.,]\d+)*|[\w.-]{1,60}/[\w./-]*|\b\w{1,60}\.[a-z]{2,4}\b", re.ASCII)
 """A number or a path."""
@@ -87,31 +87,21 @@ _IDIOM = re.compile(
 )
 """Each stands for the word that names its group, or for none."""
 _KEYWORD = re.compile(r"`(\w{2,})`")
-_ENGLISH_ENDING = re.compile(
-    r"(?:(?<=\w{3})(?:at(?:ions?|e[ds]?|ing)|(?<=ic)ally|ments?|ing|ed|(?<!p)ly|ies|ied|es|e|(?<![aeou])y)|(?<=\w[^su])s)$"
-)
-_KOREAN_ENDING = re.compile(
-    r"(?<=.)(?:에서는|에서|에는|으로|하[지고는기여면게세라]\w*|해\w*|합니다|한다|[은는이가을를의에로와과도만지할함])$"
-)
 
 
-def _stem(word: str) -> str:
-    if HANGUL.match(word):
-        return _KOREAN_ENDING.sub("", word)[:2]  # Endings pile up, and most roots have two syllables.
-    if word[0].isdigit():
-        return word.replace(",", "")
-    stem = _ENGLISH_ENDING.sub("", word.removesuffix("'s").replace("iz", "is"))
-    return (stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem)[:7]
+def _root(word: str) -> str:
+    """A stem cut short, so that words of one family meet. Most Korean roots have two syllables."""
+    return stem(word) if word[0].isdigit() else stem(word)[: 2 if HANGUL.match(word) else 7]
 
 
-_MEANS = {_stem(word): _stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
-BILINGUAL = frozenset(term for stem, term in _MEANS.items() if HANGUL.match(stem))
+_MEANS = {_root(word): _root(group.split()[0]) for group in _SYNONYMS for word in group.split()}
+BILINGUAL = frozenset(term for root, term in _MEANS.items() if HANGUL.match(root))
 """The terms that an English and a Korean word both give."""
 _COMMON = """app build call case check class command create current default detail end feature find fix
     function give help implement include issue last line list load look main method move new next nothing
     number old open option output part path plan point problem project read result see session set start
     state step system take time try type update value version work"""
-EVERYDAY = frozenset([*_MEANS.values(), *map(_stem, _COMMON.split())])
+EVERYDAY = frozenset([*_MEANS.values(), *map(_root, _COMMON.split())])
 """Terms that nearly any summary of a coding session has, so that finding one shows little."""
 _PARTICLES = frozenset("은 는 이 가 을 를 의 에 로 와 과 도 만 으로 에서 에는 사용".split())  # noqa: SIM905
 
@@ -141,8 +131,8 @@ def terms(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=50_000)
 def _term(word: str) -> str:
-    stem = "" if word.lower() in _EMPTY else _stem(word.lower())
-    return "" if stem in _PARTICLES else _MEANS.get(stem, stem)
+    root = "" if word.lower() in _EMPTY else _root(word.lower())
+    return "" if root in _PARTICLES else _MEANS.get(root, root)
 
 
 def share(wanted: frozenset[str], found: frozenset[str] | set[str]) -> float:

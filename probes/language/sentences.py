@@ -1,16 +1,15 @@
 """The sentences that a person wrote in a message, apart from the logs and code that they pasted."""
 
 import re
-import unicodedata
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from probes.audit.document import MAX_QUOTE
+from replayer.words import normal
 
 ENDS = 1000
-HANGUL = re.compile(r"[가-힣]")
+MAX_QUOTE = 400
 
 _BULLET = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)]|#{1,6})\s+)*")
 _LINE = re.compile(r"^.*$", re.MULTILINE)
@@ -63,31 +62,6 @@ class _Line(NamedTuple):
     start: int
     fenced: bool
     machine: bool
-
-
-def normal(text: str) -> str:
-    """One spelling for composed letters and for quotation marks, without marks of emphasis."""
-    if text.isascii():
-        return text.replace("*", "")
-    return unicodedata.normalize("NFKC", text).translate(_PLAIN)
-
-
-_PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "*": None, "\ufeff": None})
-
-
-def spelled(text: str) -> str:
-    """`normal`, with the apostrophes and letters that people leave out when they type fast."""
-    text = normal(text)
-    if _IN_FULL.keys().isdisjoint(_TOKEN.findall(text.lower())):
-        return text
-    return _TOKEN.sub(lambda token: _IN_FULL.get(token[0].lower(), token[0]), text)
-
-
-_TOKEN = re.compile(r"[\w/'-]+")
-_CONTRACTIONS = """don't doesn't didn't isn't aren't wasn't hasn't haven't can't won't shouldn't
-    wouldn't couldn't mustn't that's there's what's let's you're you've they're they've i'm i've"""
-_IN_FULL = {word.replace("'", ""): word for word in _CONTRACTIONS.split()}
-_IN_FULL |= {"u": "you", "ur": "your", "pls": "please", "plz": "please", "w/o": "without", "wanna": "want to"}
 
 
 def sentences(message: str) -> list[Sentence]:
@@ -166,3 +140,8 @@ def _around(lines: list[_Line], first: int, last: int) -> range:
     while last + 1 < len(lines) and lines[last + 1].text.strip():
         last += 1
     return range(first, last + 1)
+
+
+def shortened(text: str) -> str:
+    text = text.strip()
+    return text if len(text) <= MAX_QUOTE else text[: MAX_QUOTE - 1] + "…"

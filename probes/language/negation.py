@@ -2,8 +2,8 @@
 
 import re
 
-from probes.audit.prose import spelled
-from probes.audit.words import terms
+from probes.language.terms import terms
+from replayer.words import REFUSED, REFUSES, spelled
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
@@ -11,14 +11,11 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 
 NEGATIVE = _cue(
-    r"""\b(?:no|not|never|none|nothing|cannot|without|avoid\w*|forbid\w*|prohibit\w*|disallow\w*
-        |ban(?:ned|s)?
-          |refus\w+|reject\w*|den(?:y|ied)|declin\w+|stop\w*|skip\w*|exclud\w+|instead|rather|against
-            |off[\s-]limits|un(?:touched|changed|modified)
-          |alone|as[\s-]is|read[\s-]only|frozen|immutable|preserv\w+|out\sof|away\sfrom|refrain\w*|ruled\sout|remov\w+|dropp?\w*
-            |revert\w*)\b | n't\b
-    | 지\s?(?:는\s|도\s)?[마말않못] | 금지 | 안\s?[돼되됩된됨함] | 없[이음다] | 말고 | 대신 | 거[부절]
-    | 불가 | 제외"""
+    rf"""{REFUSES.pattern} | {REFUSED.pattern}
+    | \b(?:none|nothing|forbid\w*|prohibit\w*|disallow\w*|bans?|refus\w+|den(?:y|ied)|stop\w*|exclud\w+
+        |instead|rather|off[\s-]limits|un(?:touched|changed|modified)|alone|as[\s-]is|read[\s-]only|frozen
+        |immutable|preserv\w+|out\sof|refrain\w*|revert\w*)\b
+    | 지\s?(?:는\s|도\s)?[마말못] | 안\s?[돼되됩된됨함] | 없[음다] | 불가"""
 )
 ALLOWS = _cue(
     r"""\b(?:may|can|allow\w*|permit\w*|free(?:ly)?|fine|ok|okay|safe|should|must|always|wants?|prefers?
@@ -30,7 +27,7 @@ HEDGED = _cue(
     r"""\b(?:tr(?:y|ies)\s(?:not\s)?to|(?:if|where|when|whenever|unless)\s(?:possible|practical|convenient
         |feasible|needed|necessary)
           |prefer\w*|ideally|generally|usually|mostly|sometimes|optional\w*|consider|might|maybe|suggest\w*
-            |careful\w*
+            |careful\w*|dislikes?
           |cautio\w+|minimi[sz]e|sparingly|discouraged)\b
     | 가급적 | 되도록 | 가능하면 | 웬만하면 | 권장 | 선호 | 주의 | 조심"""
 )
