@@ -1,6 +1,7 @@
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY pyproject.toml hatch_build.py constraints.txt README.md LICENSE ./
+COPY turnledger turnledger
 COPY ledger ledger
 COPY replayer replayer
 COPY probes probes

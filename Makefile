@@ -2,19 +2,23 @@
 PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# uv installs in seconds. `make UV=` uses pip all the same.
+UV ?= $(shell uv --version >/dev/null 2>&1 && echo uv)
+PIP := $(if $(UV),$(UV) pip install --python $(BIN)/python,$(BIN)/python -m pip install --disable-pip-version-check)
+INSTALL := $(PIP) --quiet --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Tests start many processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench conformance faults docs programs
+.PHONY: demo test test-fast lint bench conformance faults docs programs
 
 demo: .venv/product
 	@scripts/need nats-server
 	$(BIN)/turnledger demo $(if $(MODEL),--model '$(MODEL)') $(if $(API_BASE),--api-base '$(API_BASE)')
 
 test: .venv/tools programs
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST)
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -32,7 +36,7 @@ faults: .venv/tools programs
 	$(BIN)/python -m tests.faults
 
 docs: .venv/product
-	$(BIN)/python scripts/command_reference.py > docs/commands.md
+	$(BIN)/python -m scripts.command_reference > docs/commands.md
 	$(BIN)/turnledger schema > docs/event.schema.json
 
 programs:
@@ -43,13 +47,13 @@ $(BIN)/python:
 	@PYTHON=$(PYTHON) scripts/need python3-venv
 	$(PYTHON) -m venv .venv
 
-.venv/product: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing turnledger in .venv, which takes a minute or two..."
+.venv/product: pyproject.toml hatch_build.py constraints.txt | $(BIN)/python
+	@echo "Installing turnledger in .venv..."
 	$(INSTALL) --editable .
 	@touch $@
 
 # Compiling every installed module would take longer than compiling those that the tests import.
-.venv/tools: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing turnledger and its test tools in .venv, which takes a few minutes..."
+.venv/tools: pyproject.toml hatch_build.py constraints.txt | $(BIN)/python
+	@echo "Installing turnledger and its test tools in .venv..."
 	$(INSTALL) --no-compile --editable '.[dev,agents,langchain]'
 	@touch $@ .venv/product

@@ -11,6 +11,13 @@ def main() -> None:
         run_hook()
         return
 
+    if sys.argv[1:2] == ["--save-transcript"]:  # The hook's background process.
+        import runpy
+
+        del sys.argv[1]
+        runpy.run_module("api.hook.saver", run_name="__main__")
+        return
+
     from api.cli.app import main as run
 
     run()

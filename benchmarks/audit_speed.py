@@ -16,7 +16,7 @@ from benchmarks.report import Figures, Row, report, seconds, typical
 def command(database: str, *arguments: str) -> None:
     environment = os.environ | {"TURNLEDGER_DB": database}
     subprocess.run(
-        [sys.executable, "-m", "api", *arguments], env=environment, check=True, capture_output=True
+        [sys.executable, "-m", "turnledger", *arguments], env=environment, check=True, capture_output=True
     )
 
 

@@ -42,7 +42,7 @@ def events(responses: int, sessions: int) -> Iterator[dict[str, Any]]:
 def cost(url: str, *arguments: str) -> Figures:
     started = time.perf_counter()
     with tempfile.TemporaryFile() as output:
-        command = [sys.executable, "-m", "api", *arguments]
+        command = [sys.executable, "-m", "turnledger", *arguments]
         process = subprocess.Popen(command, stdout=output, env=os.environ | {"TURNLEDGER_DB": url})
         _, status, used = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):

@@ -33,7 +33,7 @@ def seconds(event: str, transcript: Path, environment: dict[str, str]) -> float:
         "source": "compact",
         "compact_summary": "Work goes on.",
     }
-    command = [sys.executable, "-P", "-m", "api", "hook"]
+    command = [sys.executable, "-P", "-m", "turnledger", "hook"]
     start = time.perf_counter()
     done = subprocess.run(command, input=json.dumps(payload), env=environment, capture_output=True, text=True)
     if done.returncode or done.stderr:

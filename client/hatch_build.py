@@ -9,7 +9,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 LEFT_OUT = ("ledger.store", "ledger.delivery.database")
 """Recording straight to a database takes the full installation."""
-DATA = ("ledger/py.typed", "ledger/rules/presets/*.yaml")
+DATA = ("turnledger/__init__.py", "turnledger/py.typed", "ledger/py.typed", "ledger/rules/presets/*.yaml")
 
 
 class ClientModules(BuildHookInterface):

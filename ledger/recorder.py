@@ -20,10 +20,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Recorder:
-    """Writes one session to `nats://…`, `http://…`, `sqlite:///…` or `postgresql://…`.
+    """Writes one session. Use it in a `with`, or call `close`.
 
     Each recording method returns the event's id at once, from any thread or coroutine. Further keywords
     become fields of the event's `data`, except `id` and `time`, which go on the event itself.
+
+    Args:
+        url: `nats://…`, `tls://…`, `http(s)://…`, `sqlite:///…` or `postgresql://…`.
+        session: The session's id: 1 to 200 characters, without `/`.
+        token: For HTTP, a bearer token (default: TURNLEDGER_TOKEN). For NATS, the server's token.
+        credentials: A NATS `.creds` file (default: TURNLEDGER_NATS_CREDENTIALS).
+        tls_ca: The certificates to trust in place of the system's (default: TURNLEDGER_TLS_CA).
+        tls_cert: A client certificate (default: TURNLEDGER_TLS_CERT).
+        tls_key: Its key, unless that is in the same file.
+        spool: The folder where events wait while the destination is down (default: TURNLEDGER_SPOOL).
+        spool_bytes: How much may wait there. Later events are dropped, and counted in `dropped`.
+        redact: True, or a `ledger.Redactor`, masks secrets before an event leaves the process.
     """
 
     def __init__(self, url: str, session: str, **options: Unpack[DeliveryOptions]) -> None:
@@ -42,24 +54,36 @@ class Recorder:
         return id
 
     def describe(self, **fields: Any) -> str:
-        """A `session` event: `agent`, `title`, `labels`, `parent` or `forked_from`."""
+        """Say what the session is: `agent`, `title`, `labels` {name: value}, `parent` {session, call_id} for
+        a subagent, or `forked_from` {session, at}.
+        """
         return self._record("session", {}, fields)
 
     def config(self, **fields: Any) -> str:
-        """`system`, `tools`, `model` or `params`, which hold from here on."""
+        """Set the `system` prompt, `tools` (OpenAI schemas), `model` or `params` from here on."""
         return self._record("config", {}, fields)
 
     def message(self, role: str, content: str | list[Json] | None, **fields: Any) -> str:
+        """`role` is user, assistant, system or developer, and `content` is text or OpenAI content parts.
+
+        Optional: `response_id`, which joins a reply to its tool calls; `usage`; `status` (aborted, error or
+        synthetic); and `origin="runtime"` for a user message that no person typed.
+        """
         return self._record("message", {"role": role, "content": content}, fields)
 
     def tool_call(self, call_id: str, name: str, arguments: Json | str, **fields: Any) -> str:
+        """The model calls the tool `name` with `arguments`: an object, or the raw text that it wrote."""
         return self._record("tool_call", {"call_id": call_id, "name": name, "arguments": arguments}, fields)
 
     def tool_result(self, call_id: str, content: Any, **fields: Any) -> str:
+        """`content` answers the call `call_id`. Pass `is_error=True` if the tool failed."""
         return self._record("tool_result", {"call_id": call_id, "content": content}, fields)
 
     def approval(self, state: str, **fields: Any) -> str:
-        """`requested`, `granted`, `denied` or `revoked`, for a `call_id` or an `action`."""
+        """`state` is requested, granted, denied or revoked, for one `call_id` or for an `action` (a tool).
+
+        Optional: `by` and `reason`.
+        """
         return self._record("approval", {"state": state}, fields)
 
     def constraint(self, rule: "Rule | Json | None" = None, /, **fields: Any) -> str:
@@ -72,11 +96,15 @@ class Recorder:
         return self._record("decision", {}, {"chosen": chosen, **fields})
 
     def compaction(self, summary: str | None = None, keep: Sequence[str] | None = None, **fields: Any) -> str:
-        """The context is now `summary` and the events in `keep`, or else the items of `context`."""
+        """The context is now `summary` and then the events whose ids are in `keep`.
+
+        Or give `context`, a list of {ref: id}, {role, content} and {opaque: True}. Optional: `trigger`,
+        `tokens_before` and `tokens_after`.
+        """
         return self._record("compaction", {}, {"summary": summary, "keep": keep, **fields})
 
     def edit(self, targets: Sequence[str], content: Any = None, **fields: Any) -> str:
-        """Replace the content of earlier events or, without `content`, hide them."""
+        """Replace the content of the events whose ids are in `targets` or, without `content`, hide them."""
         return self._record("edit", {"targets": targets}, {"content": content, **fields})
 
     def rewind(self, to: str | None, **fields: Any) -> str:

@@ -74,7 +74,7 @@ def test_the_image_copies_all_that_the_package_needs_and_does_not_run_as_root(tm
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=source, check=True)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
-        assert {"api/main.py", "ledger/recorder.py"} <= set(wheel.namelist())
+        assert {"turnledger/_api/main.py", "ledger/recorder.py"} <= set(wheel.namelist())
     assert int(re.findall(r"^USER (\d+)", DOCKERFILE, re.M)[-1]) > 0
 
 

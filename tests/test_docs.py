@@ -10,6 +10,7 @@ import pytest
 from typer.main import get_command
 
 from api.cli.app import create_cli
+from scripts.command_reference import reference
 from tests.support.model import calling, seen
 from tests.support.server import Server
 from tests.support.services import ROOT
@@ -59,8 +60,7 @@ def test_commands_and_their_options_exist():
 
 
 def test_the_command_reference_is_current():
-    script = ROOT / "scripts/command_reference.py"
-    printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
+    printed = "\n".join(reference())
     assert printed == (ROOT / "docs/commands.md").read_text(), "run `make docs`"
 
 

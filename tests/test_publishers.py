@@ -23,17 +23,21 @@ IN_THE_CLIENT = """
 import importlib, pkgutil, sys
 for name in "api probes replayer sqlalchemy alembic litellm scipy httpx rich typer".split():
     sys.modules[name] = None
-import ledger
-assert ledger.__file__.startswith(sys.argv[1])
+import ledger, turnledger
+assert ledger.__file__.startswith(sys.argv[1]) and turnledger.__file__.startswith(sys.argv[1])
 for module in pkgutil.walk_packages(ledger.__path__, "ledger."):
     if not module.name.startswith("ledger.frameworks."):
         importlib.import_module(module.name)
-with ledger.Recorder(sys.argv[2], session="light", redact=True) as log:
+with turnledger.Recorder(sys.argv[2], session="light", redact=True) as log:
     log.message("user", "hi")
     log.flush()
 try:
     ledger.Recorder("sqlite:///ledger.db", session="light")
 except ValueError as error:
+    print(error)
+try:
+    from turnledger import Ledger
+except ImportError as error:
     print(error)
 """
 
@@ -81,12 +85,12 @@ def test_the_light_client_records_without_the_rest(tmp_path):
         assert not [
             name
             for name in wheel.namelist()
-            if not re.match("ledger/(?!store|importers)|turnledger_client", name)
+            if not re.match("ledger/(?!store|importers)|turnledger(_client|/__init__|/py.typed)", name)
         ]
     with Nats(tmp_path / "nats") as nats:
         env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
         said = run(sys.executable, "-c", IN_THE_CLIENT, tmp_path / "site", nats.url, cwd=tmp_path, env=env)
-    assert "install turnledger in place of turnledger-client" in said
+    assert said.count("install turnledger in place of turnledger-client") == 2
 
 
 def test_the_light_client_has_the_same_version_and_requirements():

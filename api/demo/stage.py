@@ -57,7 +57,7 @@ def staged(port: int, model: str | None, api_base: str | None) -> Iterator[Stage
         }
         environment |= {f"TURNLEDGER_{name}": value for name, value in own.items()}
         wiring = Wiring(Settings(db=db, nats=None, model=model, api_base=api_base, token=None))
-        command = [sys.executable, "-P", "-m", "api", "serve", "--port", str(port)]
+        command = [sys.executable, "-P", "-m", "turnledger", "serve", "--port", str(port)]
         with wiring.store, log.open("wb") as output:
             server = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
             try:

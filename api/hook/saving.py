@@ -17,8 +17,9 @@ class Saving:
         if not os.path.isfile(transcript):  # noqa: PTH113 (`is_file` raises where a folder is closed)
             self._outcome.put(SAVED)  # There is none before the first prompt.
             return
-        # -P, or a project with an `api` folder of its own would have that run instead.
-        command = [sys.executable, "-P", "-m", "api.hook.saver", str(transcript), *["linger"] * linger]
+        # -P, or a project with a `ledger` folder of its own would have that imported instead.
+        command = [sys.executable, "-P", "-m", "turnledger", "--save-transcript", str(transcript)]
+        command += ["linger"] * linger
         reading, writing = os.pipe()
         try:
             nowhere = subprocess.DEVNULL

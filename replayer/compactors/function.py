@@ -6,10 +6,12 @@ import inspect
 import pkgutil
 import runpy
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
 from ledger.chat import entries
@@ -18,30 +20,61 @@ from ledger.context import MemoryLog, build_context
 from ledger.errors import BadInput
 from replayer.compactors.compactor import Messages, Summarise
 
+_running = threading.RLock()
+
+
+@dataclass(eq=False)
+class Project:
+    """Where the user's code imports from."""
+
+    folders: list[str] = field(default_factory=list)
+    api: dict[str, ModuleType] = field(default_factory=dict)
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Its prints stay out of a JSON document, and `api` means its own package and not the command's."""
+        with _running, redirect_stdout(sys.stderr):
+            ours = _take_api() if hasattr(sys.modules.get("api"), "IS_TURNLEDGERS") else {}
+            sys.modules.update(self.api)
+            sys.path[:0] = self.folders
+            try:
+                yield
+            finally:
+                for folder in self.folders:
+                    sys.path.remove(folder)
+                if ours:
+                    self.api = _take_api()
+                    sys.modules.update(ours)
+
+
+def _take_api() -> dict[str, ModuleType]:
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] == "api"}
+
 
 @dataclass(frozen=True)
 class Function:
     name: str
     function: Callable[[Messages], Any]
     variants: int = 1
+    project: Project = field(default_factory=Project, compare=False)
 
     @classmethod
     def load(cls, place: str, name: str) -> Self:
-        """From a `.py` file, which may import its neighbours, or from a module."""
+        """From a `.py` file, or from a module. It may import from its own folder and the working one."""
         is_file = place.endswith(".py")
-        sys.path.append(str(Path(place).resolve().parent if is_file else Path.cwd()))
+        project = Project([str(Path(place).resolve().parent)] * is_file + [str(Path.cwd())])
         try:
-            with redirect_stdout(sys.stderr):
+            with project.entered():
                 found = runpy.run_path(place) if is_file else vars(pkgutil.resolve_name(place))
         except (Exception, SystemExit) as error:
             raise BadInput(f"cannot load the compactor in {place}: {error!r}") from None
         if not callable(found.get(name)):
             raise BadInput(f"{place} has no function `{name}`; name yours like {place}:my_compactor")
-        return cls(f"{Path(place).name}:{name}", found[name])
+        return cls(f"{Path(place).name}:{name}", found[name], project=project)
 
     def compact(self, messages: Messages, summarise: Summarise) -> Messages:
         try:
-            with redirect_stdout(sys.stderr):  # Standard output may be a JSON document.
+            with self.project.entered():
                 result = self.function(copy.deepcopy(messages))
                 result = asyncio.run(result) if inspect.iscoroutine(result) else result
         except (Exception, SystemExit) as error:

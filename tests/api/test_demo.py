@@ -9,7 +9,7 @@ from tests.support.services import need
 
 
 def demo(*arguments, folder):
-    command = [sys.executable, "-m", "api", "demo", *arguments]
+    command = [sys.executable, "-m", "turnledger", "demo", *arguments]
     ran = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     return ran.stdout

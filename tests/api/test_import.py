@@ -64,7 +64,7 @@ def test_discover_and_as(cli, file, tmp_path):
 
 def test_follow_keeps_up_with_new_and_growing_files(store, file, tmp_path):
     folder = tmp_path / "home/.claude/projects/p"
-    command = [sys.executable, "-m", "api", "import", "--discover", "--follow", "--json"]
+    command = [sys.executable, "-m", "turnledger", "import", "--discover", "--follow", "--json"]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
         try:
             assert json.loads(process.stdout.readline())["stored"] == 0

@@ -121,5 +121,7 @@ def test_a_closed_pipe_is_no_failed_check_and_no_error(store, command):
     reading, writing = os.pipe()
     os.close(reading)
     with os.fdopen(writing) as pipe:
-        ran = subprocess.run([sys.executable, "-m", "api", command, "s"], stdout=pipe, stderr=subprocess.PIPE)
+        ran = subprocess.run(
+            [sys.executable, "-m", "turnledger", command, "s"], stdout=pipe, stderr=subprocess.PIPE
+        )
     assert (ran.returncode, ran.stderr) == (141, b"")

@@ -22,7 +22,7 @@ class Server:
     def __init__(self, *arguments, prefix=(), **settings):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        serve = [sys.executable, "-m", "api", "serve", "--port", str(self.port)]
+        serve = [sys.executable, "-m", "turnledger", "serve", "--port", str(self.port)]
         self.command = [*prefix, *serve, *arguments]
         self.env = os.environ | {f"TURNLEDGER_{name.upper()}": str(value) for name, value in settings.items()}
         token = self.env.get("TURNLEDGER_TOKEN")

@@ -110,18 +110,18 @@ def test_neither_process_loads_a_web_model_or_statistics_library(agent, store):
         return {line.rpartition(b"|")[2].strip().decode().partition(".")[0] for line in lines}
 
     agent.say(ORDER)
-    compacting = packages("api", "hook", input=agent.payload("PostCompact"))
-    saver = packages("api.hook.saver", agent.transcript)
+    compacting = packages("turnledger", "hook", input=agent.payload("PostCompact"))
+    saver = packages("turnledger", "--save-transcript", agent.transcript)
     assert "sqlalchemy" in compacting & saver
     assert not HEAVY & (compacting | saver)
-    at_each_prompt = packages("api", "hook", input=agent.payload("UserPromptSubmit"))
+    at_each_prompt = packages("turnledger", "hook", input=agent.payload("UserPromptSubmit"))
     assert not {*HEAVY, "sqlalchemy", "pydantic"} & at_each_prompt
 
 
 def test_the_hook_exits_cleanly_when_nobody_reads_its_output():
     reading, writing = os.pipe()
     os.close(reading)
-    command = [sys.executable, "-m", "api", "hook"]
+    command = [sys.executable, "-m", "turnledger", "hook"]
     done = subprocess.run(command, input=json.dumps([]).encode(), stdout=writing, stderr=writing, check=False)
     os.close(writing)
     assert done.returncode == 0
