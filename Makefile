@@ -20,6 +20,9 @@ demo: .venv/product
 test: .venv/tools programs
 	$(PYTEST)
 
+test-fast: .venv/tools
+	$(PYTEST) -m 'not services and not conformance'
+
 lint: .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

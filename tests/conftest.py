@@ -9,12 +9,19 @@ from hypothesis import HealthCheck, settings
 
 from ledger.store import Store
 from ledger.store.database import sqlite_file
+from tests.support.markers import needs_services
 from tests.support.services import Postgres
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in filter(needs_services, items):
+        item.add_marker("services")
 
 
 @pytest.fixture(autouse=True)
