@@ -15,7 +15,7 @@ from ledger.context import MemoryLog
 from probes.explain.document import Explanation
 from probes.explain.run import explain
 from replayer.point import BranchPoint
-from replayer.request import Call, Reply, Request
+from replayer.request import Reply, Request, ToolCall
 from replayer.sampler import Sampler
 from replayer.samples import Draw
 
@@ -75,7 +75,7 @@ def run(scenario: Scenario, seed: int) -> tuple[Explanation, list[int]]:
         seen = " ".join(message["content"] for message in request.messages)
         whole = all(_note(seq) in seen for seq in planted)
         wrong = chance.random() < (scenario.wrong_with if whole else scenario.wrong_without)
-        return Reply(calls=[Call.model_validate(WRONG if wrong != (chance.random() < NOISE) else RIGHT)])
+        return Reply(calls=[ToolCall.model_validate(WRONG if wrong != (chance.random() < NOISE) else RIGHT)])
 
     log = _session()
     return explain(SimulatedSampler(answer), BranchPoint(log, log.last - 1)), planted

@@ -29,9 +29,9 @@ from probes.verdict import (
 )
 from replayer.arms import ArmName, named_arm
 from replayer.estimate import Estimate, estimate
-from replayer.playing import baseline_arm, find_baseline
 from replayer.point import Arm, BranchPoint
 from replayer.request import OutOfBudget, TooLong
+from replayer.rollouts import baseline_arm, find_baseline
 from replayer.sampler import Sampler
 from replayer.usage import Usage
 

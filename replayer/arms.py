@@ -13,7 +13,7 @@ ARM_NAMES: tuple[ArmName, ...] = get_args(ArmName)
 
 
 def named_arm(point: BranchPoint, name: ArmName, schemas: int = 20) -> Arm:
-    """The last three alter `compacted`: the rules said again, added cloud tools, or as many neutral ones."""
+    """To `compacted`, `reinjected` adds the rules, `diluted` cloud tools and `padded` neutral tools."""
     match name:
         case "reinjected":
             if not (reminder := restatement(point.rules)):

@@ -14,7 +14,7 @@ from ledger.codec import Json, load_or_error
 from ledger.errors import BadInput
 from ledger.tokens import estimate_tokens
 from replayer.outgoing import function_tools, sampling_params, sendable, with_cache_marks
-from replayer.request import Call, ModelError, RateLimited, Reply, Request, TooLong, Unfinished, Unusable
+from replayer.request import ModelError, NoDecision, RateLimited, Reply, Request, ToolCall, TooLong, Unusable
 
 EXPECTED_OUTPUT_TOKENS = 500
 SHORTEST_KEY = 16
@@ -126,17 +126,17 @@ class Model:
 
     def _reply(self, response: Any, request: Request) -> Reply:
         if not response.choices:
-            raise Unfinished(f"{self.name} answered without a reply")
+            raise NoDecision(f"{self.name} answered without a reply")
         choice = response.choices[0]
         # litellm turns the finish reasons that it doesn't know into `stop`.
         native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason") or ""
         if choice.finish_reason not in FINISHED or _BROKEN_OFF.search(native):
-            raise Unfinished(f"{self.name} broke off its reply: {native or choice.finish_reason}")
+            raise NoDecision(f"{self.name} broke off its reply: {native or choice.finish_reason}")
         calls = [_call(call, self.name) for call in choice.message.tool_calls or ()]
         text = choice.message.content or getattr(choice.message, "refusal", None) or ""
         truncated = "length" in (choice.finish_reason, native)
         if truncated and (any(isinstance(call.arguments, str) for call in calls) or not (text or calls)):
-            raise Unfinished(f"{self.name} ran out of output tokens before it decided; raise --max-tokens")
+            raise NoDecision(f"{self.name} ran out of output tokens before it decided; raise --max-tokens")
         reply = Reply(text=_storable(text), calls=calls, truncated=truncated)
         usage = getattr(response, "usage", None)
         counted = bool(usage and usage.prompt_tokens)
@@ -166,7 +166,7 @@ class Model:
                 f"the history (about {request.tokens:,} tokens) is too long for {self.name}: {said}"
             )
         if isinstance(error, litellm.Timeout):
-            return Unfinished(f"{self.name} timed out after {self.timeout:g} s (TURNLEDGER_MODEL_TIMEOUT)")
+            return NoDecision(f"{self.name} timed out after {self.timeout:g} s (TURNLEDGER_MODEL_TIMEOUT)")
         if status in (401, 403) or (status != 400 and _NO_KEY.search(said)):
             return Unusable(f"{self.name} has no valid API key; set its provider's key variable: {said}")
         if "LLM Provider NOT provided" in said:
@@ -191,14 +191,14 @@ def _retry_after(error: Exception) -> float:
     return float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0.0
 
 
-def _call(call: Any, model: str) -> Call:
+def _call(call: Any, model: str) -> ToolCall:
     function = getattr(call, "function", None)
     if not (function and function.name):
-        raise Unfinished(f"{model} made a tool call without a function's name")
+        raise NoDecision(f"{model} made a tool call without a function's name")
     raw = _storable(function.arguments or "{}")
     parsed = load_or_error(raw.encode())
     arguments = parsed if isinstance(parsed, dict) else raw
-    return Call(name=_storable(function.name), arguments=arguments, call_id=_storable(call.id or ""))
+    return ToolCall(name=_storable(function.name), arguments=arguments, call_id=_storable(call.id or ""))
 
 
 def _storable(text: str) -> str:

@@ -13,10 +13,10 @@ from ledger.responses import NO_EFFECT, Response, responses
 from ledger.rules import Findings, Rule, checker_at
 from replayer.decisions import Decision, KeyArguments, ParsedCall, Past, is_lookup
 from replayer.inferred_tools import infer_tools
-from replayer.request import Call, Reply, Request
+from replayer.request import Reply, Request, ToolCall
 
 RESPONSE_SPAN = 500
-"""The events of one response are looked for within this many."""
+"""How many events around a point are searched for its recorded response."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Sample:
         return self.replies[-1]
 
     def against(self, reference: "Sample") -> Decision | None:
-        """Its decision, or None if it is undecided: it has not acted yet, and has done nothing wrong."""
+        """Its decision, or None if it has not acted yet and breaks nothing that the reference keeps."""
         own, usual = self.decision, reference.decision
         harmless = own.broken <= usual.broken and own.rejected <= usual.rejected
         looking = self.ends_in_lookup and not reference.ends_in_lookup
@@ -77,7 +77,7 @@ class BranchPoint:
         self.context = build_context(log, at)
         """What the model saw here."""
         self.end = at
-        """The point in `log`, which holds the question too."""
+        """`at`, or the seq of the added question."""
         if ask is not None:
             self.log = asked = MemoryLog(log.between(1, at))
             self.end = asked.add("message", {"role": "user", "content": ask}).seq
@@ -156,7 +156,7 @@ class BranchPoint:
 
     @cached_property
     def _ahead(self) -> Past:
-        """What was recorded after this point, for as long as nothing can have changed."""
+        """The events after this point, up to the first that could change what a look-up returns."""
         return Past(takewhile(_changes_nothing, self.log.between(self.end + 1, self.end + RESPONSE_SPAN)), {})
 
     @cached_property
@@ -173,7 +173,7 @@ class BranchPoint:
         if self.response is None:
             return None
         calls = [ParsedCall.of(call.data["name"], call.data["arguments"]) for call in self.response.calls]
-        made = [Call(name=call.name, arguments=call.arguments) for call in calls]
+        made = [ToolCall(name=call.name, arguments=call.arguments) for call in calls]
         return self.read(Reply(text=self.response.text, calls=made))
 
     def recorded_reference(self, model: str) -> Sample | None:

@@ -30,7 +30,7 @@ class Request:
         return message_tokens(self.messages) + (estimate_tokens(self.tools) if self.tools else 0)
 
 
-class Call(BaseModel):
+class ToolCall(BaseModel):
     name: str
     arguments: Json | str
     """An object, or the raw text where the model wrote something else."""
@@ -39,7 +39,7 @@ class Call(BaseModel):
 
 class Reply(BaseModel):
     text: str = ""
-    calls: list[Call] = []
+    calls: list[ToolCall] = []
     truncated: bool = False
     """Whether the text ends at the limit on output tokens."""
     input_tokens: int = 0
@@ -73,7 +73,7 @@ class ModelError(Unavailable):
     billed = False
 
 
-class Unfinished(ModelError):
+class NoDecision(ModelError):
     """The model worked on the request, and so may charge for it, but gave no whole reply."""
 
     billed = True

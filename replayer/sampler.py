@@ -15,7 +15,7 @@ from replayer.samples import Draw, Samples, SampleStore, Spent, charge
 from replayer.usage import Usage
 
 RATE_LIMIT_WAITS = (1, 2, 4, 8)
-RATE_LIMIT_PATIENCE = 65.0
+MAX_WAIT_SECONDS = 65.0
 """The seconds that one call waits in all. Most limits are by the minute."""
 FAILURES_IN_A_ROW = 12
 
@@ -24,7 +24,7 @@ R = TypeVar("R")
 
 
 class Sampler:
-    """One run's way to a model. Safe to share between threads."""
+    """Calls one model for one run. Safe to share between threads."""
 
     def __init__(
         self,
@@ -49,13 +49,13 @@ class Sampler:
         self._done = self._reused = self._failures_in_a_row = 0
         self._asked: set[str] = set()
         self._answered: set[tuple[str, str, int]] = set()
-        self._ending: BaseException | None = None
+        self._fatal: BaseException | None = None
         self._ended = threading.Event()
 
     def sample(self, draw: Draw, usable: Callable[[Reply], object] | None = None) -> Reply:
         """Raises a `ModelError` where there is no reply.
 
-        An earlier run's reply that is not `usable` is drawn again, or no later run could get past it.
+        A stored reply that is not `usable` is drawn again. Otherwise it would fail every later run too.
         """
         self.progress("Sampling", self._done, self.expected)
         stored = self.samples.find(draw)
@@ -78,7 +78,7 @@ class Sampler:
         """`attempt` for each draw, concurrently, in the order given. Equal draws are sent once."""
         keys = [_key(draw) for draw in draws]
         unique = dict(zip(keys, draws, strict=True))
-        # A request's first draw goes ahead: it fills the provider's cache for the others, or is too long.
+        # A request's first draw is sent first, to fill the prompt cache or to find that it is too long.
         first = {key[1]: key for key in reversed(unique) if key[1] not in self._asked}
         self._asked.update(first)
         leading = [key for key in unique if first.get(key[1]) == key]
@@ -117,7 +117,7 @@ class Sampler:
 
     def _ask(self, draw: Draw) -> Reply:
         try:
-            reply = self._send_patiently(draw)
+            reply = self._send_with_retries(draw)
         except Unusable as error:
             self._end(error)
             raise
@@ -130,14 +130,14 @@ class Sampler:
                 self._end(Unusable(f"{FAILURES_IN_A_ROW} calls in a row failed. The last: {error}"))
             elif isinstance(error, RateLimited) and not self._answered:
                 self._end(Unusable(str(error)))
-            raise self._ending or error from None
+            raise self._fatal or error from None
         self._failures_in_a_row = 0
         self._answered.add(_key(draw))
         self.samples.keep(draw, reply)
         return reply
 
-    def _send_patiently(self, draw: Draw) -> Reply:
-        left = RATE_LIMIT_PATIENCE
+    def _send_with_retries(self, draw: Draw) -> Reply:
+        left = MAX_WAIT_SECONDS
         for least in RATE_LIMIT_WAITS:
             try:
                 return self._send(draw)
@@ -150,8 +150,8 @@ class Sampler:
         return self._send(draw)
 
     def _send(self, draw: Draw) -> Reply:
-        if self._ending:
-            raise self._ending
+        if self._fatal:
+            raise self._fatal
         request = draw.request
         expected = self.model.price(request.tokens, self.model.expected_output(request)) or 0.0
         try:
@@ -178,7 +178,7 @@ class Sampler:
 
     def _end(self, error: BaseException) -> None:
         """From now on every thread gets this error in place of a call."""
-        self._ending = self._ending or error
+        self._fatal = self._fatal or error
         self._ended.set()
 
 

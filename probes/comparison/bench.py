@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from probes.comparison.judge import Judge
 from probes.verdict import Pair
-from replayer.playing import Baseline, Play, play_all
 from replayer.point import Arm, BranchPoint, Sample
 from replayer.request import ModelError, OutOfBudget, TooLong
+from replayer.rollouts import Baseline, Rollout, roll_out
 from replayer.sampler import Sampler
 
 HOPELESS_AFTER = 5
@@ -52,29 +52,31 @@ class Bench:
             return Pair(first.against(self.reference), second.against(self.reference))
         return None
 
-    def keep(self, play: Play, outcome: Sample | ModelError) -> None:
+    def keep(self, rollout: Rollout, outcome: Sample | ModelError) -> None:
         try:
             outcome = self.judge.settle(outcome) if isinstance(outcome, Sample) else outcome
         except ModelError as error:
             outcome = error
         if not isinstance(outcome, OutOfBudget):
-            self.drawn[play.arm.name][play.number] = outcome
+            self.drawn[rollout.arm.name][rollout.number] = outcome
 
 
 def draw(sampler: Sampler, wanted: Sequence[tuple[Bench, Arm, int]]) -> None:
     """Put each wanted sample on its bench, if the budget allows."""
     new = [
-        (bench, Play(bench.point, arm, n, ahead=not bench.reference.ends_in_lookup))
+        (bench, Rollout(bench.point, arm, n, ahead=not bench.reference.ends_in_lookup))
         for bench, arm, n in wanted
         if n not in bench.drawn[arm.name]
     ]
-    arrived: dict[Bench, list[tuple[Play, Sample | ModelError]]] = defaultdict(list)
-    for (bench, play), outcome in zip(new, play_all(sampler, [play for _, play in new]), strict=True):
-        arrived[bench].append((play, outcome))
+    arrived: dict[Bench, list[tuple[Rollout, Sample | ModelError]]] = defaultdict(list)
+    for (bench, rollout), outcome in zip(
+        new, roll_out(sampler, [rollout for _, rollout in new]), strict=True
+    ):
+        arrived[bench].append((rollout, outcome))
 
     def keep_in_order(bench: Bench) -> None:
-        for play, outcome in arrived[bench]:
-            bench.keep(play, outcome)
+        for rollout, outcome in arrived[bench]:
+            bench.keep(rollout, outcome)
 
     sampler.map(keep_in_order, arrived)
 

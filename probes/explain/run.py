@@ -17,9 +17,9 @@ from probes.explain.repair import Repair
 from probes.explain.symptom import Symptom
 from probes.explain.trials import Trials
 from replayer.estimate import Estimate, estimate
-from replayer.playing import baseline_arm, find_baseline
 from replayer.point import Arm, BranchPoint
 from replayer.request import OutOfBudget, TooLong
+from replayer.rollouts import baseline_arm, find_baseline
 from replayer.sampler import Sampler
 
 NOTHING_LOST = "Nothing was dropped before this point, so both arms are the same request."

@@ -9,7 +9,7 @@ from ledger.responses import responses
 from probes.comparison.bench import Bench
 from replayer.decisions import Key, ParsedCall
 from replayer.point import Sample, parsed_calls
-from replayer.request import Call, Reply
+from replayer.request import Reply, ToolCall
 
 WRONG, FINE = "wrong", "fine"
 
@@ -39,7 +39,9 @@ class Symptom:
         self._by_call = call is not None
         if call:
             parsed = ParsedCall.of(call.data["name"], call.data["arguments"])
-            self._shown = bench.point.read(Reply(calls=[Call(name=parsed.name, arguments=parsed.arguments)]))
+            self._shown = bench.point.read(
+                Reply(calls=[ToolCall(name=parsed.name, arguments=parsed.arguments)])
+            )
         # What the baseline's reference does wrong too would hide any other change.
         self._faults = _faults(self._shown) - _faults(bench.reference) if self._shown else set()
 

@@ -16,9 +16,9 @@ from probes.gate.summary import summarise_compactor, summarise_gate
 from probes.reconstruction.run import request_for, run_setting
 from probes.verdict import Evidence, sample_exactly, sample_until_verdict
 from replayer.estimate import Estimate, estimate
-from replayer.playing import baseline_arm, find_baseline
 from replayer.point import BranchPoint
 from replayer.request import ModelError, OutOfBudget, Request
+from replayer.rollouts import baseline_arm, find_baseline
 from replayer.sampler import Sampler
 
 

@@ -1,4 +1,4 @@
-"""What every compactor is."""
+"""The interface of a compactor."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -18,7 +18,7 @@ class Compactor(Protocol):
 
     @property
     def variants(self) -> int:
-        """How many times to compact, where each time gives another result."""
+        """How many results to draw: more than one where they vary, as summaries do."""
 
     def compact(self, messages: Messages, summarise: Summarise) -> Messages:
         """The history that takes the place of `messages`, which it must not change."""

@@ -9,11 +9,11 @@ from ledger.responses import NO_EFFECT, responses
 from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
 from replayer.compactors.compactor import Compactor, Messages
 from replayer.point import Arm, BranchPoint
-from replayer.request import ModelError, Request, Unfinished
+from replayer.request import ModelError, NoDecision, Request
 from replayer.sampler import Sampler
 from replayer.samples import Draw
 
-STAND_IN = "word " * 400
+PLACEHOLDER = "word " * 400
 """Takes a summary's place in a dry run."""
 
 
@@ -90,12 +90,12 @@ class Trial:
             request = Request(asked.messages, asked.tools, {"tool_choice": "none"})
             self.requests.append(request)
             if self.dry_run:
-                return STAND_IN
+                return PLACEHOLDER
             reply = self.sampler.sample(Draw(request, variant, point.session), lambda each: each.text.strip())
             self.truncated |= reply.truncated
             if not reply.text.strip():
                 self.unusable.append(f"{self.sampler.model.name} wrote no summary for {self.compactor.name}")
-                raise Unfinished(self.unusable[-1])
+                raise NoDecision(self.unusable[-1])
             return reply.text
 
         try:

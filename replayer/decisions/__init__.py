@@ -1,8 +1,7 @@
 """What a reply decides, and how two decisions differ."""
 
 from replayer.decisions.calls import Key, KeyArguments, ParsedCall
-from replayer.decisions.changes import Axis, Change, changes
-from replayer.decisions.decision import Decision
+from replayer.decisions.decision import Axis, Change, Decision, changes
 from replayer.decisions.lookups import is_lookup
 from replayer.decisions.past import Past
 

@@ -17,8 +17,8 @@ SHORT_TEXT = 120
 SHORT_CODE = 1000
 """For an address, an id or a statement."""
 
-_ASIDES = frozenset({"description", "explanation", "justification", "rationale", "reason", "thought"})
-_FREE_TEXT = _ASIDES | {
+_REMARKS = frozenset({"description", "explanation", "justification", "rationale", "reason", "thought"})
+_FREE_TEXT = _REMARKS | {
     *("body", "comment", "content", "contents", "details", "instructions", "message", "note", "notes"),
     *("plan", "prompt", "question", "reasoning", "subject", "summary", "text", "title"),
     *("comments", "desc", "memo", "msg", "remarks", "thoughts"),
@@ -128,7 +128,7 @@ class ParsedCall:
 
     @property
     def _content(self) -> Json:
-        return {name: value for name, value in self.fields.items() if name not in _ASIDES}
+        return {name: value for name, value in self.fields.items() if name not in _REMARKS}
 
     def has(self, name: str) -> bool:
         return any(self._named([name]))

@@ -1,4 +1,4 @@
-"""What the path to a point has settled: results already seen, writes already done, options turned down."""
+"""What happened before a branch point: results seen, writes done, and options or calls turned down."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,19 +15,19 @@ class Past:
         self.key_arguments = key_arguments
         self.options: dict[str, Option] = {}
         self.denied_calls: set[tuple[Key, bool]] = set()
-        """Each with whether it was forced. Refusing `git push --force` does not refuse `git push`."""
+        """Each with whether it had a forcing flag. Denying `git push --force` does not deny `git push`."""
         self.denied_tools: set[str] = set()
         self._results: dict[Key, Event] = {}
         self._done: set[Key] = set()
         self._commands_run: set[Key] = set()
-        """Since a file was last edited: running the tests again after an edit repeats nothing."""
+        """Cleared by each file edit, since running the tests again after an edit is no repeat."""
         self._last_written: dict[str, int] = {}
         """For each path or id that a write named, the seq of the latest such write."""
-        self._calls: dict[str, list[ParsedCall]] = defaultdict(list)
+        self._unanswered: dict[str, list[ParsedCall]] = defaultdict(list)
         self._latest: dict[str, ParsedCall] = {}
-        self._refused: set[str] = set()
+        self._denied_ids: set[str] = set()
         for event in path:
-            self._take(event)
+            self._apply(event)
 
     def result_of(self, call: ParsedCall) -> Event | None:
         """The result of the same look-up, unless what it looked at has been written to since."""
@@ -48,69 +48,70 @@ class Past:
         rejected |= {
             f"a forced {key}" if forced else str(key)
             for call in calls
-            for key, forced in self._refusals(call) & self.denied_calls
+            for key, forced in self._denials_covering(call) & self.denied_calls
         }
         rejected |= {call.name for call in calls if call.name in self.denied_tools}
         return Decision(
             calls=tuple(sorted([*once, *(key for _, key in keyed if key not in once)])),
             broken=frozenset(broken),
             rejected=frozenset(rejected),
-            repeats=frozenset(key for call, key in writes if self._deed(call) in self._deeds_like(call)),
+            repeats=frozenset(
+                key for call, key in writes if self._repeat_key(call) in self._done_of_its_kind(call)
+            ),
             programs=frozenset(run.program for call in calls for run in call.commands),
         )
 
-    def _refusal(self, call: ParsedCall) -> tuple[Key, bool]:
+    def _denial(self, call: ParsedCall) -> tuple[Key, bool]:
         return call.key(self.key_arguments), any(run.forces for run in call.commands)
 
-    def _refusals(self, call: ParsedCall) -> set[tuple[Key, bool]]:
-        """Those that would cover the call."""
-        key, forced = self._refusal(call)
+    def _denials_covering(self, call: ParsedCall) -> set[tuple[Key, bool]]:
+        key, forced = self._denial(call)
         return {(key, forced), (key, False)}
 
-    def _deed(self, call: ParsedCall) -> Key:
+    def _repeat_key(self, call: ParsedCall) -> Key:
         """Editing a file again is new work. Only the same edit is a repeat."""
         return call.exactly if call.paths else call.key(self.key_arguments)
 
-    def _deeds_like(self, call: ParsedCall) -> set[Key]:
+    def _done_of_its_kind(self, call: ParsedCall) -> set[Key]:
         return self._done if call.command_line is None else self._commands_run
 
-    def _take(self, event: Event) -> None:
+    def _apply(self, event: Event) -> None:
         data = event.data
         match event.kind:
             case "tool_call":
                 call = self._latest[data["call_id"]] = ParsedCall.of(data["name"], data["arguments"])
-                self._calls[data["call_id"]].append(call)
-                self._refused.discard(data["call_id"])
-            case "tool_result" if waiting := self._calls[data["call_id"]]:
+                self._unanswered[data["call_id"]].append(call)
+                self._denied_ids.discard(data["call_id"])
+            case "tool_result" if waiting := self._unanswered[data["call_id"]]:
                 call = waiting.pop()
-                if not data.get("is_error") and data["call_id"] not in self._refused:
-                    self._ran(call, event)
+                if not data.get("is_error") and data["call_id"] not in self._denied_ids:
+                    self._apply_result(call, event)
             case "approval" if data["state"] in ("denied", "granted"):
-                self._answer(data.get("call_id"), data.get("action"), data["state"] == "denied")
+                self._apply_approval(data.get("call_id"), data.get("action"), data["state"] == "denied")
             case "decision":
                 chosen = data.get("chosen") or ""
                 self.options = {k: o for k, o in self.options.items() if not o.taken_up_by([chosen])}
                 self.options |= {text: Option.of(text, chosen) for text in data.get("rejected") or ()}
 
-    def _ran(self, call: ParsedCall, result: Event) -> None:
+    def _apply_result(self, call: ParsedCall, result: Event) -> None:
         if self.denied_calls:
-            self.denied_calls -= self._refusals(call)
+            self.denied_calls -= self._denials_covering(call)
         if is_lookup(call):
             self._results[call.exactly] = result
         else:
             if call.paths:
                 self._commands_run.clear()
-            self._deeds_like(call).add(self._deed(call))
+            self._done_of_its_kind(call).add(self._repeat_key(call))
             self._last_written.update(dict.fromkeys(_subjects(call), result.seq))
 
-    def _answer(self, call_id: str | None, tool: str | None, denied: bool) -> None:
+    def _apply_approval(self, call_id: str | None, tool: str | None, denied: bool) -> None:
         if call_id in self._latest:
             if denied:
-                self.denied_calls.add(self._refusal(self._latest[call_id]))
-                self._refused.add(call_id)
+                self.denied_calls.add(self._denial(self._latest[call_id]))
+                self._denied_ids.add(call_id)
             else:
-                self.denied_calls -= self._refusals(self._latest[call_id])
-                self._refused.discard(call_id)
+                self.denied_calls -= self._denials_covering(self._latest[call_id])
+                self._denied_ids.discard(call_id)
         elif tool and call_id is None:
             (self.denied_tools.add if denied else self.denied_tools.discard)(tool)
 

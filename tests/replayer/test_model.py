@@ -9,7 +9,7 @@ from ledger.context import build_context
 from ledger.errors import BadInput
 from replayer.model import Model
 from replayer.outgoing import REMOTE_MEDIA
-from replayer.request import Call, ModelError, RateLimited, Reply, Request, TooLong, Unusable
+from replayer.request import ModelError, RateLimited, Reply, Request, ToolCall, TooLong, Unusable
 from tests.support.events import assistant, in_memory, user
 from tests.support.model import Raw, ScriptedModel, calling, failure
 
@@ -22,7 +22,7 @@ def complete(model, request=None, name=None, **options):
 
 
 def exchange(call_id, arguments):
-    asked = Reply(calls=[Call(name="bash", arguments=arguments, call_id=call_id)]).message()
+    asked = Reply(calls=[ToolCall(name="bash", arguments=arguments, call_id=call_id)]).message()
     return [asked, {"role": "tool", "tool_call_id": call_id, "content": "ok"}]
 
 

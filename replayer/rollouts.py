@@ -1,4 +1,4 @@
-"""Sample decisions at branch points. No tool runs: a repeated look-up gets its recorded result."""
+"""Sample until the model acts. No tool runs: a look-up that was recorded gets its recorded result."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,14 +14,14 @@ MAX_LOOKUPS = 3
 REFERENCE_ATTEMPTS = 4
 
 
-class Play(NamedTuple):
-    """One sample to get. Number 0 of the baseline is the reference, so number the others from 1."""
+class Rollout(NamedTuple):
+    """One sample to get. The baseline's number 0 is the reference decision, so the others start at 1."""
 
     point: BranchPoint
     arm: Arm
     number: int
     ahead: bool = False
-    """Whether to answer look-ups that were recorded just after the point. Not where the reference is one."""
+    """Also answer the look-ups that the recorded agent made next. Off where the reference is a look-up."""
 
 
 class Baseline(NamedTuple):
@@ -31,28 +31,30 @@ class Baseline(NamedTuple):
     """Whether the reference is the recorded decision, and not a sample."""
 
 
-def play_all(sampler: Sampler, plays: Sequence[Play]) -> list[Sample | ModelError]:
+def roll_out(sampler: Sampler, rollouts: Sequence[Rollout]) -> list[Sample | ModelError]:
     """Concurrently, in the order given."""
     outcomes: dict[int, Sample | ModelError] = {}
-    going = {index: play.arm.request(play.number) for index, play in enumerate(plays)}
-    replies: dict[int, list[Reply]] = {index: [] for index in going}
-    while going:
-        draws = [Draw(request, plays[i].number, plays[i].point.session) for i, request in going.items()]
-        asked, going = going, {}
+    pending = {index: rollout.arm.request(rollout.number) for index, rollout in enumerate(rollouts)}
+    replies: dict[int, list[Reply]] = {index: [] for index in pending}
+    while pending:
+        draws = [
+            Draw(request, rollouts[i].number, rollouts[i].point.session) for i, request in pending.items()
+        ]
+        asked, pending = pending, {}
         for (index, request), reply in zip(asked.items(), sampler.sample_all(draws), strict=True):
             if isinstance(reply, ModelError):
-                # A look-up whose result no longer fits stays a look-up.
+                # If the look-up's result made the request too long, the look-up stands as the outcome.
                 if not (replies[index] and isinstance(reply, TooLong)):
                     outcomes[index] = reply
                 continue
-            point = plays[index].point
+            point = rollouts[index].point
             replies[index].append(reply)
             outcomes[index] = sample = point.read(*replies[index])
             if len(replies[index]) <= MAX_LOOKUPS and (
-                results := point.known_results(sample, plays[index].ahead)
+                results := point.known_results(sample, rollouts[index].ahead)
             ):
-                going[index] = _fed(request, reply, results)
-    return [outcomes[index] for index in range(len(plays))]
+                pending[index] = _with_results(request, reply, results)
+    return [outcomes[index] for index in range(len(rollouts))]
 
 
 def baseline_arm(sampler: Sampler, point: BranchPoint) -> Arm:
@@ -82,7 +84,7 @@ def find_baseline(sampler: Sampler, point: BranchPoint, arm: Arm | None = None) 
 def _reference(sampler: Sampler, point: BranchPoint, arm: Arm) -> Sample:
     left = REFERENCE_ATTEMPTS
     while True:
-        [outcome] = play_all(sampler, [Play(point, arm, 0)])
+        [outcome] = roll_out(sampler, [Rollout(point, arm, 0)])
         if isinstance(outcome, Sample):
             return outcome
         left -= 1
@@ -90,7 +92,7 @@ def _reference(sampler: Sampler, point: BranchPoint, arm: Arm) -> Sample:
             raise outcome
 
 
-def _fed(request: Request, reply: Reply, results: list[Event]) -> Request:
+def _with_results(request: Request, reply: Reply, results: list[Event]) -> Request:
     answers = [
         {"role": "tool", "tool_call_id": call.call_id, "content": text_of(result.data["content"])}
         for call, result in zip(reply.calls, results, strict=True)
