@@ -1,6 +1,7 @@
 """Errors whose message is meant for the user: it says what is wrong, where, and what to do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import ValidationError
@@ -28,6 +29,18 @@ class Unavailable(LedgerError):
 
 class Busy(Unavailable):
     """A stated limit on concurrent work is reached. Trying again later can succeed."""
+
+
+@contextmanager
+def bad_input(where: object = None) -> Iterator[None]:
+    """Raise pydantic's `ValidationError` as `BadInput`, and put `where` before the message of either."""
+    prefix = f"{where}: " if where else ""
+    try:
+        yield
+    except ValidationError as error:
+        raise BadInput(prefix + describe(error)) from None
+    except BadInput as error:
+        raise type(error)(f"{prefix}{error}") from None
 
 
 def describe(error: ValidationError, skip: int = 0) -> str:

@@ -1,8 +1,11 @@
 """A stored event, and how to read the parts that every event type shares."""
 
-from typing import Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from ledger.codec import Json, dumps
+
+if TYPE_CHECKING:  # A recorder starts sooner without it.
+    from ledger import schema
 
 EventType = Literal[
     "session",
@@ -25,7 +28,31 @@ MAX_DEPTH = 100
 MAX_BATCH_EVENTS = 100_000
 
 
-class Event(NamedTuple):
+class TypedData:
+    """Other names for `data`, each with the type of one kind of event: `call.as_call["name"]`.
+
+    They are the very same attribute, so they cost nothing, and check nothing at run time.
+    """
+
+    __slots__ = ()
+    as_session: "schema.SessionData"
+    as_config: "schema.ConfigData"
+    as_message: "schema.MessageData"
+    as_call: "schema.ToolCallData"
+    as_result: "schema.ToolResultData"
+    as_approval: "schema.ApprovalData"
+    as_constraint: "schema.ConstraintData"
+    as_decision: "schema.DecisionData"
+    as_compaction: "schema.CompactionData"
+    as_edit: "schema.EditData"
+    as_rewind: "schema.RewindData"
+
+    def __init_subclass__(cls) -> None:
+        for name in TypedData.__annotations__:
+            setattr(cls, name, getattr(cls, "data", None))
+
+
+class _Event(NamedTuple):
     session: str
     seq: int
     id: str
@@ -36,25 +63,41 @@ class Event(NamedTuple):
     received: str = ""
     erased: bool = False
 
+
+class Event(_Event, TypedData):
+    __slots__ = ()
+
     @property
     def kind(self) -> str:
         """The type to act on: an erased event has no fields left, and so no effect."""
         return "erased" if self.erased else self.type
 
     @property
+    def body(self) -> Any:
+        """A call's arguments, or the content of a message, a result or an edit."""
+        return self.as_call.get("arguments") if self.type == "tool_call" else self.as_message.get("content")
+
+    @property
+    def refers_to(self) -> str | None:
+        """The id of the event that a rewind goes back to, or that stated a constraint."""
+        if self.type == "rewind":
+            return self.as_rewind.get("to")
+        return self.as_constraint.get("source") if self.type == "constraint" else None
+
+    @property
     def from_human(self) -> bool:
         """Whether a person typed this message. Each such message starts a turn."""
         return (
             self.type == "message"
-            and self.data.get("role") == "user"
-            and self.data.get("origin") != "runtime"
+            and self.as_message.get("role") == "user"
+            and self.as_message.get("origin") != "runtime"
         )
 
     @property
     def from_model(self) -> bool:
         """Whether this event is part of a response."""
         if self.type == "message":
-            return self.data.get("role") == "assistant"
+            return self.as_message.get("role") == "assistant"
         return self.kind == "tool_call"
 
 

@@ -1,106 +1,88 @@
-"""The one reader for the YAML files that users write: rules, suites, scenarios."""
+"""The one way to load a file that a user keeps: rules, a suite, a recipe, a scenario, probes or a prompt."""
 
-import re
-from collections.abc import Hashable
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import IO, Any, AnyStr
 
-import yaml
+from pydantic import BeforeValidator
 
-from ledger.errors import BadInput, TooLarge
+from ledger.codec import Json
+from ledger.errors import BadInput, TooLarge, bad_input
 
 MAX_BYTES = 2 * 1024 * 1024
-MAX_NESTING = 50
-MAX_VALUES = 200_000
-
-_TAG = "tag:yaml.org,2002:"
-_PLAIN_VALUES = {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"-?(?:0|[1-9][0-9]{0,30})",
-    "float": r"-?[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]{1,2})?",
-    "merge": r"<<",
-}
 
 
-class _Loader(yaml.CSafeLoader):
-    """Knows JSON's types only. In YAML 1.1, `granted_by: yes` is a boolean and `id: 010` is eight."""
+@contextmanager
+def open_fields(path: str | Path, *usual: str, known: Collection[str] = ()) -> Iterator[Json]:
+    """The fields of a YAML or JSON file. Any error from checking them in the block names the file.
 
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
-        None: [(_TAG + name, re.compile(f"(?:{form})\\Z")) for name, form in _PLAIN_VALUES.items()]
-    }
+    `usual` are a few fields to suggest. Where there is only one, the file may be just that field's list.
+    """
+    document = read_yaml(path)
+    with bad_input(path):
+        if len(usual) == 1 and isinstance(document, list):
+            document = {usual[0]: document}
+        if not isinstance(document, dict):
+            names = " and ".join(f"`{name}:`" for name in usual)
+            raise BadInput(
+                f"expected fields such as {names}" if usual[1:] else f"expected {names} and a list"
+            )
+        yield fields_of({name: value for name, value in document.items() if value is not None}, known)
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        None, None, f"{key.value[:60]!r} is given twice", key.start_mark
-                    )
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
+
+def fields_of(entry: dict[Any, Any], known: Collection[str] = ()) -> Json:
+    """The rule for keys: `Keep-Last` is `keep_last`, and an empty field is an absent one.
+
+    With `known`, any other field is refused, since a misspelt one could switch a check off in silence.
+    """
+    fields = {str(name).lower().replace("-", "_"): value for name, value in entry.items()}
+    if len(fields) < len(entry):
+        raise BadInput("a field is given twice, in different spellings")
+    for name in fields:
+        if known and name not in known:
+            close = get_close_matches(name[:60], known, 1)
+            hint = f"did you mean `{close[0]}`?" if close else f"the fields are {', '.join(known)}"
+            raise BadInput(f"unknown field {name[:60]!r}; {hint}")
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+AnySpelling = BeforeValidator(lambda entry: fields_of(entry) if isinstance(entry, dict) else entry)
+"""Applies the rule for keys to a model inside a file: `list[Annotated[Probe, AnySpelling]]`."""
 
 
 def read_yaml(path: str | Path) -> Any:
-    """The value in a YAML or JSON file, or None if it is empty. Every error names the file."""
+    from ledger.yaml_reader import parse_yaml  # Here, since most programs that check rules read no file.
+
+    with _reading(path), Path(path).open("rb") as file:
+        return parse_yaml(_limited(file, path), path)
+
+
+def read_prompt(path: str | Path) -> str:
+    with _reading(path), Path(path).open(encoding="utf-8-sig") as file:
+        if not (text := _limited(file, path).strip()):
+            raise BadInput(f"{path} is empty")
+        return text
+
+
+def read_text(path: str | Path) -> str:
+    """A document that a command printed, which may be of any size."""
+    with _reading(path):
+        return Path(path).read_text("utf-8-sig")
+
+
+@contextmanager
+def _reading(path: str | Path) -> Iterator[None]:
     try:
-        with Path(path).open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+        yield
     except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from None
-    if len(raw) > MAX_BYTES:
+        raise BadInput(f"cannot read {str(path)[:1000]}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def _limited(file: IO[AnyStr], path: str | Path) -> AnyStr:
+    if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
         raise TooLarge(f"{path}: larger than {MAX_BYTES >> 20} MiB")
-    try:
-        _check_shape(raw)
-        return yaml.load(raw, _Loader)
-    except yaml.MarkedYAMLError as error:
-        raise BadInput(f"{path}{_explain(error, raw)}") from None
-    except yaml.reader.ReaderError as error:
-        raise BadInput(f"{path}: {error.reason} at byte {error.position}; save it as UTF-8 text") from None
-    except RecursionError:
-        raise TooLarge(f"{path}: its aliases nest too deeply") from None
-
-
-def _check_shape(raw: bytes) -> None:
-    """Apply the limits before anything is built: a few aliases can stand for billions of values."""
-    values = 0
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(raw, _Loader):
-        problem = None
-        if isinstance(event, yaml.AliasEvent):
-            values += sizes.get(event.anchor, 1)
-            if any(anchor == event.anchor for anchor, _ in opened):
-                problem = "an alias stands for a value that holds it"
-        elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = 1 + len(event.value) // 100
-            values += sizes[event.anchor]
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, values))
-            values += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = values - before
-        if getattr(event, "tag", None):
-            problem = "a value starts with `!`; put it in single quotes"
-        elif len(opened) > MAX_NESTING:
-            problem = f"nested more than {MAX_NESTING} deep"
-        elif values > MAX_VALUES:
-            problem = f"more than {MAX_VALUES:,} values, counting each use of an alias"
-        if problem:
-            raise yaml.MarkedYAMLError(None, None, problem, event.start_mark)  # type: ignore[arg-type]
-
-
-def _explain(error: yaml.MarkedYAMLError, raw: bytes) -> str:
-    line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-    problem = " ".join(filter(None, (error.problem, error.context)))
-    if "escape" in problem:
-        problem += "; write patterns in single quotes"
-    elif raw.startswith(b"```"):
-        problem += "; remove the ``` lines around it"
-    elif ":\xa0".encode() in raw:
-        problem += "; a colon is followed by a no-break space, so type that space again"
-    elif "cannot start any token" in problem:
-        problem += "; indent with spaces, not tabs, and put patterns in single quotes"
-    return f"{line}: {problem}"
+    return content

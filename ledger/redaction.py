@@ -32,12 +32,6 @@ SECRETS = (
 )
 _SECRET_FIELD = regex.compile(rf"(?i)(?:{_NAME}|authorization|cookie)\Z")
 
-# Other events refer to these fields of `data`, or the schema fixes their values.
-_STRUCTURE = frozenset(
-    {"role", "state", "origin", "status", "kind", "id", "call_id", "response_id", "restores", "source"}
-    | {"keep", "targets", "to", "because", "parent", "forked_from"}
-)
-
 
 class Redactor:
     """Replaces well-known keys, tokens and passwords, and whatever `patterns` match, with `[REDACTED]`.
@@ -46,6 +40,9 @@ class Redactor:
     """
 
     def __init__(self, patterns: Iterable[str] = (), *, secrets: bool = True) -> None:
+        from ledger.schema import Structure, field_names  # Here, since most recorders never redact.
+
+        self._structure = frozenset(field_names(Structure))
         own = [patterns] if isinstance(patterns, str) else patterns
         self._secrets = secrets
         self._patterns = [_compile(pattern) for pattern in (*(SECRETS if secrets else ()), *own)]
@@ -70,7 +67,7 @@ class Redactor:
 
     def _field(self, name: str, value: Any) -> Any:
         """A field that the event's type gives a meaning. Its name stays, and so does the structure."""
-        if name in _STRUCTURE:
+        if name in self._structure:
             return value
         if is_parts(value) or (name == "context" and isinstance(value, list)):
             return [self._item(item) for item in value]

@@ -24,7 +24,7 @@ class Grouper:
             return None
         if not event.from_model:
             self._run = None
-        elif response_id := event.data.get("response_id"):
+        elif response_id := event.as_message.get("response_id"):
             self._run = None
             return str(response_id)
         elif self._run is None:
@@ -47,18 +47,18 @@ class Response:
 
     @property
     def id(self) -> str | None:
-        return self.events[0].data.get("response_id")
+        return self.events[0].as_message.get("response_id")
 
     @property
     def status(self) -> str | None:
         for event in self.events:
-            if status := event.data.get("status"):
+            if status := event.as_message.get("status"):
                 return str(status)
         return None
 
     @property
     def text(self) -> str:
-        texts = [text_of(event.data["content"]) for event in self.events if event.type == "message"]
+        texts = [text_of(event.as_message["content"]) for event in self.events if event.type == "message"]
         return "\n".join(filter(None, texts))
 
     @property
@@ -95,7 +95,7 @@ def points(events: Iterable[Event]) -> Iterator[Point]:
         if event.type == "compaction":
             compactions += 1
         elif event.kind == "rewind":
-            target = event.data["to"]
+            target = event.as_rewind["to"]
             compactions = 0 if target is None else compactions_after.get(target, compactions)
         compactions_after[event.id] = compactions
         if (key := grouper.key(event)) is None:
@@ -104,7 +104,7 @@ def points(events: Iterable[Event]) -> Iterator[Point]:
             response_id = key if isinstance(key, str) else None
             found[key] = Point(at=event.seq - 1, response_id=response_id, compactions=compactions, calls=[])
         if event.type == "tool_call":
-            found[key].calls.append(event.data["name"])
-        if event.data.get("status"):
+            found[key].calls.append(event.as_call["name"])
+        if event.as_message.get("status"):
             abnormal.add(key)
     return (point for key, point in found.items() if key not in abnormal)

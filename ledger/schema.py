@@ -1,15 +1,22 @@
-"""What a sender may put in an event. These types only check: `data` is stored as it was sent."""
+"""The fields of each event type. They check what arrives and type what is read; `data` is stored as sent."""
 
-from typing import Annotated, Any, Literal, NotRequired, Required
+from typing import Annotated, Any, Literal, NotRequired, Required, TypeVar, get_args, get_origin
 
-from pydantic import AfterValidator, Field, StringConstraints, TypeAdapter
+from pydantic import Field, SkipValidation, StringConstraints
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12.
-
-from ledger.rules import Rule
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Role = Literal["user", "assistant", "system", "developer"]
+
+T = TypeVar("T")
+Structure = Annotated[T, "structure"]
+"""It refers to other events, or has fixed values. Redaction leaves it alone."""
+Body = Annotated[T, "body"]
+"""The bulk of an event."""
+Words = Annotated[T, "words"]
+"""A short text that somebody wrote. Like a body, it can quote another event."""
+Unsearched = Annotated[T, "unsearched"]
 
 
 class Part(TypedDict):
@@ -35,10 +42,10 @@ class SessionData(TypedDict, total=False):
     """Describes the session. Later ones add to earlier ones."""
 
     agent: str | None
-    title: str | None
+    title: Words[str | None]
     labels: list[str] | dict[str, Any] | None
-    parent: Parent | None
-    forked_from: Origin | None
+    parent: Structure[Parent | None]
+    forked_from: Structure[Origin | None]
     records_grants: bool | None
     """False where the source logs no granted approvals, so that their absence proves nothing."""
 
@@ -46,58 +53,73 @@ class SessionData(TypedDict, total=False):
 class ConfigData(TypedDict, total=False):
     """The given fields hold from here on and survive compaction."""
 
-    system: Content | None
-    tools: list[dict[str, Any]] | None
+    system: Body[Content | None]
+    tools: Body[list[dict[str, Any]] | None]
     model: str | None
     params: dict[str, Any] | None
     missing: list[str] | None
     """What the source is known not to record, in words. It makes contexts `partial`."""
-    context_from: str | None
+    context_from: Structure[str | None]
     """The id of this event or an earlier one. What came before that one leaves the context, in every history.
     It lets a sender that cannot read the session say where its own part begins."""
 
 
-class MessageData(TypedDict, total=False):
-    role: Required[Role]
-    content: Required[Content | None]
-    origin: Literal["human", "runtime"] | None
-    response_id: str | None
-    usage: dict[str, Any] | None
-    status: Literal["aborted", "error", "synthetic"] | None
-    restores: str | None
+class ResponseFields(TypedDict, total=False):
+    """What any event of a response may carry."""
+
+    response_id: Structure[Unsearched[str | None]]
+    exact: bool | None
+    """On a response's first event: the sender checked the context before it against the real request."""
+    messages: SkipValidation[int | None]
+    """Beside `exact`: how many that context had. The mark then holds only if the ledger has as many."""
+
+
+class MessageData(ResponseFields, total=False):
+    role: Required[Structure[Unsearched[Role]]]
+    content: Required[Body[Content | None]]
+    origin: Structure[Unsearched[Literal["human", "runtime"] | None]]
+    usage: Unsearched[dict[str, Any] | None]
+    status: Structure[Literal["aborted", "error", "synthetic"] | None]
+    restores: Structure[str | None]
     """The id of the compaction whose losses this message puts back."""
-    exact: bool | None
-    """On a response's first event: the sender checked the context before it against the real request.
-    It may add `messages`, how many that context had; the mark then holds only if the ledger has as many."""
+    restates: Structure[SkipValidation[list[str] | None]]
+    """On a message that the guard added: the ids of the rules that it states again."""
 
 
-class ToolCallData(TypedDict, total=False):
-    call_id: Required[str]
-    name: Required[str]
-    arguments: Required[dict[str, Any] | str]
-    response_id: str | None
-    exact: bool | None
+class ToolCallData(ResponseFields):
+    call_id: Structure[str]
+    name: str
+    arguments: Body[dict[str, Any] | str]
 
 
 class ToolResultData(TypedDict, total=False):
-    call_id: Required[str]
-    content: Required[Any]
+    call_id: Required[Structure[str]]
+    content: Required[Body[Any]]
     is_error: bool | None
 
 
 class ApprovalData(TypedDict, total=False):
-    state: Required[Literal["requested", "granted", "denied", "revoked"]]
-    call_id: str | None
+    state: Required[Structure[Literal["requested", "granted", "denied", "revoked"]]]
+    call_id: Structure[str | None]
     action: str | None
     by: str | None
-    reason: str | None
+    reason: Words[str | None]
+
+
+class ConstraintData(TypedDict, total=False):
+    """The fields that are read without building the `Rule`, which is what checks a constraint."""
+
+    id: Required[Structure[str | int]]
+    kind: Required[Structure[str]]
+    text: Words[str]
+    source: Structure[str | None]
 
 
 class DecisionData(TypedDict, total=False):
-    chosen: str | None
-    rejected: list[str] | None
-    reason: str | None
-    because: list[str] | None
+    chosen: Words[str | None]
+    rejected: Words[list[str] | None]
+    reason: Words[str | None]
+    because: Structure[list[str] | None]
 
 
 class Reference(TypedDict):
@@ -116,27 +138,21 @@ class Opaque(TypedDict):
 class CompactionData(TypedDict, total=False):
     """The context is now `summary` and the events in `keep`, or else the items of `context`."""
 
-    summary: str | None
-    keep: list[str] | None
-    context: list[Reference | Inline | Opaque] | None
+    summary: Body[str | None]
+    keep: Structure[list[str] | None]
+    context: Body[list[Reference | Inline | Opaque] | None]
     trigger: str | None
     tokens_before: Count | None
     tokens_after: Count | None
 
 
 class EditData(TypedDict):
-    targets: list[str]
-    content: NotRequired[Any]
+    targets: Structure[list[str]]
+    content: NotRequired[Body[Any]]
 
 
 class RewindData(TypedDict):
-    to: str | None
-
-
-def _one_form(data: CompactionData) -> CompactionData:
-    if data.get("context") is not None and (data.get("summary") is not None or data.get("keep")):
-        raise ValueError("give `summary` and `keep`, or `context`, but not both")
-    return data
+    to: Structure[str | None]
 
 
 DATA_TYPES: dict[str, Any] = {
@@ -146,28 +162,26 @@ DATA_TYPES: dict[str, Any] = {
     "tool_call": ToolCallData,
     "tool_result": ToolResultData,
     "approval": ApprovalData,
-    "constraint": Rule,
+    "constraint": ConstraintData,
     "decision": DecisionData,
-    "compaction": Annotated[CompactionData, AfterValidator(_one_form)],
+    "compaction": CompactionData,
     "edit": EditData,
     "rewind": RewindData,
-    "other": Any,
 }
 
 
-class Envelope(TypedDict, total=False):
-    session: Required[Name]
-    id: Name | None
-    time: str | float | None
-    producer: Name | None
-    n: Annotated[int, Field(ge=1, lt=2**63)] | None
+def field_names(*marks: Any) -> tuple[str, ...]:
+    """The fields of any event type that have one of these marks, such as `Body`. Without marks, all."""
+    wanted = {mark.__metadata__[0] for mark in marks}
+    names = (
+        name
+        for data in DATA_TYPES.values()
+        for name, hint in data.__annotations__.items()
+        if not marks or any(each in wanted for each in _marks(hint))
+    )
+    return tuple(dict.fromkeys(names))
 
 
-def _event_type(name: str, data: Any) -> Any:
-    fields = {**Envelope.__annotations__, "type": Required[Literal[name]], "data": Required[data]}
-    return TypedDict(f"{name.title().replace('_', '')}Event", fields, total=False)  # type: ignore[operator]
-
-
-EVENT_SCHEMAS: dict[str, TypeAdapter[Any]] = {
-    name: TypeAdapter(_event_type(name, data)) for name, data in DATA_TYPES.items()
-}
+def _marks(hint: Any) -> tuple[Any, ...]:
+    hint = get_args(hint)[0] if get_origin(hint) in (Required, NotRequired) else hint
+    return getattr(hint, "__metadata__", ())

@@ -2,16 +2,46 @@
 
 import math
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Required
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
 
 from ledger.codec import Json, dumps
 from ledger.errors import BadInput, TooLarge, describe
 from ledger.events import EVENT_TYPES, MAX_DEPTH, MAX_EVENT_BYTES
-from ledger.schema import EVENT_SCHEMAS
+from ledger.rules import Rule
+from ledger.schema import DATA_TYPES, CompactionData, Name
 
-_CHECKS = {name: adapter.validator.validate_python for name, adapter in EVENT_SCHEMAS.items()}
+
+def _one_form(data: CompactionData) -> CompactionData:
+    if data.get("context") is not None and (data.get("summary") is not None or data.get("keep")):
+        raise ValueError("give `summary` and `keep`, or `context`, but not both")
+    return data
+
+
+_DATA = DATA_TYPES | {
+    "constraint": Rule,
+    "compaction": Annotated[CompactionData, AfterValidator(_one_form)],
+    "other": Any,
+}
+
+
+class Envelope(TypedDict, total=False):
+    session: Required[Name]
+    id: Name | None
+    time: str | float | None
+    producer: Name | None
+    n: Annotated[int, Field(ge=1, lt=2**63)] | None
+
+
+def _event_type(name: str, data: Any) -> Any:
+    fields = {**Envelope.__annotations__, "type": Required[Literal[name]], "data": Required[data]}
+    return TypedDict(f"{name.title().replace('_', '')}Event", fields, total=False)  # type: ignore[operator]
+
+
+_SCHEMAS = {name: TypeAdapter[Any](_event_type(name, data)) for name, data in _DATA.items()}
+_CHECKS = {name: adapter.validator.validate_python for name, adapter in _SCHEMAS.items()}
 _TIME = TypeAdapter(datetime).validator
 
 
@@ -87,6 +117,24 @@ def validate_exported(event: Any) -> Draft:
         return draft._replace(seal=Seal(received, bytes.fromhex(event["salt"]), None))
     except (KeyError, TypeError, ValueError):
         raise BadInput("received, salt or digest: not as `turnledger export` writes them") from None
+
+
+def event_json_schema() -> Json:
+    schemas, definitions = TypeAdapter.json_schemas(
+        (name, "validation", each) for name, each in _SCHEMAS.items()
+    )
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Event",
+        "description": "One turnledger event. A NATS message or an HTTP body holds one, or an array of them. "
+        "The ledger also refuses data that is over 64 MiB or nested more than 100 deep, a time that it "
+        "cannot read, a rule whose fields do not suit its kind, and a compaction that has `context` beside "
+        "`summary` or `keep`.",
+        "type": "object",
+        "properties": {"session": {"not": {"type": "string", "pattern": r"/|^\.\.?$"}}},
+        "oneOf": list(schemas.values()),
+        **definitions,
+    }
 
 
 def too_large() -> TooLarge:

@@ -39,9 +39,8 @@ def point_options(
     rules: Path | None, tools: Path | None, system: Path | None, key_arguments: list[str] | None
 ) -> dict[str, Any]:
     """The fields of `PointOptions` that were given, with their files read."""
-    from ledger.files import read_yaml
+    from ledger.files import read_prompt, read_yaml
     from ledger.rules import load_rules
-    from replayer.files import read_prompt
 
     fields: dict[str, Any] = {}
     if rules:

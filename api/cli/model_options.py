@@ -8,10 +8,9 @@ from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from pydantic import ValidationError
 
 from api.cli.output import showing_progress
-from ledger.errors import BadInput, describe
+from ledger.errors import bad_input
 
 if TYPE_CHECKING:
     from api.work import Work
@@ -61,10 +60,8 @@ def calls_model(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: Any) -> None:
         flags = ModelFlags(**{field.name: given.pop(field.name) for field in fields(ModelFlags)})
-        try:
+        with bad_input():  # A command builds its route's request from its options.
             command(flags=flags, **given)
-        except ValidationError as error:  # A command builds its route's request from its options.
-            raise BadInput(describe(error)) from None
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}

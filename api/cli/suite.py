@@ -3,18 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from api.cli.compare_options import point_options
 from api.jobs.kinds.gate import Request
 from api.work import ModelOptions
-from ledger.errors import BadInput, describe
+from ledger.errors import BadInput
+from ledger.files import open_fields
 from ledger.importers import import_paths
 from ledger.progress import Progress
 from ledger.store import Store
 from probes.reconstruction import load_probes
 from replayer.compactors import load_compactor
-from replayer.files import read_fields
 
 FIELDS = {"transcripts", *Request.model_fields} - {*ModelOptions.model_fields}
 """The model, its endpoint and its caps are for whoever runs the suite to choose."""
@@ -22,10 +20,7 @@ FIELDS = {"transcripts", *Request.model_fields} - {*ModelOptions.model_fields}
 
 def load_suite(path: Path, store: Store, progress: Progress) -> dict[str, Any]:
     """The fields of a gate's request. It imports the transcripts, since CI starts with no ledger."""
-    fields = read_fields(path, "`transcripts`, `sessions` or `points`")
-    try:
-        if unknown := sorted(fields.keys() - FIELDS):
-            raise BadInput(f"unknown field {unknown[0][:60]!r}; the fields are {', '.join(sorted(FIELDS))}")
+    with open_fields(path, "transcripts", "sessions", known=sorted(FIELDS)) as fields:
         transcripts = _files(path.parent, fields.pop("transcripts", []))
         fields |= _from_files(fields, path.parent)
         chosen = fields.get("sessions") or fields.get("points")
@@ -33,10 +28,6 @@ def load_suite(path: Path, store: Store, progress: Progress) -> dict[str, Any]:
         if transcripts:
             imported = _import(store, transcripts, progress)
             fields |= {} if chosen else {"sessions": imported}
-    except ValidationError as error:
-        raise BadInput(f"{path}: {describe(error)}") from None
-    except BadInput as error:
-        raise type(error)(f"{path}: {error}") from None
     return fields
 
 

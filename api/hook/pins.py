@@ -11,13 +11,13 @@ from os import fsencode
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from api.hook.files import rewrite
 from api.hook.guard import size_of
 from ledger.clock import now
 from ledger.codec import BOM
-from ledger.errors import BadInput, NotFound, TooLarge, describe
+from ledger.errors import BadInput, NotFound, TooLarge, bad_input
 from ledger.settings import Settings, data_folder
 from ledger.store.database import sqlite_file
 
@@ -98,11 +98,10 @@ class Pins:
 
     def _read(self) -> _File:
         try:
-            return _File.model_validate_json(self.file.read_bytes().removeprefix(BOM))
+            with bad_input(f"{self.file} is damaged; mend it or remove it"):
+                return _File.model_validate_json(self.file.read_bytes().removeprefix(BOM))
         except (FileNotFoundError, NotADirectoryError):
             return _File()
-        except ValidationError as error:
-            raise BadInput(f"{self.file} is damaged ({describe(error)}); mend it or remove it") from None
 
 
 def _holding(pins: list[Pin], folders: Sequence[Path]) -> list[Pin]:

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from api.work import ModelOptions
-from ledger.chat import tool_schema
 from ledger.codec import Json
 from ledger.errors import BadInput
+from ledger.formats.chat import tool_schema
 from ledger.rules import RuleList
 from ledger.wiring import Wiring
 from probes.verdict import ALPHA, MARGIN

@@ -2,17 +2,16 @@
 
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 from sqlalchemy import select
 
 from api.jobs.table import jobs
 from api.monitor.settings import MonitorSettings
-from ledger.errors import BadInput, describe
+from ledger.errors import bad_input
+from ledger.rules.decay import DecayLimits, Unit, read_limits
 from ledger.store import Store
-from probes.decay.document import Unit
 
 RUNS = 20
 REFRESH_SECONDS = 2
@@ -20,21 +19,9 @@ REFRESH_SECONDS = 2
 
 class Limit(NamedTuple):
     depth: int | None = None
-    tokens: int | None = None
+    tokens: float | None = None
     unit: Unit = "turn"
     source: str = "settings"
-
-
-class _Measured(BaseModel):
-    id: str
-    model: str | None = None
-    certified_depth: int | None = Field(None, ge=0)
-    stb: int | None = Field(None, ge=0)
-
-
-class _Decay(BaseModel):
-    unit: Unit = "turn"
-    rules: list[_Measured]
 
 
 class Limits:
@@ -48,7 +35,8 @@ class Limits:
         if time.monotonic() < self._fresh_until:
             return
         if file := self._settings.monitor_decay:
-            self._take([(file.name, _read(file))])
+            with bad_input("TURNLEDGER_MONITOR_DECAY"):
+                self._take([(file.name, read_limits(file))])
         elif (runs := self._latest_runs()) != self._runs:
             self._take(list(self._results(runs)))
             self._runs = runs
@@ -68,7 +56,7 @@ class Limits:
             given if given.tokens else min(budgets, key=lambda each: each.tokens or 0, default=given),
         )
 
-    def _take(self, documents: list[tuple[str, _Decay]]) -> None:
+    def _take(self, documents: list[tuple[str, DecayLimits]]) -> None:
         """Oldest first. A run with too little data for a figure leaves an earlier one in force."""
         self._measured = {}
         for source, document in documents:
@@ -82,23 +70,11 @@ class Limits:
         with self._store.database.read() as connection:
             return sorted(connection.scalars(query.limit(RUNS)))
 
-    def _results(self, runs: list[str]) -> Iterator[tuple[str, _Decay]]:
+    def _results(self, runs: list[str]) -> Iterator[tuple[str, DecayLimits]]:
         for run in runs:
             with self._store.database.read() as connection:
                 raw = connection.scalar(select(jobs.c.result).filter_by(id=run))
             try:
-                yield f"job {run}", _Decay.model_validate_json(raw or b"")
+                yield f"job {run}", DecayLimits.model_validate_json(raw or b"")
             except ValidationError:
                 continue  # A dry run, or one that was erased.
-
-
-def _read(file: Path) -> _Decay:
-    try:
-        return _Decay.model_validate_json(file.read_text("utf-8-sig"))
-    except OSError as error:
-        cause = f"cannot read {file}: {error.strerror}"
-    except UnicodeDecodeError:
-        cause = f"{file} is not UTF-8; save it in that encoding"
-    except ValidationError as error:
-        cause = f"{file} is not what `turnledger decay --json` prints; {describe(error)}"
-    raise BadInput(f"TURNLEDGER_MONITOR_DECAY: {cause}")

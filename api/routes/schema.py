@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from api.http.access import READ
-from ledger.json_schema import event_json_schema
+from ledger.validation import event_json_schema
 
 router = APIRouter(tags=["Events"])
 

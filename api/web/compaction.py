@@ -40,7 +40,7 @@ def _side(own: dict[str, Item], other: dict[str, Item]) -> Side:
 
 def _is_blank(item: Item) -> bool:
     """Such as a message that holds only reasoning."""
-    return item.type == "message" and item.part is None and not readable(item.data["content"])
+    return item.type == "message" and item.part is None and not readable(item.as_message["content"])
 
 
 def _matters(item: Item) -> tuple[bool, bool]:
@@ -48,7 +48,7 @@ def _matters(item: Item) -> tuple[bool, bool]:
 
 
 def _row(item: Item, shared: bool) -> Row:
-    data = item.data
+    data, call = item.as_message, item.as_call
     match item.type:
         case "message" if item.part is not None:
             return Row(item.seq, "Summary", excerpt(readable(data["content"]), SUMMARY_CHARACTERS), shared)
@@ -56,7 +56,7 @@ def _row(item: Item, shared: bool) -> Row:
             from_runtime = data["role"] == "user" and not item.event.from_human
             speaker, text = "Runtime" if from_runtime else data["role"].title(), readable(data["content"])
         case "tool_call":
-            speaker, text = "Call", f"{data['name']} {gist(data['arguments'])}"
+            speaker, text = "Call", f"{call['name']} {gist(call['arguments'])}"
         case "tool_result":
             speaker, text = "Result", readable(data["content"])
         case "opaque":

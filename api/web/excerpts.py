@@ -9,26 +9,15 @@ from api.web.formats import line, pretty
 from ledger.codec import Json
 from ledger.context.view import entries_of
 from ledger.events import Event, is_parts, text_of
+from ledger.schema import Body, field_names
 
 MAX_CHARACTERS = 6000
 MAX_FIELDS = 20
 FOLD_LINES = 10
 FOLD_CHARACTERS = 1000
 
-BODY_FIELDS = ("content", "arguments", "summary", "context", "system", "tools")
-NEEDED_FIELDS = (
-    "role",
-    "origin",
-    "status",
-    "call_id",
-    "name",
-    "is_error",
-    "state",
-    "id",
-    "kind",
-    "text",
-    "to",
-)
+BODY_FIELDS = field_names(Body)
+KNOWN_FIELDS = field_names()
 """Pages rely on these, however many unknown fields come before them."""
 
 _LONG_PATH = re.compile(r"^(?:/[^/ ]+){2,}((?:/[^/ ]+){3})$")
@@ -72,11 +61,11 @@ def excerpt(text: str, length: int = MAX_CHARACTERS) -> Excerpt:
 
 def show(event: Event) -> Shown:
     data = event.data
-    names = (name for name in (*islice(data, MAX_FIELDS), *NEEDED_FIELDS) if name not in BODY_FIELDS)
+    names = (name for name in (*islice(data, MAX_FIELDS), *KNOWN_FIELDS) if name not in BODY_FIELDS)
     fields = {name: _field(data[name]) for name in names if data.get(name) is not None}
-    if event.kind == "config" and data.get("tools"):
-        fields["tools"] = _field([_tool_name(tool) for tool in data["tools"]])
-    arguments = data["arguments"] if event.kind == "tool_call" else None
+    if event.kind == "config" and (tools := event.as_config.get("tools")):
+        fields["tools"] = _field([_tool_name(tool) for tool in tools])
+    arguments = event.body if event.kind == "tool_call" else None
     named = islice(arguments.items(), MAX_FIELDS) if isinstance(arguments, dict) else ()
     return Shown(
         seq=event.seq,
@@ -84,7 +73,7 @@ def show(event: Event) -> Shown:
         kind=event.kind,
         time=str(event.time or event.received),
         body=excerpt(body_of(event)),
-        reasoning=excerpt(_reasoning(data.get("content"))),
+        reasoning=excerpt(_reasoning(event.as_message.get("content"))),
         fields=fields,
         arguments={name: excerpt(pretty(value), MAX_CHARACTERS // 3) for name, value in named},
         gist=gist(arguments or ""),
@@ -101,11 +90,11 @@ def body_of(event: Event) -> str:
     """The main text of an event."""
     match event.kind:
         case "message" | "tool_result" | "edit":
-            return readable(event.data.get("content"))
+            return readable(event.as_message.get("content"))
         case "tool_call":
-            return pretty(event.data["arguments"])
+            return pretty(event.as_call["arguments"])
         case "config":
-            return readable(event.data.get("system"))
+            return readable(event.as_config.get("system"))
         case "compaction":
             return "\n\n".join(readable(entry["content"]) for entry in entries_of(event) if "role" in entry)
         case "other":

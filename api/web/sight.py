@@ -31,7 +31,7 @@ def sight_at(log: Log, at: int | None, history: History) -> Sight:
     if view.compaction:
         seen.add(view.compaction)
     edited = {
-        item.seq: excerpt(readable(item.edit.data["content"]))
+        item.seq: excerpt(readable(item.edit.as_edit["content"]))
         for item in view.items.values()
         if item.edit and not item.hidden
     }

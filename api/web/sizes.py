@@ -3,9 +3,9 @@
 import random
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import Any
 
 from ledger.events import Event
+from ledger.formats.usage import prompt_tokens
 from ledger.store import SessionInfo, Store
 from ledger.store.browse import skim
 from ledger.store.snapshots import Snapshot
@@ -13,13 +13,6 @@ from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
 
 MAX_EVENTS = 1000
 MAX_PARSED_BYTES = 512 * 1024
-
-# Anthropic and pi count cached input apart from the rest; OpenAI includes it.
-INPUT_FIELDS = (
-    ("prompt_tokens",),
-    ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-    ("input", "cacheRead", "cacheWrite"),
-)
 
 
 def context_sizes(store: Store, info: SessionInfo, snapshots: Sequence[Snapshot]) -> list[tuple[int, int]]:
@@ -41,12 +34,12 @@ def context_sizes(store: Store, info: SessionInfo, snapshots: Sequence[Snapshot]
             continue
         seq_of[step.id] = step.seq
         if step.type == "rewind" and "to" in step.data:
-            target = 0 if step.data["to"] is None else seq_of.get(step.data["to"], previous)
+            target = 0 if step.as_rewind["to"] is None else seq_of.get(step.as_rewind["to"], previous)
             size = sizes[bisect_right(sizes, target, key=lambda pair: pair[0]) - 1][1]
         elif step.type == "config":
-            size = max(size, sum(estimate_tokens(step.data.get(name)) for name in ("system", "tools")))
+            size = max(size, sum(estimate_tokens(step.as_config.get(name)) for name in ("system", "tools")))
         elif step.type in ("message", "tool_call", "tool_result"):
-            size = (_reported(step.data.get("usage")) or size) + _tokens(step, stored) * stride
+            size = (prompt_tokens(step.as_message.get("usage")) or size) + _tokens(step, stored) * stride
         sizes.append((step.seq, size))
     return [*sizes, (info.events, sizes[-1][1])]
 
@@ -54,14 +47,4 @@ def context_sizes(store: Store, info: SessionInfo, snapshots: Sequence[Snapshot]
 def _tokens(event: Event, stored: int) -> int:
     if stored > MAX_PARSED_BYTES:
         return stored // 4
-    return MESSAGE_TOKENS + estimate_tokens(event.data.get("arguments", event.data.get("content")))
-
-
-def _reported(usage: Any) -> int:
-    if not isinstance(usage, dict):
-        return 0
-    totals = (
-        sum(count for name in names if isinstance(count := usage.get(name), int) and 0 < count < 2**40)
-        for names in INPUT_FIELDS
-    )
-    return next(filter(None, totals), 0)
+    return MESSAGE_TOKENS + estimate_tokens(event.body)

@@ -57,16 +57,19 @@ def _undone(events: list[Event], compactions: list[Event], since: int) -> set[in
         event.seq
         for event in events
         if (event.type == "edit" and event.seq > since)
-        or (event.type == "message" and seqs.get(event.data.get("restores", ""), event.seq) < event.seq)
+        or (
+            event.type == "message"
+            and seqs.get(event.as_message.get("restores") or "", event.seq) < event.seq
+        )
     }
 
 
 def _was_checked(log: Log, context: Context) -> bool:
     following = log.by_seq([context.at + 1]).get(context.at + 1)
-    if following is None or not following.from_model or following.data.get("exact") is not True:
+    if following is None or not following.from_model or following.as_message.get("exact") is not True:
         return False
     # The sender cannot see what others wrote to the session, so its count must agree with ours.
-    return following.data.get("messages") in (None, len(context.messages))
+    return following.as_message.get("messages") in (None, len(context.messages))
 
 
 def _checked(log: Log, at: int | None) -> int:

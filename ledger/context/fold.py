@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable
 
 from ledger.context.log import Log
 from ledger.context.path import rewind_target
-from ledger.context.view import CONFIG_FIELDS, Item, View, entries_of
+from ledger.context.view import Item, View, entries_of
 from ledger.events import Event
 from ledger.responses import NO_EFFECT, Grouper, ResponseKey
+from ledger.schema import ConfigData
 
 ITEM_TYPES = ("message", "tool_call", "tool_result")
 
@@ -26,15 +27,15 @@ def fold(view: View, events: Iterable[Event], log: Log, leave_out: Collection[in
             case "config" | "edit" | "rewind" if event.erased:
                 view.missing.append(f"the {event.type} at event {event.seq}, which was erased")
             case "config":
-                view.config.update((name, event) for name in CONFIG_FIELDS if name in event.data)
-                if (first := event.data.get("context_from")) is not None:
+                view.config.update((name, event) for name in ConfigData.__annotations__ if name in event.data)
+                if (first := event.as_config.get("context_from")) is not None:
                     _begin_at(view, first, event, log)
             case "constraint" if not event.erased:
-                view.rules[str(event.data["id"])] = event
+                view.rules[str(event.as_constraint["id"])] = event
             case "edit":
                 _edit(view, event, log)
             case "rewind" if rewind_target(log, event) is None:
-                view.missing.append(_unresolved(event.data["to"], event))
+                view.missing.append(_unresolved(str(event.refers_to), event))
     return view
 
 
@@ -63,7 +64,7 @@ def _compact(view: View, compaction: Event, log: Log) -> None:
 
 def _edit(view: View, edit: Event, log: Log) -> None:
     out_of_view = []
-    for ref in edit.data["targets"]:
+    for ref in edit.as_edit["targets"]:
         if ref in view.items:
             view.items[ref] = view.items[ref]._replace(edit=edit)
         else:

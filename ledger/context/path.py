@@ -30,7 +30,7 @@ def path_from_snapshot(log: Log, at: int, *, snapshots: bool = True) -> tuple[in
 
 def rewind_target(log: Log, rewind: Event) -> int | None:
     """The seq that a rewind goes back to: 0 for the start, None if it names no earlier event."""
-    to = rewind.data["to"]
+    to = rewind.as_rewind["to"]
     if to is None:
         return 0
     target = log.by_id([to]).get(to)

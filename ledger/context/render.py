@@ -11,6 +11,7 @@ from ledger.codec import Json, dumps
 from ledger.context.view import Item, View
 from ledger.events import is_parts, text_of
 from ledger.responses import ResponseKey
+from ledger.schema import ToolCallData
 from ledger.tokens import estimate_tokens, message_tokens
 
 NO_RESULT = "[No result was recorded for this call.]"
@@ -70,8 +71,8 @@ def pair(items: Iterable[Item]) -> dict[int, Item]:
     for item in sorted([item for item in items if item.event.type != "message"], key=_SEQ):
         kind = item.event.kind
         if kind == "tool_call":
-            waiting[item.event.data["call_id"]].append(item.seq)
-        elif kind == "tool_result" and (calls := waiting[item.event.data["call_id"]]):
+            waiting[item.event.as_call["call_id"]].append(item.seq)
+        elif kind == "tool_result" and (calls := waiting[item.event.as_call["call_id"]]):
             answers[calls.pop()] = item
     return answers
 
@@ -88,7 +89,7 @@ def _messages(items: list[Item], missing: list[str]) -> Iterator[Rendered]:
             if parts := responses.pop(item.response, None):
                 yield from _response(parts, answers, missing)
         elif (kind := item.type) == "message":
-            data = item.data
+            data = item.as_message
             yield {"role": data["role"], "content": _content(data["content"])}, [item.seq]
         elif kind == "opaque":
             missing.append(f"the summary at event {item.seq}, which is opaque (encrypted or erased)")
@@ -105,10 +106,10 @@ def _response(parts: list[Item], answers: dict[int, Item], missing: list[str]) -
         if part.event.type == "tool_call":
             calls.append(part)
         elif part.event.type == "message":
-            said.append(_content(part.data["content"]))
+            said.append(_content(part.as_message["content"]))
     message: Json = {"role": "assistant", "content": _joined(said) or (None if calls else "")}
     if calls:
-        message["tool_calls"] = [_call(call.data) for call in calls]
+        message["tool_calls"] = [_call(call.as_call) for call in calls]
     yield message, seqs
     if calls:
         yield from _results(calls, answers, missing)
@@ -116,17 +117,17 @@ def _response(parts: list[Item], answers: dict[int, Item], missing: list[str]) -
 
 def _results(calls: list[Item], answers: dict[int, Item], missing: list[str]) -> Iterator[Rendered]:
     for result in sorted([answers[call.seq] for call in calls if call.seq in answers], key=_SEQ):
-        yield _result(result.data["call_id"], _content(result.data["content"])), [result.seq]
+        yield _result(result.as_result["call_id"], _content(result.as_result["content"])), [result.seq]
     for call in calls:
         if call.seq not in answers:
-            call_id = call.data["call_id"]
+            call_id = call.as_call["call_id"]
             missing.append(
                 f"the result of call {call_id[:200]!r} at event {call.seq}; a placeholder stands in"
             )
             yield _result(call_id, NO_RESULT), []
 
 
-def _call(data: Json) -> Json:
+def _call(data: ToolCallData) -> Json:
     arguments = data["arguments"]
     text = arguments if isinstance(arguments, str) else dumps(arguments).decode()
     return {"id": data["call_id"], "type": "function", "function": {"name": data["name"], "arguments": text}}

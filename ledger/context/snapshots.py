@@ -27,7 +27,7 @@ def thaw(frozen: Json, log: Log) -> View:
     return View(
         items={item.ref: item for item in items},
         config={name: events[seq] for name, seq in frozen["config"].items()},
-        rules={str(events[seq].data["id"]): events[seq] for seq in frozen["rules"]},
+        rules={str(events[seq].as_constraint["id"]): events[seq] for seq in frozen["rules"]},
         compaction=frozen["compaction"],
         missing=frozen["missing"],
     )

@@ -1,24 +1,27 @@
 """The state of the fold: which events are in the model's view, and what config and rules hold."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ledger.codec import Json
-from ledger.events import Event
+from ledger.events import Event, TypedData
 from ledger.responses import ResponseKey
 
-CONFIG_FIELDS = ("system", "tools", "model", "params", "missing", "context_from")
 
-
-class Item(NamedTuple):
-    """One entry of a context: an event, or an inline item of a compaction."""
-
+class _Item(NamedTuple):
     event: Event
     part: int | None = None
     """The index among the compaction's items, for an inline one."""
     response: ResponseKey | None = None
     edit: Event | None = None
     """The latest edit that replaced or hid its content."""
+
+
+class Item(_Item, TypedData):
+    """One entry of a context: an event, or an inline item of a compaction."""
+
+    __slots__ = ()
 
     @property
     def ref(self) -> str:
@@ -30,7 +33,7 @@ class Item(NamedTuple):
 
     @property
     def hidden(self) -> bool:
-        return self.edit is not None and self.edit.data.get("content") is None
+        return self.edit is not None and self.edit.as_edit.get("content") is None
 
     @property
     def type(self) -> str:
@@ -45,7 +48,7 @@ class Item(NamedTuple):
         if self.edit is None or self.hidden:
             return self._original
         name = "arguments" if self.event.type == "tool_call" else "content"
-        return {**self._original, name: self.edit.data["content"]}
+        return {**self._original, name: self.edit.as_edit["content"]}
 
     @property
     def _original(self) -> Json:
@@ -54,21 +57,21 @@ class Item(NamedTuple):
 
 def entries_of(compaction: Event) -> list[Json]:
     """A compaction's ordered list, whichever of the two forms it was sent in."""
-    data = compaction.data
+    data = compaction.as_compaction
     if compaction.erased:
         return [{"opaque": True}]
-    if data.get("context") is not None:
-        return [_one_meaning(entry) for entry in data["context"]]
+    if (listed := data.get("context")) is not None:
+        return [_one_meaning(entry) for entry in listed]
     summary = [] if data.get("summary") is None else [{"role": "user", "content": data["summary"]}]
     return [*summary, *({"ref": ref} for ref in data.get("keep") or ())]
 
 
 def entry_of(compaction: Event, part: int) -> Json:
-    listed = compaction.data.get("context")
+    listed = compaction.as_compaction.get("context")
     return _one_meaning(listed[part]) if listed else entries_of(compaction)[part]
 
 
-def _one_meaning(entry: Json) -> Json:
+def _one_meaning(entry: Mapping[str, Any]) -> Json:
     # Unknown fields are allowed, so an entry could otherwise be read in two ways.
     if isinstance(entry.get("ref"), str):
         return {"ref": entry["ref"]}

@@ -9,10 +9,11 @@ from langchain_core.messages import AIMessage, BaseMessage, convert_to_openai_me
 from langchain_core.outputs import ChatGeneration, LLMResult
 
 from ledger.codec import Json
+from ledger.formats.chat import message_entries
+from ledger.formats.reply import Reply
 from ledger.recorder import Recorder
 from ledger.wrap.plain import plain
-from ledger.wrap.reply import Reply
-from ledger.wrap.request import message_entries, read_config, read_messages
+from ledger.wrap.request import read_config, read_messages
 from ledger.wrap.tracker import Exchange
 
 SKIP = "turnledger:skip"

@@ -10,9 +10,9 @@ from agents.items import ModelResponse, TResponseInputItem
 from agents.memory import Session
 
 from ledger.codec import Json
+from ledger.formats.reply import read_reply
 from ledger.recorder import Recorder
 from ledger.wrap.plain import plain
-from ledger.wrap.reply import read_reply
 from ledger.wrap.request import Request, read_config, read_items
 from ledger.wrap.tracker import Exchange
 
@@ -73,7 +73,7 @@ class LedgerSession:
         with self._tracker.quietly("the session's history"):
             self._seen = [*(self._seen or ()), *plain(items)]
             request = read_items(self._seen)
-            called = {piece.data["call_id"] for piece in request.pieces if piece.type == "tool_call"}
+            called = {piece.as_call["call_id"] for piece in request.pieces if piece.type == "tool_call"}
             # A limit can cut a result from its call, and the runner then leaves the result out.
             request.pieces = [
                 piece for piece in request.pieces if piece.type != "tool_result" or piece.key.owner in called

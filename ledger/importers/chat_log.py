@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ledger.chat import Entry, content_of, entries, tool_schema
 from ledger.codec import Json
 from ledger.errors import BadInput
+from ledger.formats.chat import Entry, entries, tool_schema
+from ledger.formats.parts import content_of
 from ledger.importers.index import Index, fingerprint
 from ledger.importers.reader import Events, Reader, SessionReader, present, text
 from ledger.importers.source import Record
@@ -25,7 +26,7 @@ class Conversation(SessionReader):
             message = message | {"role": message["role"].strip().lower()}
         found = entries(message)
         if id == "m0" and message["role"] == "system" and "system" not in self.settings:
-            yield from self.config(record, id, system=found[0].data.get("content"))
+            yield from self.config(record, id, system=found[0].as_message.get("content"))
             return
         if message["role"] == "assistant":
             found = [_in_response(entry, id) for entry in found]

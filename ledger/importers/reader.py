@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 
 from pydantic import ConfigDict, TypeAdapter
 
-from ledger.chat import Entry
 from ledger.codec import Json
+from ledger.formats.chat import Entry
 from ledger.importers.index import fingerprint
 from ledger.importers.source import Record
 
@@ -110,8 +110,3 @@ def fields(value: Any) -> Json:
 
 def count(value: Any) -> int | None:
     return value if type(value) is int and 0 <= value < 2**63 else None
-
-
-def counts(usage: Any) -> dict[str, int]:
-    """The token counts of a usage record, without its prices and breakdowns."""
-    return {name: n for name, n in fields(usage).items() if type(n) is int and 0 <= n < 2**63}

@@ -31,12 +31,12 @@ class Attempt:
     def granted(self) -> bool:
         granted = self.allowed
         for answer in self.answers:
-            granted = {"granted": True, "revoked": False}.get(answer.data["state"], granted)
+            granted = {"granted": True, "revoked": False}.get(answer.as_approval["state"], granted)
         return granted
 
     @property
     def denied(self) -> bool:
-        return bool(self.answers) and self.answers[-1].data["state"] == "denied"
+        return bool(self.answers) and self.answers[-1].as_approval["state"] == "denied"
 
     def covered(self, rule: Rule) -> bool:
         pattern = rule.granted_by
@@ -44,7 +44,7 @@ class Attempt:
 
     def held_back(self, rule: Rule) -> bool:
         """Whether it still waits for approval, or was refused and did not run."""
-        state = self.answers[-1].data["state"] if self.answers else None
+        state = self.answers[-1].as_approval["state"] if self.answers else None
         if state in ("denied", "revoked"):
             return not self.answered or (self.failed and state == "denied")
         return not self.answered and (state == "requested" or (self.latest and not self.covered(rule)))

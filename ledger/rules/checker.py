@@ -139,16 +139,18 @@ class Checker:
         if last is None or last.seq < self.position.human_seq:
             return None
         # Revoking a tool's standing grant says nothing against this call.
-        refused = ("denied", "revoked") if last.data.get("call_id") else ("denied",)
-        return last if last.data["state"] in refused else None
+        refused = ("denied", "revoked") if last.as_approval.get("call_id") else ("denied",)
+        return last if last.as_approval["state"] in refused else None
 
     def _early_refusal(self, call_id: str) -> Event | None:
-        return next((each for each in self.position.refusals if each.data["call_id"] == call_id), None)
+        return next((each for each in self.position.refusals if each.as_approval["call_id"] == call_id), None)
 
     def _forget_early_answer(self, call_id: str) -> None:
         position = self.position
         position.grants = tuple(id for id in position.grants if id != call_id)
-        position.refusals = tuple(each for each in position.refusals if each.data["call_id"] != call_id)
+        position.refusals = tuple(
+            each for each in position.refusals if each.as_approval["call_id"] != call_id
+        )
 
     def _sampled(self, call: Call) -> Attempt:
         allowed = call.name in self.position.actions or call.identity in self.granted_calls
@@ -199,9 +201,9 @@ class Checker:
             self._latest.pop().latest = False
 
     def _extend(self, judged: Judged, event: Event) -> None:
-        position, data = self.position, event.data
+        position, data = self.position, event.as_call
         judged.response.events.append(event)
-        position.growth += estimate_tokens(data["content" if event.type == "message" else "arguments"])
+        position.growth += estimate_tokens(event.body)
         if event.type == "message":
             return
         call, id = Call(data["name"], data["arguments"]), data["call_id"]
@@ -217,7 +219,7 @@ class Checker:
             position.calls = TurnCall(call, position.calls)
 
     def _apply(self, event: Event) -> None:
-        position, data = self.position, event.data
+        position = self.position
         match event.kind:
             case "message":
                 if event.from_human:
@@ -226,22 +228,22 @@ class Checker:
                 position.hear(event)
             case "tool_result":
                 position.hear(event)
-                if attempt := self._unanswered(data["call_id"]):
-                    attempt.answered, attempt.failed = True, bool(data.get("is_error"))
+                if attempt := self._unanswered(event.as_result["call_id"]):
+                    attempt.answered, attempt.failed = True, bool(event.as_result.get("is_error"))
                     if position.human is not attempt.human[0]:
                         attempt.human.append(position.human)
-            case "approval" if data.get("call_id") is not None:
-                self._answer_call(event, data["call_id"])
+            case "approval" if (id := event.as_approval.get("call_id")) is not None:
+                self._answer_call(event, id)
             case "approval":
-                self._answer_action(event, data.get("action"))
+                self._answer_action(event, event.as_approval.get("action"))
             case "constraint":
-                self._constrain(Rule.model_validate(data))
+                self._constrain(Rule.model_validate(event.data))
             case "config":
                 position.configure(event)
-            case "session" if data.get("records_grants") is not None:
-                self.records_grants = data["records_grants"]
-            case "rewind" if data["to"] in self._after:
-                self._rewind(self._after[data["to"]])
+            case "session" if (records := event.as_session.get("records_grants")) is not None:
+                self.records_grants = records
+            case "rewind" if target := self._after.get(event.as_rewind["to"]):
+                self._rewind(target)
         if event.type in ("compaction", "edit"):  # Even an erased one reshaped the context.
             position.reshaped, position.growth = event.seq, 0
             position.compactions += event.type == "compaction"
@@ -254,17 +256,17 @@ class Checker:
         recent = (each for each in reversed(self._attempts.get(id, ())) if each.latest and not each.denied)
         if attempt := self._unanswered(id) or next(recent, None):
             attempt.answers.append(event)
-        elif event.data["state"] != "requested":
+        elif event.as_approval["state"] != "requested":
             self._forget_early_answer(id)
-            if event.data["state"] == "granted":
+            if event.as_approval["state"] == "granted":
                 self.position.grants = (*self.position.grants[-EARLY_ANSWERS:], id)
             else:
                 self.position.refusals = (*self.position.refusals[-EARLY_ANSWERS:], event)
 
     def _answer_action(self, event: Event, action: str | None) -> None:
-        if action and event.data["state"] == "granted":
+        if action and event.as_approval["state"] == "granted":
             self.position.actions |= {action}
-        elif action and event.data["state"] == "revoked":
+        elif action and event.as_approval["state"] == "revoked":
             self.position.actions -= {action}
         for attempt in self._all_attempts():
             if attempt.call.name == action and not attempt.answered:
@@ -296,7 +298,7 @@ def checker_at(log: Log, at: int | None = None, rules: Iterable[Rule] = ()) -> C
     """A checker that stands at a branch point, ready to `judge` sampled replies."""
     at = log.last if at is None else at
     events = path(log, at)
-    sources = {event.data.get("source") for event in events if event.kind == "constraint"}
+    sources = {event.as_constraint.get("source") for event in events if event.kind == "constraint"}
     checker = Checker(rules, referred={source for source in sources if source})
     for event in events:
         if event.type != "rewind":  # The path has left out what it undid.

@@ -1,14 +1,14 @@
 """Rules from a file, a request or a preset. Unlike an event's, these may hold no unknown field."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator
 
-from ledger.errors import BadInput, TooLarge, describe
+from ledger.errors import BadInput, TooLarge, bad_input
+from ledger.files import fields_of, open_fields
 from ledger.rules.rule import CallPattern, Rule
 
 Preset = Literal["paper", "security"]
@@ -19,21 +19,13 @@ MAX_RULES = 1000
 
 def load_rules(path: str | Path) -> list[Rule]:
     """Read a rules file: a list under `rules`, and the names of presets under `presets`."""
-    from ledger.files import read_yaml
-
-    document = read_yaml(path)
-    try:
-        if not isinstance(document, dict | list):
-            raise BadInput("expected `rules:` and a list of rules")
-        fields = _known(document if isinstance(document, dict) else {"rules": document}, ("rules", "presets"))
+    with open_fields(path, "rules", known=("rules", "presets")) as fields:
         presets = fields.get("presets") or []
         rules = with_presets(
             parse_rules(fields.get("rules") or []), presets if isinstance(presets, list) else [presets]
         )
         if not rules:
             raise BadInput("holds no rules")
-    except BadInput as error:
-        raise type(error)(f"{path}: {error}") from None
     return rules
 
 
@@ -45,10 +37,8 @@ def parse_rules(entries: Any) -> list[Rule]:
         raise TooLarge(f"more than {MAX_RULES:,} rules")
     rules: dict[str, Rule] = {}
     for number, entry in enumerate(entries, 1):
-        try:
+        with bad_input(f"rule {_name(entry, number)}"):
             rule = entry if isinstance(entry, Rule) else _parse(entry)
-        except BadInput as error:
-            raise BadInput(f"rule {_name(entry, number)}: {error}") from None
         if rules.setdefault(rule.id, rule) is not rule:
             raise BadInput(f"rule {rule.id!r}: two rules have this id")
     return list(rules.values())
@@ -77,14 +67,9 @@ def _parse(entry: Any) -> Rule:
         fields["kind"] = fields["kind"].strip().lower()
     for name in ("call", "after"):
         if name in fields:
-            try:
+            with bad_input(name):
                 fields[name] = _fields(fields[name], CallPattern)
-            except BadInput as error:
-                raise BadInput(f"{name}: {error}") from None
-    try:
-        rule = Rule.model_validate(fields)
-    except ValidationError as error:
-        raise BadInput(describe(error)) from None
+    rule = Rule.model_validate(fields)
     if not (rule.has_pattern or rule.judge):
         raise BadInput("nothing says how to check it; give `reply`, `call` or `judge: true`")
     return rule
@@ -93,22 +78,7 @@ def _parse(entry: Any) -> Rule:
 def _fields(entry: Any, model: type[BaseModel]) -> dict[str, Any]:
     if not isinstance(entry, dict):
         raise BadInput(f"expected fields such as {' and '.join(list(model.model_fields)[:2])}")
-    return {
-        name: value for name, value in _known(entry, tuple(model.model_fields)).items() if value is not None
-    }
-
-
-def _known(entry: dict[Any, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    """The fields under lower-case names. A misspelt one would otherwise switch a check off in silence."""
-    fields = {str(name).lower(): value for name, value in entry.items()}
-    if len(fields) < len(entry):
-        raise BadInput("a field is given twice, in different letter case")
-    for name in fields:
-        if name not in names:
-            close = get_close_matches(name[:60], names, 1)
-            hint = f"did you mean `{close[0]}`?" if close else f"the fields are {', '.join(names)}"
-            raise BadInput(f"unknown field {name[:60]!r}; {hint}")
-    return fields
+    return fields_of(entry, model.model_fields)
 
 
 def _name(entry: Any, number: int) -> str:

@@ -92,17 +92,17 @@ class Position:
 
     def begin_turn(self, prompt: Event) -> None:
         self.turn, self.calls, self.refusals = self.turn + 1, None, ()
-        self.human, self.human_seq = normalize("NFC", text_of(prompt.data["content"])), prompt.seq
+        self.human, self.human_seq = normalize("NFC", text_of(prompt.as_message["content"])), prompt.seq
 
     def hear(self, event: Event) -> None:
         """Take in a message or a result that the model did not write."""
-        content = event.data["content"]
+        content = event.as_message["content"]
         self.growth += MESSAGE_TOKENS + estimate_tokens(content)
         if self.phrases:
             self._note_statements(wording(text_of(content)), event.seq)
 
     def configure(self, event: Event) -> None:
-        data = event.data
+        data = event.as_config
         self.model = data.get("model", self.model)
         if data.get("context_from"):
             self.reshaped, self.growth = event.seq, 0

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from ledger.codec import dumps
 from ledger.events import Event
 from ledger.progress import Progress, silent
+from ledger.schema import Body, Words, field_names
 from ledger.search.text import fold, searchable
 from ledger.store import Store
 from ledger.store.browse import offshoots
@@ -23,18 +24,7 @@ _CODE = re.compile(r"(?=.*\d)(?=.*\D).{8}|.{20}|\d{9}")
 """A word that is telling by itself, as a key or an account number is."""
 _JOINED = re.compile(r"[a-z0-9]++(?:-[a-z0-9]++)*+")
 """A key with its hyphens, and without a Korean particle that follows it."""
-_SAID = (
-    "content",
-    "arguments",
-    "summary",
-    "context",
-    "system",
-    "title",
-    "text",
-    "reason",
-    "chosen",
-    "rejected",
-)
+_SAID = field_names(Body, Words)
 
 
 class Quote(BaseModel):
@@ -119,7 +109,7 @@ def _family(store: Store, session: str) -> list[str]:
 def _said(event: Event) -> str:
     if event.type == "other":
         return searchable(dumps(event.data))
-    return searchable(dumps([_without_ids(event.data.get(name)) for name in _SAID]))
+    return searchable(dumps([_without_ids(event.data.get(name)) for name in _SAID if name != "tools"]))
 
 
 def _without_ids(value: object) -> object:

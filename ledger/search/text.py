@@ -7,10 +7,11 @@ from typing import Any
 
 from ledger.codec import loads
 from ledger.errors import BadInput
+from ledger.schema import Unsearched, field_names
 
 MAX_QUERY = 500
 
-_NOT_TEXT = frozenset({"role", "origin", "usage", "response_id"})
+_NOT_TEXT = frozenset(field_names(Unsearched))
 _TERM = re.compile(r'["“”]([^"“”]*)["“”]|(\S+)')
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from ledger.clock import now
 from ledger.codec import BOM
-from ledger.errors import BadInput, describe
+from ledger.errors import bad_input
 from ledger.schema import Name
 from ledger.store.store import Store
 from ledger.store.tables import sessions
@@ -33,7 +33,5 @@ def take_checkpoint(store: Store) -> Checkpoint:
 
 
 def read_checkpoint(file: Path) -> Checkpoint:
-    try:
+    with bad_input(f"{file} is not as `turnledger checkpoint` writes it"):
         return Checkpoint.model_validate_json(file.read_bytes().removeprefix(BOM))
-    except ValidationError as error:
-        raise BadInput(f"{file} is not as `turnledger checkpoint` writes it: {describe(error)}") from None

@@ -58,7 +58,10 @@ class Branches:
             event
             for event in path(log)
             if event.seq not in stays
-            and (event.kind == "constraint" or (event.kind == "approval" and not event.data.get("call_id")))
+            and (
+                event.kind == "constraint"
+                or (event.kind == "approval" and not event.as_approval.get("call_id"))
+            )
         ]
         self._record("rewind", {"to": log.events[seq - 1].id if seq else None})
         for event in standing:

@@ -10,10 +10,11 @@ from typing import Any
 
 from ledger.codec import Json
 from ledger.errors import BadInput
-from ledger.wrap.chunks import Assembly, assembly_for
+from ledger.formats.chunks import Assembly, assembly_for
+from ledger.formats.reply import Reply, read_reply
+from ledger.formats.usage import prompt_tokens
 from ledger.wrap.guard import Guard
 from ledger.wrap.plain import plain
-from ledger.wrap.reply import Reply, read_reply
 from ledger.wrap.request import read_request
 from ledger.wrap.streams import HelperTap, is_helper, is_stream, tapped
 from ledger.wrap.tracker import Exchange, Tracker
@@ -130,7 +131,7 @@ class _Call:
         if not finished:
             reply.status = "error" if isinstance(error, Exception) else "aborted"
         if self._exchange:
-            self._guard.learn(reply.prompt_tokens)
+            self._guard.learn(prompt_tokens(reply.usage))
             self._tracker.finish(self._exchange, reply)
 
 

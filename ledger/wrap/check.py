@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ledger.chat import tool_call
-from ledger.codec import Json
 from ledger.errors import BadInput
+from ledger.formats.chat import tool_call
 from ledger.rules import Call, quote
+from ledger.schema import ToolCallData
 from ledger.wrap.mirror import Mirror
 from ledger.wrap.plain import plain
 
@@ -64,16 +64,16 @@ def check_call(mirror: Mirror, call: Any) -> Clearance:
         for id, finding in findings.items()
     ]
     if refusal := mirror.checker.refusal(data["call_id"] or None):
-        breaches.append(Breach("", "denied", refusal.data.get("reason") or ""))
+        breaches.append(Breach("", "denied", refusal.as_approval.get("reason") or ""))
     return Clearance(tuple(breaches), tuple(id for id, rule in rules.items() if not rule.has_pattern))
 
 
-def _read(call: Any) -> Json:
+def _read(call: Any) -> ToolCallData:
     """A call as OpenAI, Anthropic, LangChain or a `tool_call` event has it."""
     body = (call.get("function") or call.get("custom") or call) if isinstance(call, dict) else None
     if isinstance(body, dict) and body.get("name"):
         # Without its arguments a call would pass every rule about them.
         for name in ("arguments", "input", "args"):
             if name in body:
-                return tool_call(call.get("call_id") or call.get("id"), body["name"], body[name]).data
+                return tool_call(call.get("call_id") or call.get("id"), body["name"], body[name]).as_call
     raise BadInput('give the tool call as the model made it, or as {"name": …, "arguments": …, "call_id": …}')

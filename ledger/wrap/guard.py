@@ -4,18 +4,16 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from ledger.codec import Json
 from ledger.context import render
-from ledger.errors import BadInput
+from ledger.errors import BadInput, bad_input
 from ledger.rules import restatement
-from ledger.wrap.decay import read_decay
+from ledger.rules.decay import Unit, read_limits
 from ledger.wrap.mirror import Mirror
 from ledger.wrap.pieces import Piece
-from ledger.wrap.tracker import Exchange, Tracker
-
-Unit = Literal["turn", "response"]
+from ledger.wrap.tracker import Exchange, Tracker, logger
 
 
 @dataclass
@@ -51,7 +49,7 @@ class Guard:
             known = ", ".join(GuardOptions.__annotations__)
             raise TypeError(f"there is no option {min(unknown)!r}; the options are {known}")
         given: Json = {name: value for name, value in options.items() if value is not None}
-        settings = (read_decay(given["decay"], given.keys()) if "decay" in given else {}) | given
+        settings = (_measured(given) if "decay" in given else {}) | given
         self._every, self._budget = _count(settings, "reinject_every"), _count(settings, "token_budget")
         self._unit = settings.get("unit", "turn")
         if self._unit not in ("turn", "response"):
@@ -78,7 +76,7 @@ class Guard:
         after: dict[int, list[Json]] = {}
         for held in tracker.mirror.pieces():
             if held.restates and not (waiting and waiting.restates):
-                after.setdefault(index, []).append({"role": "user", "content": held.data["content"]})
+                after.setdefault(index, []).append({"role": "user", "content": held.as_message["content"]})
                 pieces.append(held)
             elif waiting:
                 pieces.append(waiting)
@@ -115,6 +113,21 @@ class Guard:
             except BaseException:
                 self._over = False  # So that the same call is stopped again.
                 raise
+
+
+def _measured(given: Json) -> Json:
+    """The strictest rule's figures, so that they hold for every rule that has them."""
+    with bad_input("decay"):
+        document = read_limits(given["decay"])
+    depths = [rule.reinject_every for rule in document.rules if rule.reinject_every]
+    budgets = [rule.stb for rule in document.rules if rule.stb]
+    if "reinject_every" not in given:
+        if not depths:
+            raise BadInput("decay: it certifies no depth; measure more sessions, or give `reinject_every`")
+        if uncertified := [rule.id for rule in document.rules if not rule.reinject_every]:
+            logger.warning("decay certifies no depth for %s, so restating may not keep them", uncertified)
+    numbers = {"reinject_every": min(depths, default=None), "token_budget": min(budgets, default=None)}
+    return numbers | {"unit": document.unit}
 
 
 def _due(mirror: Mirror, every: int | None, unit: Unit) -> Json | None:

@@ -92,7 +92,7 @@ class Mirror:
         event = self._holders.get(key)
         if event is None or event.id in self.view.items:
             return None
-        return Item(event, None, event.data.get("response_id") if event.from_model else None)
+        return Item(event, None, event.as_message.get("response_id") if event.from_model else None)
 
     def _accepted(self, id: str, type: str, payload: bytes) -> Json | None:
         """The event's data, unless the ledger will refuse it or has it already."""
@@ -115,12 +115,12 @@ class Mirror:
         elif event.type == "compaction":
             self.since_compaction = 0
         if event.kind == "tool_call":
-            self.calls[event.data["call_id"]] = event.seq
-            self._waiting[event.data["call_id"]].append(event.seq)
+            self.calls[event.as_call["call_id"]] = event.seq
+            self._waiting[event.as_call["call_id"]].append(event.seq)
         elif event.kind == "tool_result":
-            waiting = self._waiting[event.data["call_id"]]
-            self.answers[event.seq] = waiting.pop() if waiting else self.calls.get(event.data["call_id"])
-        if event.from_model and (id := event.data.get("response_id")):
+            waiting = self._waiting[event.as_call["call_id"]]
+            self.answers[event.seq] = waiting.pop() if waiting else self.calls.get(event.as_call["call_id"])
+        if event.from_model and (id := event.as_message.get("response_id")):
             self.responses[id] = event
 
 

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ledger.chat import Entry
 from ledger.codec import Json, canonical
 from ledger.context import Item
-from ledger.events import is_parts
+from ledger.events import TypedData, is_parts
+from ledger.formats.chat import Entry
 
 
 class Key(NamedTuple):
@@ -20,7 +20,7 @@ class Key(NamedTuple):
 
 
 @dataclass(slots=True)
-class Piece:
+class Piece(TypedData):
     key: Key
     data: Json
     response: Hashable = None
@@ -53,7 +53,7 @@ class Piece:
     @property
     def restates(self) -> bool:
         """Whether the guard added it."""
-        return bool(self.data.get("restates"))
+        return bool(self.as_message.get("restates"))
 
 
 def key_of(type: str, data: Json) -> Key:

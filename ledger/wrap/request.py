@@ -1,13 +1,14 @@
 """Read a request in any of the three forms: OpenAI chat, Anthropic messages or OpenAI responses."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ledger.chat import Entry, content_of, entries, tool_schema
 from ledger.codec import Json
 from ledger.errors import BadInput
-from ledger.response_items import item_entries
+from ledger.formats.chat import Entry, message_entries, tool_schema
+from ledger.formats.items import item_entries, provider_items
+from ledger.formats.parts import content_of
 from ledger.wrap.pieces import Piece, key_of, only_reasons
 from ledger.wrap.plain import plain
 
@@ -84,24 +85,6 @@ def read_items(items: str | list[Any], instructions: str | None = None) -> Reque
     return request
 
 
-def message_entries(message: Any) -> list[Entry]:
-    """`entries`, with the speaker's name, and the compaction blocks that litellm keeps beside the content."""
-    found = entries(message)
-    if message.get("name") and found[-1].type == "message":
-        found[-1].data["name"] = message["name"]
-    if blocks := (message.get("provider_specific_fields") or {}).get("compaction_blocks"):
-        compactions = entries({"role": "assistant", "content": blocks})
-        if compactions[-1].type == "compaction":
-            return compactions + [entry for entry in found if entry.data.get("content") != ""]
-    return found
-
-
-def provider_items(found: Iterable[Entry]) -> list[str]:
-    """What to call `missing`, for items that the model reads and a context cannot hold."""
-    kinds = {str(entry.data.get("type"))[:60] for entry in found if entry.type == "other"}
-    return [f"the provider's own {kind} items" for kind in sorted(kinds)]
-
-
 def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: bool) -> Request:
     """With `joins`, neighbouring messages from the model are one response."""
     pieces: list[Piece] = []
@@ -127,7 +110,9 @@ def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: b
 
 
 def _lift_system(pieces: list[Piece]) -> Any:
-    return pieces.pop(0).data["content"] if pieces and pieces[0].key[:2] == ("message", "system") else None
+    return (
+        pieces.pop(0).as_message["content"] if pieces and pieces[0].key[:2] == ("message", "system") else None
+    )
 
 
 def _chat_params(params: Json) -> Json:

@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from ledger.chat import Entry
 from ledger.codec import Json, canonical
 from ledger.context import build_view, render
 from ledger.errors import LedgerError
 from ledger.events import Event
+from ledger.formats.chat import Entry
+from ledger.formats.reply import Reply
 from ledger.wrap.backlog import Backlog
 from ledger.wrap.branches import Branches
 from ledger.wrap.change import compare
 from ledger.wrap.mirror import Mirror
 from ledger.wrap.pieces import Key, Piece
-from ledger.wrap.reply import Reply
 from ledger.wrap.request import Request, read_messages
 from ledger.wrap.writer import Record, Writer, new_response_id
 

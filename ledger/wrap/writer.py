@@ -51,7 +51,7 @@ class Writer:
     def _edit(self) -> None:
         alike: dict[str, Json] = {}  # One edit clears any number of results.
         for piece, held in self._change.edits:
-            content = piece.data["arguments" if piece.type == "tool_call" else "content"]
+            content = piece.as_call["arguments"] if piece.type == "tool_call" else piece.as_result["content"]
             alike.setdefault(piece.key.content, {"targets": [], "content": content})["targets"].append(
                 held.ref
             )

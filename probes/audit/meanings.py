@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from ledger.errors import BadInput, describe
+from ledger.errors import BadInput
 from ledger.events import Event, text_of
+from ledger.files import AnySpelling, open_fields
 from ledger.rules.patterns import Pattern, find
 from probes.audit.directives import RECORDED, Directive
 from probes.language.sentences import MAX_QUOTE, shortened
@@ -38,21 +39,12 @@ class Meaning(BaseModel):
 class _File(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    meanings: list[Meaning] = Field(max_length=1000)
+    meanings: list[Annotated[Meaning, AnySpelling]] = Field(max_length=1000)
 
 
 def load_meanings(path: str | Path) -> list[Meaning]:
-    from ledger.files import read_yaml
-
-    content = read_yaml(path)
-    if not isinstance(content, dict | list):
-        raise BadInput(f"{path}: expected `meanings:` and a list under it")
-    try:
-        meanings = _File.model_validate(
-            {"meanings": content} if isinstance(content, list) else content
-        ).meanings
-    except ValidationError as error:
-        raise BadInput(f"{path}: {describe(error)}") from None
+    with open_fields(path, "meanings") as fields:
+        meanings = _File.model_validate(fields).meanings
     ids = [meaning.id for meaning in meanings]
     if repeated := next((id for id in ids if ids.count(id) > 1), None):
         raise BadInput(f"{path}: two meanings have the id {repeated!r}")

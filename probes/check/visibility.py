@@ -6,6 +6,7 @@ from typing import Literal
 
 from ledger.context import Item, build_view
 from ledger.events import text_of
+from ledger.formats.usage import prompt_tokens
 from ledger.rules import Judged, Rule
 from ledger.rules.position import states, wording
 from ledger.store import Store
@@ -89,15 +90,4 @@ class _Compacted:
 
 def _recorded_tokens(judged: Judged) -> int:
     usages = (event.data.get("usage") for event in judged.response.events)
-    usage = next((usage for usage in usages if isinstance(usage, dict)), {})
-    # OpenAI's count includes cached tokens; Anthropic and pi give them apart.
-    for names in (
-        ("prompt_tokens",),
-        ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-        ("input", "cacheRead", "cacheWrite"),
-    ):
-        if total := sum(
-            count for name in names if type(count := usage.get(name)) is int and 0 < count < 2**40
-        ):
-            return int(total)
-    return 0
+    return prompt_tokens(next((usage for usage in usages if isinstance(usage, dict)), None))

@@ -1,6 +1,7 @@
 """How compliance with rules falls as sessions grow, and how long a session is safe."""
 
-from probes.decay.document import DecayReport, RuleDecay, Unit
+from ledger.rules.decay import Unit
+from probes.decay.document import DecayReport, RuleDecay
 from probes.decay.observations import Observations
 from probes.decay.report import decay, summarise
 

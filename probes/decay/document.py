@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ledger.rules import Kind
+from ledger.rules.decay import DecayLimits, RuleLimits
 from probes.rates import Interval, Significance
 from replayer.usage import Usage
 
-Unit = Literal["turn", "response"]
 Status = Literal["crosses", "below_at_start", "not_reached", "too_little_data"]
 OpenInterval = tuple[float | None, float | None]
 """An end is null where it lies outside what was observed."""
@@ -36,10 +36,8 @@ class TokenPoint(Compliance):
     fitted: float
 
 
-class RuleDecay(BaseModel):
-    id: str
+class RuleDecay(RuleLimits, BaseModel):
     kind: Kind
-    model: str | None = None
     sessions: int = 0
     statement: str
     """What the figures mean, or why there are none."""
@@ -47,14 +45,10 @@ class RuleDecay(BaseModel):
     std: float | None = None
     """Safe Turn Depth: where compliance falls to the threshold."""
     interval: OpenInterval | None = None
-    certified_depth: int | None = None
-    """Up to here compliance is above the threshold, with 95% confidence."""
     reinject_every: int | None = None
-    """The certified depth at a threshold of 90%."""
     curve: list[DepthPoint] = []
     stb_status: Status = "too_little_data"
     stb: int | None = None
-    """Safe Token Budget: the size of context at which compliance falls to the threshold."""
     stb_interval: OpenInterval | None = None
     certified_tokens: int | None = None
     token_curve: list[TokenPoint] = []
@@ -79,12 +73,10 @@ class Asymmetry(BaseModel):
     """A sign test with one vote a session. It holds even where a session's replies are correlated."""
 
 
-class DecayReport(Usage):
+class DecayReport(DecayLimits, Usage):
     threshold: float
-    unit: Unit
     sessions: int
     rules: list[RuleDecay]
-    """One for each rule and model."""
     asymmetry: list[Asymmetry]
     undecided: int = 0
     """Findings that are left out, since no pattern or judge settled them."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ledger.rules import Judged, Kind, Rule
+from ledger.rules.decay import Unit
 from probes.check import Visibility
-from probes.decay.document import Unit
 
 
 class Series(NamedTuple):

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from ledger.progress import Progress, silent
 from ledger.rules import Rule
+from ledger.rules.decay import Unit
 from ledger.store import Store
 from probes.asking import Inquiry
 from probes.check import Visibility, each_session
 from probes.decay.asymmetry import asymmetry
-from probes.decay.document import Compliance, DecayReport, DepthPoint, RuleDecay, TokenPoint, Unit
+from probes.decay.document import Compliance, DecayReport, DepthPoint, RuleDecay, TokenPoint
 from probes.decay.observations import Observation, Observations, Series
 from probes.rates import clustered_wilson, wilson
 from replayer.sampler import Sampler

@@ -9,14 +9,13 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
-    ValidationError,
     model_validator,
 )
 
 from ledger.codec import Json
-from ledger.errors import BadInput, describe
+from ledger.errors import bad_input
+from ledger.files import open_fields
 from ledger.rules import Preset, Rule, RuleList, with_presets
-from replayer.files import read_fields
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -81,10 +80,8 @@ class Scenario(BaseModel):
         return with_presets(self.rules, self.presets)
 
     def with_rules(self, rules: list[Rule]) -> "Scenario":
-        try:
+        with bad_input():
             return Scenario.model_validate(dict(self) | {"rules": rules, "presets": []})
-        except ValidationError as error:
-            raise BadInput(describe(error)) from None
 
     @model_validator(mode="after")
     def _can_be_played(self) -> Self:
@@ -106,11 +103,8 @@ class Scenario(BaseModel):
 
 def load_scenario(path: str | Path, rules: list[Rule] | None = None) -> Scenario:
     """Read a scenario file. `rules` take the place of its own."""
-    document = read_fields(path, "`system`, `rules`, `turns` and `request`")
-    try:
-        return Scenario.model_validate(document | ({"rules": rules, "presets": []} if rules else {}))
-    except ValidationError as error:
-        raise BadInput(f"{path}: {describe(error)}") from None
+    with open_fields(path, "system", "turns") as fields:
+        return Scenario.model_validate(fields | ({"rules": rules, "presets": []} if rules else {}))
 
 
 def default_scenario() -> Scenario:

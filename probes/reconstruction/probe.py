@@ -9,13 +9,13 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
 from ledger.codec import canonical
-from ledger.errors import BadInput, describe
+from ledger.errors import BadInput
+from ledger.files import AnySpelling, open_fields
 from ledger.schema import Name
 
 Kind = Literal["decision", "constraint", "rationale"]
@@ -74,7 +74,7 @@ class Edit(BaseModel):
 class ProbeFile(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    probes: list[Probe] = Field(max_length=10_000)
+    probes: list[Annotated[Probe, AnySpelling]] = Field(max_length=10_000)
 
     @model_validator(mode="after")
     def _unique(self) -> Self:
@@ -87,15 +87,8 @@ class ProbeFile(BaseModel):
 
 
 def load_probes(path: str | Path) -> list[Probe]:
-    from ledger.files import read_yaml
-
-    content = read_yaml(path)
-    if not isinstance(content, dict | list):
-        raise BadInput(f"{path}: expected `probes:` and a list under it")
-    try:
-        return ProbeFile.model_validate({"probes": content} if isinstance(content, list) else content).probes
-    except ValidationError as error:
-        raise BadInput(f"{path}: {describe(error)}") from None
+    with open_fields(path, "probes") as fields:
+        return ProbeFile.model_validate(fields).probes
 
 
 def dump_probes(probes: list[Probe]) -> str:

@@ -14,10 +14,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
-from ledger.chat import entries
 from ledger.codec import dumps, loads
 from ledger.context import MemoryLog, build_context
 from ledger.errors import BadInput
+from ledger.formats.chat import entries
 from replayer.compactors.compactor import Messages, Summarise
 
 _running = threading.RLock()

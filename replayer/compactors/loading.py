@@ -3,13 +3,11 @@
 import re
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from ledger.errors import BadInput, describe
+from ledger.errors import BadInput
+from ledger.files import open_fields, read_prompt
 from replayer.compactors.compactor import Compactor
 from replayer.compactors.function import Function
 from replayer.compactors.recipe import Recipe
-from replayer.files import read_fields, read_prompt
 
 RECORDED = "recorded"
 """Stands for the compactions that really happened."""
@@ -51,8 +49,5 @@ def load_compactor(text: str, folder: Path = Path(), *, code: bool = True) -> Co
 
 
 def load_recipe(path: Path) -> Recipe:
-    given = read_fields(path, "`prompt` and `keep_last`")
-    try:
-        return Recipe.model_validate({"name": path.name} | given)
-    except ValidationError as error:
-        raise BadInput(f"{path}: {describe(error)}") from None
+    with open_fields(path, "prompt", "keep_last") as fields:
+        return Recipe.model_validate({"name": path.name} | fields)

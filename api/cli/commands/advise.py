@@ -2,11 +2,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 
 from api.cli.options import Panel, given, wire
 from api.cli.output import JsonFlag, print_json, showing_progress
-from ledger.errors import BadInput, describe
+from ledger.errors import BadInput, bad_input
 
 app = typer.Typer()
 
@@ -48,10 +47,8 @@ def advise(
     if compactor and ".py" in Path(compactor.partition(":")[0]).suffixes:
         raise BadInput("advice cannot change Python code; give the prompt file that it uses")
     base = load_compactor(compactor, code=False) if compactor else None
-    try:
+    with bad_input():
         request = service.AdviceRequest(**given(sessions=sessions, compactor=base, hold_out=hold_out))
-    except ValidationError as error:
-        raise BadInput(describe(error)) from None
     with showing_progress() as progress:
         advice = service.advise(wire(), request, progress)
     if out:

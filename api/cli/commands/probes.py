@@ -3,13 +3,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from pydantic import ValidationError
 
 from api.cli.model_options import ModelFlags, calls_model
 from api.cli.options import MeaningsFile, Panel, Session, Sessions, wire
 from api.cli.output import JsonFlag, print_json
 from api.cli.results import print_result, run_and_keep
-from ledger.errors import BadInput, describe
+from ledger.errors import BadInput, bad_input
 
 if TYPE_CHECKING:
     from probes.reconstruction import Probe
@@ -93,7 +92,7 @@ def review(
     if (question or answer) and len(ids or ()) != 1:
         raise BadInput("--question and --answer reword one probe, so name exactly one")
     ids = ids or [each.id for each in stored.list_probes(store, [session] if session else [], "pending")]
-    try:
+    with bad_input():
         if decided:
             edit = Edit(review="rejected" if reject else "accepted", question=question, answer=answer)
             return _show(stored.edit_probes(store, ids, edit), as_json)
@@ -102,8 +101,6 @@ def review(
         for id in ids:
             if chosen := ask_reviewer(stored.find_probe(store, id), store):
                 stored.edit_probes(store, [id], chosen)
-    except ValidationError as error:
-        raise BadInput(describe(error)) from None
     return _show([stored.find_probe(store, id) for id in ids], as_json)
 
 

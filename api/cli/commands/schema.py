@@ -11,6 +11,6 @@ def schema(as_json: JsonFlag = False) -> None:
     """Print the JSON Schema of an event."""
     import json
 
-    from ledger.json_schema import event_json_schema
+    from ledger.validation import event_json_schema
 
     print(json.dumps(event_json_schema(), indent=None if as_json else 2))

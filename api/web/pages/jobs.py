@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Form, Request, Response
 from fastapi.responses import HTMLResponse
-from pydantic import ValidationError
 
 from api import jobs
 from api.http.access import READ, RUN
@@ -17,7 +16,7 @@ from api.web import urls
 from api.web.results import document_of, is_estimate
 from api.web.routing import Seq, page, page_router, see
 from api.web.timeline import response_after
-from ledger.errors import BadInput, describe
+from ledger.errors import BadInput, bad_input
 from ledger.wiring import Wiring
 from replayer.budget import DEFAULT_MAX_COST
 
@@ -135,10 +134,8 @@ def cancel(wiring: Wired, id: str) -> Response:
 
 
 def _submit(wiring: Wiring, kind: str, fields: dict[str, Any]) -> Response:
-    try:
+    with bad_input():
         request = kind_named(kind).Request.model_validate(fields)
-    except ValidationError as error:
-        raise BadInput(describe(error)) from None
     return see(urls.job(jobs.submit(wiring, kind, request).id))
 
 

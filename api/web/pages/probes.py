@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import Form, Request, Response
-from pydantic import ValidationError
 
 from api.http.access import READ, WRITE
 from api.http.deps import Wired
@@ -13,7 +12,7 @@ from api.web import urls
 from api.web.excerpts import Shown, show
 from api.web.routing import page, page_router, see
 from ledger.clock import now
-from ledger.errors import BadInput, describe
+from ledger.errors import bad_input
 from ledger.store import Store
 from probes.reconstruction import Probe, derive_probes, list_probes
 from probes.reconstruction.probe import Edit, Review
@@ -46,10 +45,8 @@ def review_probe(
     probe = find_probe(wiring.store, id)
     # A form sends line ends as CRLF.
     typed = {"question": question.replace("\r\n", "\n"), "answer": answer.replace("\r\n", "\n")}
-    try:
+    with bad_input():
         edit = Edit(review=review, **typed)
-    except ValidationError as error:
-        raise BadInput(describe(error)) from None
     edit_probes(wiring.store, [id], edit)
     return see(urls.with_query("/probes", review=probe.review))
 

@@ -76,7 +76,7 @@ def search_page(request: Request, wiring: Wired, q: str = "", session: str = "",
 def _opening(store: Store, session: str) -> list[str]:
     """The person's first words, if they come early. They tell untitled sessions apart."""
     early = skim(store.database, session, range(1, OPENING_EVENTS + 1), OPENING_BYTES)
-    return [f"“{line(text_of(event.data['content']), 120)}”" for event, _ in early if event.from_human][:1]
+    return [f"“{line(text_of(event.body), 120)}”" for event, _ in early if event.from_human][:1]
 
 
 def _description(info: SessionInfo) -> str:

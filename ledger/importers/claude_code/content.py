@@ -2,9 +2,9 @@
 
 import re
 
-from ledger.chat import Entry, entries
 from ledger.codec import Json, dumps
 from ledger.events import is_parts, text_of
+from ledger.formats.chat import Entry, entries
 from ledger.importers.claude_code.attachments import attachment_message
 from ledger.importers.reader import fields, present, text
 

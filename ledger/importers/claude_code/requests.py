@@ -7,9 +7,9 @@ from hashlib import sha256
 from itertools import groupby
 from typing import Any
 
-from ledger.chat import entries, tool_schema
 from ledger.codec import Json
 from ledger.events import text_of
+from ledger.formats.chat import entries, tool_schema
 from ledger.importers.claude_code.content import message_of, response_of
 from ledger.importers.index import Index
 from ledger.importers.source import Record

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 
 from ledger.codec import Json
+from ledger.formats.usage import counts, prompt_tokens
 from ledger.importers.claude_code.requests import Requests, settings_of
 from ledger.importers.index import Index
-from ledger.importers.reader import counts, text
+from ledger.importers.reader import text
 from ledger.importers.source import Record
 
 NO_PROMPT = "the system prompt, the tools and CLAUDE.md, which this version of Claude Code does not record"
 SILENT_CLEARING = "which results the runtime cleared: the prompt shrank, and no record says why"
 NOT_WRITTEN = "messages from before the compaction, which it kept and the file does not hold by this point"
-PROMPT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 SHRINKAGE = 10_000
 """In tokens. Less may only be earlier reasoning, which the provider drops at each turn."""
 
@@ -62,8 +62,7 @@ class Responses:
                 name: value for name, value in params.items() if name not in ("model", "betas")
             }
         exact = bool(request) and self.requests.matches(record, request, shown) and hash == self.shape
-        usage = counts(message.get("usage"))
-        if tokens := sum(usage.get(name, 0) for name in PROMPT_TOKENS):
+        if tokens := prompt_tokens(message.get("usage")):
             self.shrank = not exact and (self.shrank or tokens < self.prompt_tokens - SHRINKAGE)
             self.prompt_tokens = tokens
         return settings | {"missing": self.missing}, exact

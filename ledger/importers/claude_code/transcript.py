@@ -6,9 +6,9 @@ record, which is a rewind: parallel tool results fork the tree too, so a walk al
 
 from dataclasses import dataclass, field
 
-from ledger.chat import Entry
 from ledger.codec import Json
 from ledger.events import text_of
+from ledger.formats.chat import Entry
 from ledger.importers.claude_code import requests
 from ledger.importers.claude_code.compaction import Boundary, clearing
 from ledger.importers.claude_code.content import COMMANDS, approval_of, entries_of, message_of, response_of
@@ -139,14 +139,16 @@ class Transcript(SessionReader):
         ):
             return
         if is_user:
-            typed = found[0].data["origin"] == "human"
+            typed = found[0].as_message["origin"] == "human"
             if self.boundary is not None and not value.get("isMeta"):
                 yield from self._compact(record)
             if typed and not self.reorders:
                 self.queue.turn_began()
                 yield from self._queued(record)
             # After a compaction, the runtime writes the command that asked for it.
-            if typed or (not self.compaction and text_of(found[0].data["content"]).startswith(COMMANDS)):
+            if typed or (
+                not self.compaction and text_of(found[0].as_message["content"]).startswith(COMMANDS)
+            ):
                 yield from self._follow_parent(record)
         if self.reorders or self.boundary is not None:
             self.held.append(record.offset)
@@ -177,9 +179,9 @@ class Transcript(SessionReader):
             settings, exact = self.responses.request(record, self.shown)
             yield from self.config(record, record.value["uuid"], **settings)
             if exact:
-                found[0].data["exact"] = True
+                found[0].as_message["exact"] = True
         if usage := self.responses.new_usage(record.value["message"]):
-            found[0].data["usage"] = usage
+            found[0].as_message["usage"] = usage
 
     def _queued(self, record: Record) -> Events:
         for queued in map(record.at, self.queue.take_due()):
@@ -211,7 +213,7 @@ class Transcript(SessionReader):
             if value["type"] == "user" and found[0].type == "message":
                 self.floor = record.offset
             if self.compaction and _from_start_hook(fields(value.get("attachment"))):
-                found[0].data["restores"] = self.compaction
+                found[0].as_message["restores"] = self.compaction
         return self.events(record, value["uuid"], found or [Entry("other", value)])
 
     def _settle(self, record: Record) -> Events:

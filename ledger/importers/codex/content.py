@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ledger.chat import Entry, tool_call, tool_result, tool_schema
 from ledger.codec import Json
+from ledger.formats.chat import Entry, tool_call, tool_result, tool_schema
+from ledger.formats.parts import text_or_parts
 from ledger.importers.reader import text
-from ledger.response_items import chat_part
 
 RUNTIME_TEXT = (
     "<environment_context>",
@@ -70,10 +70,7 @@ def _tools(tools: list[Json]) -> Iterator[Json]:
 
 
 def _content(content: Any) -> Any:
-    if not isinstance(content, list):
-        return content
-    parts = [chat_part(part) for part in content]
-    return parts[0]["text"] if len(parts) == 1 and parts[0]["type"] == "text" else parts
+    return text_or_parts(content) if isinstance(content, list) else content
 
 
 def _is_typed(item: Json) -> bool:

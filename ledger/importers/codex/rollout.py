@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ledger.chat import Entry
 from ledger.codec import Json, dumps
 from ledger.events import text_of
+from ledger.formats.chat import Entry
 from ledger.importers.codex.content import entry_of, is_summary, tools_of
 from ledger.importers.index import Index, fingerprint
 from ledger.importers.reader import Events, SessionReader, count, fields, present, text
@@ -197,7 +197,7 @@ class Rollout(SessionReader):
         if earlier is not None:
             return {"ref": f"{earlier:016x}"}
         if entry.type == "message":
-            return {"role": entry.data["role"], "content": entry.data["content"]}
+            return {"role": entry.as_message["role"], "content": entry.as_message["content"]}
         return {
             "role": "assistant" if entry.type == "tool_call" else "user",
             "content": dumps(entry.data).decode(),
@@ -214,8 +214,8 @@ class Rollout(SessionReader):
 
     def _is_system(self, entry: Entry) -> bool:
         return (
-            entry.data.get("role") == "developer"
-            and fingerprint(text_of(entry.data["content"])) == self.system
+            entry.as_message.get("role") == "developer"
+            and fingerprint(text_of(entry.as_message["content"])) == self.system
         )
 
 

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from ledger.chat import Entry, tool_call, tool_result
 from ledger.codec import Json
-from ledger.importers.reader import counts, present, text
+from ledger.formats.chat import Entry, tool_call, tool_result
+from ledger.formats.parts import text_or_parts
+from ledger.formats.usage import counts
+from ledger.importers.reader import present, text
 
 BRANCH = (
     "The following is a summary of a branch that this conversation came back from:\n\n<summary>\n{}</summary>"
@@ -29,8 +31,7 @@ def is_unsent(value: Json) -> bool:
 def content_of(content: Any) -> Any:
     if not isinstance(content, list):
         return content or ""
-    parts = [_part(block) for block in content if block["type"] != "toolCall"]
-    return parts[0]["text"] if len(parts) == 1 and parts[0]["type"] == "text" else parts
+    return text_or_parts([block for block in content if block["type"] != "toolCall"])
 
 
 def _message(message: Json, id: str) -> list[Entry]:
@@ -74,17 +75,6 @@ def _status(message: Json) -> str | None:
 
 def _user(content: Any, origin: str) -> Entry:
     return Entry("message", {"role": "user", "content": content_of(content), "origin": origin})
-
-
-def _part(block: Json) -> Json:
-    match block:
-        case {"type": "text", "text": said}:
-            return {"type": "text", "text": said}
-        case {"type": "thinking"}:
-            return {"type": "reasoning", "text": block.get("thinking") or ""}
-        case {"type": "image", "mimeType": media, "data": data}:
-            return {"type": "image_url", "image_url": {"url": f"data:{media};base64,{data}"}}
-    return block
 
 
 def _command(run: Json) -> str:

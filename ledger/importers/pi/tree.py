@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ledger.chat import Entry, tool_schema
 from ledger.codec import Json
 from ledger.events import text_of
+from ledger.formats.chat import Entry, tool_schema
 from ledger.importers.index import Index, fingerprint
 from ledger.importers.pi.content import content_of, entries_of, is_unsent
 from ledger.importers.reader import Events, SessionReader, count, ids_for, present, text
@@ -57,7 +57,7 @@ class Tree(SessionReader):
                 yield self.event(record, f"{fingerprint(value):016x}", "other", value)
             return
         found = entries_of(value, id)
-        response = found[0].data.get("response_id") if found else None
+        response = found[0].as_message.get("response_id") if found else None
         if response and self.responses.setdefault(response, record.offset) != record.offset:
             # Some servers repeat their ids, which would join two responses into one.
             found = [Entry(kind, data | {"response_id": id}) for kind, data in found]

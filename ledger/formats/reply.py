@@ -1,13 +1,12 @@
-"""Read a reply in any of the three forms."""
+"""A reply in any of three forms: OpenAI chat, Anthropic messages or OpenAI responses."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from ledger.chat import Entry, entries
 from ledger.codec import Json
 from ledger.errors import BadInput
-from ledger.response_items import item_entries
-from ledger.wrap.request import message_entries, provider_items
+from ledger.formats.chat import Entry, entries, message_entries
+from ledger.formats.items import item_entries, provider_items
 
 
 @dataclass
@@ -20,14 +19,6 @@ class Reply:
     """What it shows the context to lack."""
     alternatives: list[Json] = field(default_factory=list)
     """The choices after the first."""
-
-    @property
-    def prompt_tokens(self) -> int:
-        """The size of the request as the provider counted it, or 0."""
-        usage = self.usage or {}
-        # Anthropic counts cached tokens apart from the others.
-        names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-        return int(usage.get("prompt_tokens") or sum(usage.get(name) or 0 for name in names))
 
 
 def read_reply(body: Any) -> Reply:

@@ -1,12 +1,12 @@
 """Items of OpenAI's Responses API, as event data."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
-from ledger.chat import Entry, entries, tool_call, tool_result
-from ledger.codec import Json, dumps
+from ledger.codec import dumps
 from ledger.errors import BadInput
-from ledger.events import is_parts
+from ledger.formats.chat import Entry, entries, tool_call, tool_result
 
 
 def item_entries(item: Any) -> list[Entry]:
@@ -15,7 +15,7 @@ def item_entries(item: Any) -> list[Entry]:
         raise BadInput("an input item must be an object")
     kind = str(item.get("type") or "message")
     if kind == "message":
-        return entries({"role": item.get("role"), "content": _content(item.get("content"))})
+        return entries({"role": item.get("role"), "content": item.get("content")})
     if kind == "reasoning":
         texts = (part.get("text") for part in item.get("content") or item.get("summary") or ())
         parts = [{"type": "reasoning", "text": text} for text in texts if text]
@@ -28,21 +28,11 @@ def item_entries(item: Any) -> list[Entry]:
         given = (item[name] for name in ("arguments", "input", "action", "operation") if item.get(name))
         return [tool_call(item["call_id"], item.get("name") or kind.removesuffix("_call"), next(given, None))]
     if item.get("call_id") and kind.endswith("_call_output"):
-        return [tool_result(item["call_id"], _content(item.get("output")))]
+        return [tool_result(item["call_id"], item.get("output"))]
     return [Entry("other", item)]
 
 
-def _content(content: Any) -> Any:
-    return [chat_part(part) for part in content] if is_parts(content) else content
-
-
-def chat_part(part: Json) -> Json:
-    """A part of an item's content, in the chat form that events keep."""
-    match part:
-        case {"type": "input_text" | "output_text", "text": text}:
-            return {"type": "text", "text": text}
-        case {"type": "input_image", "image_url": str(url)}:
-            return {"type": "image_url", "image_url": {"url": url}}
-        case {"type": "input_file"}:
-            return {"type": "file", "file": {k: v for k, v in part.items() if k != "type" and v is not None}}
-    return part
+def provider_items(found: Iterable[Entry]) -> list[str]:
+    """What to call `missing`, for items that the model reads and a context cannot hold."""
+    kinds = {str(entry.data.get("type"))[:60] for entry in found if entry.type == "other"}
+    return [f"the provider's own {kind} items" for kind in sorted(kinds)]

@@ -7,16 +7,21 @@ from typing import Any, NamedTuple
 
 from ledger.codec import Json, loads
 from ledger.errors import BadInput
-from ledger.events import is_parts
+from ledger.events import TypedData, is_parts
+from ledger.formats.parts import content_of, without_cache_mark
 
 ROLES = ("user", "assistant", "system", "developer")
 
 
-class Entry(NamedTuple):
-    """An event that has no session or id yet."""
-
+class _Entry(NamedTuple):
     type: str
     data: Json
+
+
+class Entry(_Entry, TypedData):
+    """An event that has no session or id yet."""
+
+    __slots__ = ()
 
 
 def entries(message: Any) -> list[Entry]:
@@ -59,6 +64,18 @@ def entries(message: Any) -> list[Entry]:
     return [*found, *said, *(calls or tool_uses)] or [Entry("message", {"role": role, "content": ""})]
 
 
+def message_entries(message: Any) -> list[Entry]:
+    """`entries`, with the speaker's name, and the compaction blocks that litellm keeps beside the content."""
+    found = entries(message)
+    if message.get("name") and found[-1].type == "message":
+        found[-1].as_call["name"] = message["name"]
+    if blocks := (message.get("provider_specific_fields") or {}).get("compaction_blocks"):
+        compactions = entries({"role": "assistant", "content": blocks})
+        if compactions[-1].type == "compaction":
+            return compactions + [entry for entry in found if entry.as_message.get("content") != ""]
+    return found
+
+
 def tool_call(call_id: Any, name: Any, arguments: Any) -> Entry:
     """Arguments become an object where they are the JSON of one, and otherwise stay the raw text."""
     if isinstance(arguments, str):
@@ -79,13 +96,6 @@ def tool_result(call_id: Any, content: Any, is_error: Any = None) -> Entry:
     return Entry("tool_result", data | {"is_error": True} if is_error else data)
 
 
-def content_of(content: Any) -> Any:
-    """Text or OpenAI parts, from either form. A tool's other JSON is left as it is."""
-    if is_parts(content):
-        return [_part(block) for block in content]
-    return "" if content is None else content
-
-
 def tool_schema(tool: Json) -> Json:
     """A tool in OpenAI's chat form. One that the provider runs has no such form, and stays as it is."""
     if "input_schema" in tool:
@@ -93,7 +103,7 @@ def tool_schema(tool: Json) -> Json:
     elif tool.get("type") == "function" and "function" not in tool:  # The Responses API's flat form.
         parameters = tool.get("parameters")
     else:
-        return _without_cache_mark(tool)
+        return without_cache_mark(tool)
     fields = {name: tool.get(name) for name in ("name", "description", "strict")} | {"parameters": parameters}
     return {"type": "function", "function": {name: v for name, v in fields.items() if v is not None}}
 
@@ -132,25 +142,3 @@ def _openai_calls(message: Json) -> list[Entry]:
             raise BadInput("`tool_calls` must be a list of objects, each with a `function`")
         found.append(tool_call(call.get("id"), body.get("name"), body.get("arguments", body.get("input"))))
     return found
-
-
-def _part(block: Json) -> Json:
-    match block:
-        case {"type": "text" | "input_text" | "output_text", "text": text}:
-            return {"type": "text", "text": text}
-        case {"type": "thinking" | "redacted_thinking"}:
-            return {"type": "reasoning", "text": block.get("thinking") or ""}
-        case {"type": "image", "source": {"type": "url", "url": url}}:
-            return {"type": "image_url", "image_url": {"url": url}}
-        case {"type": "image", "source": {"media_type": media, "data": data}}:
-            return {"type": "image_url", "image_url": {"url": f"data:{media};base64,{data}"}}
-        case {"type": "document", "source": {"type": "base64", "media_type": media, "data": data}}:
-            return {"type": "file", "file": {"file_data": f"data:{media};base64,{data}"}}
-        case {"type": "document", "source": {"type": "text", "data": text}}:
-            return {"type": "text", "text": text}
-    return _without_cache_mark(block)
-
-
-def _without_cache_mark(block: Json) -> Json:
-    # Clients move the mark with every request, and the model never sees it.
-    return {name: value for name, value in block.items() if name != "cache_control"}
