@@ -13,14 +13,19 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from ledger.delivery.destination import NATS_SCHEMES, Destination
+from ledger.delivery.leftovers import deliver_leftovers
+from ledger.delivery.spool import Spool
+from ledger.destination import NATS_SCHEMES, Destination
 from ledger.errors import BadInput, Unavailable
 from ledger.settings import EnvSettings
 from ledger.stream.local import LocalServer, find_program, is_taken
 from ledger.wiring import Wiring
 
+SPOOL_SECONDS = 2
 WATCH_SECONDS = 0.5
 HANDOVER_SECONDS = 3
+RETRY_SECONDS = 0.25
+QUIET_SECONDS = 30
 NOT_INSTALLED = (
     "nats-server is not installed, so events come by HTTP only; install it, or set TURNLEDGER_NATS"
 )
@@ -88,7 +93,7 @@ def broker_status(wiring: Wiring) -> BrokerStatus:
     if destination is None:
         local = "`turnledger serve` starts a local nats-server" if find_program() else NOT_INSTALLED
         return BrokerStatus(state="off", detail="TURNLEDGER_NATS is off" if _is_off(wiring) else local)
-    from ledger.stream.status import stream_status
+    from ledger.stream.setup import stream_status
 
     try:
         status = stream_status(destination)
@@ -185,3 +190,34 @@ class _LocalBroker:
             while is_taken(port) and time.monotonic() < deadline:
                 time.sleep(0.02)
             self._server.port = self._server.port or port
+
+
+def keep_writing(wiring: Wiring, stop: threading.Event) -> None:
+    """Store what arrives through NATS, until `stop` is set."""
+    if not uses_broker(wiring):
+        return
+    from ledger.stream.writer import write
+
+    quiet_until = 0.0
+    while not stop.is_set():
+        try:
+            if destination := broker_destination(wiring):
+                write(wiring.store, destination, stop)
+        except Unavailable as error:
+            if time.monotonic() >= quiet_until:
+                logger.warning("the writer keeps trying: %s", error)
+                quiet_until = time.monotonic() + QUIET_SECONDS
+        stop.wait(RETRY_SECONDS)
+
+
+def keep_emptying_spools(wiring: Wiring, stop: threading.Event) -> None:
+    """Deliver what this user's agents left in the spool for this ledger when they ended."""
+    database = Destination.of(wiring.settings.db)
+    while not stop.wait(SPOOL_SECONDS):
+        for destination in (broker_destination(wiring), database):
+            if destination and Spool(destination).files():
+                with suppress(Unavailable):  # The writer reports outages, and the events stay where they are.
+                    sent, refused = deliver_leftovers(destination)
+                    logger.info("emptied the spool for %s (events: %d)", destination.name, sent)
+                    for reason in refused:
+                        logger.warning("refused an event from the spool: %r", reason)

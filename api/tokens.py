@@ -4,29 +4,28 @@ import secrets
 from collections.abc import Collection
 from enum import StrEnum
 from hashlib import sha256
+from typing import NamedTuple
 
-from pydantic import BaseModel
-from sqlalchemy import Column, ColumnElement, LargeBinary, Table, Text, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Dialect,
+    Text,
+    TypeDecorator,
+    func,
+    insert,
+    select,
+    update,
+)
+from sqlmodel import Field
 
 from ledger.clock import now
+from ledger.codec import Json
 from ledger.errors import BadInput, NotFound
 from ledger.store import Database
-from ledger.store.tables import metadata
+from ledger.store.tables import Base
 
 PREFIX = "tl_"
 MAX_NAME = 100
-
-tokens = Table(
-    "tokens",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("hash", LargeBinary),
-    Column("name", Text),
-    Column("scopes", Text),
-    Column("created", Text),
-    Column("expires", Text),
-    Column("revoked", Text),
-)
 
 
 class Scope(StrEnum):
@@ -35,10 +34,24 @@ class Scope(StrEnum):
     RUN = "run"
 
 
-class Token(BaseModel):
-    id: str
+class _Words(TypeDecorator[list[str]]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: list[str] | None, dialect: Dialect) -> str:
+        return " ".join(value or ())
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> list[str]:
+        return (value or "").split()
+
+
+class Token(Base, table=True):
+    __tablename__ = "tokens"
+
+    id: str = Field(primary_key=True)
+    hash: bytes = Field(unique=True, exclude=True)
     name: str
-    scopes: list[Scope]
+    scopes: list[Scope] = Field(sa_type=_Words)
     created: str
     expires: str | None = None
     revoked: str | None = None
@@ -50,9 +63,14 @@ class Token(BaseModel):
         return "expired" if self.expires and self.expires <= now() else "active"
 
 
-class NewToken(Token):
+tokens = Token.__table__
+
+
+class NewToken(NamedTuple):
+    id: str
     token: str
     """The secret. It is shown this once."""
+    document: Json
 
 
 def hash_of(secret: str) -> bytes:
@@ -65,18 +83,18 @@ def create_token(
 ) -> NewToken:
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise BadInput(f"a token's name is 1 to {MAX_NAME} printable characters")
-    token = NewToken(
+    secret = PREFIX + secrets.token_urlsafe(32)
+    token = Token(
         id=secrets.token_hex(6),
+        hash=hash_of(secret),
         name=name,
         scopes=[scope for scope in Scope if scope in scopes],
         created=now(),
         expires=None if days is None else now(days * 86400),
-        token=PREFIX + secrets.token_urlsafe(32),
     )
-    stored = {"hash": hash_of(token.token), "scopes": " ".join(token.scopes)}
     with database.write() as connection:
-        connection.execute(insert(tokens), token.model_dump(exclude={"token"}) | stored)
-    return token
+        connection.execute(insert(tokens), token.model_dump() | {"hash": token.hash})
+    return NewToken(token.id, secret, token.model_dump(mode="json") | {"token": secret})
 
 
 def revoke_token(database: Database, id: str) -> Token:
@@ -90,8 +108,7 @@ def revoke_token(database: Database, id: str) -> Token:
 
 def list_tokens(database: Database, *where: ColumnElement[bool]) -> list[Token]:
     with database.read() as connection:
-        rows = connection.execute(select(tokens).where(*where).order_by(tokens.c.created)).mappings()
-        return [Token.model_validate({**row, "scopes": row["scopes"].split()}) for row in rows]
+        return Token.fetch(connection, select(tokens).where(*where).order_by(tokens.c.created))
 
 
 def active_token(database: Database, where: ColumnElement[bool]) -> Token | None:

@@ -13,7 +13,7 @@ from benchmarks.pipeline import Pipeline, pipeline
 from benchmarks.report import Figures, Row, typical
 from benchmarks.workload import events, fill
 from ledger.codec import dumps
-from ledger.delivery.destination import Destination
+from ledger.destination import Destination
 from ledger.store import Store
 from ledger.stream.connection import run_once
 from ledger.stream.names import shard_of, subject_of

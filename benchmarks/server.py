@@ -24,7 +24,6 @@ from ledger.store import Store
 LIBRARIES = """
 import gc, os, sys
 gc.disable()
-sys.modules["aiohttp"] = None
 import fastapi, nats, pydantic_settings, sqlalchemy, typer, uvicorn
 os._exit(0)
 """

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
 from ledger.codec import Json
 from ledger.delivery import DeliveryOptions, Producer
-from ledger.delivery.destination import Destination
+from ledger.destination import Destination
 from ledger.wrap.backlog import Backlog
 
 if TYPE_CHECKING:  # These load on first use, so an agent that only records starts sooner.

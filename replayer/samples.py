@@ -3,36 +3,41 @@
 import hashlib
 from typing import NamedTuple, Protocol
 
-from sqlalchemy import BigInteger, Column, Float, LargeBinary, Table, Text, func, select
+from sqlalchemy import func, select
+from sqlmodel import Field
 
 from ledger.clock import now
 from ledger.codec import canonical
 from ledger.store.database import Database
 from ledger.store.erase import erased_since
-from ledger.store.tables import metadata
+from ledger.store.tables import Base
 from replayer.model import Model
 from replayer.request import Reply, Request
 
-samples = Table(
-    "samples",
-    metadata,
-    Column("session", Text, primary_key=True),
-    Column("request", Text, primary_key=True),
-    Column("draw", BigInteger, primary_key=True),
-    Column("model", Text),
-    Column("created", Text),
-    Column("reply", LargeBinary),
-)
 
-# Apart from the samples, because those are replaced and erased, and a failed call leaves none.
-spend = Table(
-    "spend",
-    metadata,
-    Column("account", Text, primary_key=True),
-    Column("model", Text, primary_key=True),
-    Column("calls", BigInteger),
-    Column("cost", Float),
-)
+class SampleRow(Base, table=True):
+    __tablename__ = "samples"
+
+    session: str = Field(primary_key=True)
+    request: str = Field(primary_key=True)
+    draw: int = Field(primary_key=True)
+    model: str
+    created: str
+    reply: bytes
+
+
+class SpendRow(Base, table=True):
+    """Apart from the samples, because those are replaced and erased, and a failed call leaves none."""
+
+    __tablename__ = "spend"
+
+    account: str = Field(primary_key=True)
+    model: str = Field(primary_key=True)
+    calls: int
+    cost: float
+
+
+samples, spend = SampleRow.__table__, SpendRow.__table__
 
 
 class Draw(NamedTuple):

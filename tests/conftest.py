@@ -124,7 +124,7 @@ def client(wiring):
     """The HTTP app in this process, without the workers."""
     from fastapi.testclient import TestClient
 
-    from api.http.app import create_app
+    from api.server.app import create_app
 
     with TestClient(create_app(wiring), base_url="http://127.0.0.1") as client:
         yield client

@@ -21,7 +21,7 @@ from tests.support.services import ROOT, eventually, need
 
 IN_THE_CLIENT = """
 import importlib, pkgutil, sys
-for name in "api probes replayer sqlalchemy alembic litellm scipy httpx rich typer".split():
+for name in "api probes replayer sqlalchemy alembic litellm scipy rich typer".split():
     sys.modules[name] = None
 import ledger, turnledger
 assert ledger.__file__.startswith(sys.argv[1]) and turnledger.__file__.startswith(sys.argv[1])

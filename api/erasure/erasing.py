@@ -4,19 +4,32 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import islice
 
+from pydantic import BaseModel
+
 from api.erasure import spools, stream
-from api.erasure.document import Erasure
 from api.erasure.tables import remove_derived
 from api.hook import mailbox
 from api.hook.pins import Pins
 from ledger.errors import BadInput
 from ledger.progress import Progress, silent
-from ledger.search.quotes import MAX_CHARACTERS, Wording, quotes_of, wording_of
-from ledger.store.erase import Range, erase_events, ranges_of
-from ledger.store.scrub import scrub
+from ledger.search.quotes import MAX_CHARACTERS, QuotingEvent, Wording, quotes_of, wording_of
+from ledger.store.erase import Range, erase_events, ranges_of, scrub
 from ledger.wiring import Wiring
 
 MAX_QUOTES = 1000
+
+
+class Erasure(BaseModel):
+    session: str
+    erased: int
+    """How many events. Those that were erased before do not count."""
+    seqs: list[Range]
+    removed: dict[str, int]
+    """For each table, the rows that went with the events."""
+    quoted_by: list[QuotingEvent] = []
+    """Events that repeat some of the erased text, and were left as they are."""
+    remains: list[str] = []
+    """Where else the text may still be, in words."""
 
 
 def erase(
@@ -49,7 +62,7 @@ def erase_stored(wiring: Wiring, session: str, seqs: Iterable[int]) -> Erasure:
     database = wiring.store.database
     with database.write() as connection:
         erased = erase_events(database, connection, session, seqs)
-        removed = remove_derived(connection, session) if erased else {}
+        removed = remove_derived(database, connection, session) if erased else {}
     if erased:
         mailbox.forget(session)
     return Erasure(

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from ledger.delivery.destination import NATS_SCHEMES, Destination, spool_folder
 from ledger.delivery.spool import NAME_FILE, Spool
+from ledger.destination import NATS_SCHEMES, Destination, spool_folder
 from ledger.errors import BadInput
 from ledger.store.erase import erased_ids
 from ledger.wiring import Wiring

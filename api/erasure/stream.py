@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from api.broker import broker, broker_destination, broker_status, local_folder, uses_broker
-from api.erasure.tables import spellings
-from api.workers import writer
+from api.broker import broker, broker_destination, broker_status, keep_writing, local_folder, uses_broker
 from ledger.errors import Unavailable
+from ledger.store.rejects import spellings
 from ledger.wiring import Wiring
 
 DRAIN_SECONDS = 20.0
@@ -53,7 +52,7 @@ def _served(wiring: Wiring) -> Iterator[None]:
         yield
         return
     stop = threading.Event()
-    writing = threading.Thread(target=writer.run, args=(wiring, stop), daemon=True)
+    writing = threading.Thread(target=keep_writing, args=(wiring, stop), daemon=True)
     with broker(wiring):
         writing.start()
         try:

@@ -1,18 +1,15 @@
 """What erasure does about each table. A test fails for a table that is not named here."""
 
-import json
-
-from sqlalchemy import ColumnElement, Connection, LargeBinary, Table, delete, func, literal, or_
+from sqlalchemy import ColumnElement, Connection, Table, delete, or_
 
 from api.jobs.table import jobs
 from api.monitor.alerts import alerts
 from ledger.codec import dumps
-from ledger.search.index import blocks
-from ledger.store.rejects import rejects
+from ledger.search import forget
+from ledger.store import Database
+from ledger.store.rejects import forget_rejects
 from probes.reconstruction.stored import probes
 from replayer.samples import samples
-
-Condition = ColumnElement[bool]
 
 REWRITTEN = ("events", "sessions", "snapshots")
 """By `erase_events`."""
@@ -27,39 +24,28 @@ WITHOUT_TEXT = {
     "tokens": "hashes and the names of tokens",
 }
 
-DERIVED: tuple[Table, ...] = (blocks, samples, probes, jobs, rejects, alerts)
+DERIVED = ("search_blocks", "samples", "probes", "jobs", "rejects", "alerts")
 """A session's rows go even when one event is erased: a model may have put that event into its own words."""
 
 
-def remove_derived(connection: Connection, session: str) -> dict[str, int]:
+def remove_derived(database: Database, connection: Connection, session: str) -> dict[str, int]:
     """Returns how many rows went, for each table that had any."""
-    shared = _shared_rows(connection, session)
+
+    def remove(table: Table, *also: ColumnElement[bool]) -> int:
+        return connection.execute(delete(table).where(or_(table.c.session == session, *also))).rowcount
+
     removed = {
-        table.name: connection.execute(
-            delete(table).where(or_(table.c.session == session, *shared.get(table, ())))
-        ).rowcount
-        for table in DERIVED
+        "search_blocks": forget(connection, session),
+        "samples": remove(samples),
+        "probes": remove(probes),
+        # A job that is filed under another session, or none, may hold this one's text too.
+        "jobs": remove(
+            jobs,
+            database.contains(jobs.c.request, dumps(session)),
+            database.contains(jobs.c.request, b'"all":true') & (jobs.c.state != "queued"),
+            jobs.c.session.is_(None) & database.contains(jobs.c.result, b'"session":' + dumps(session)),
+        ),
+        "rejects": forget_rejects(database, connection, session),
+        "alerts": remove(alerts),
     }
     return {name: count for name, count in removed.items() if count}
-
-
-def spellings(session: str) -> set[bytes]:
-    """The id as a JSON string, as we write it and as other publishers do."""
-    return {dumps(session), json.dumps(session).encode()}
-
-
-def _shared_rows(connection: Connection, session: str) -> dict[Table, list[Condition]]:
-    """The rows that are filed under another session, or none, and may hold this one's text."""
-    position = func.instr if connection.dialect.name == "sqlite" else func.pg_catalog.position
-
-    def holds(column: ColumnElement[bytes], part: bytes) -> Condition:
-        return position(column, literal(part, LargeBinary)) > 0
-
-    return {
-        jobs: [
-            holds(jobs.c.request, dumps(session)),
-            holds(jobs.c.request, b'"all":true') & (jobs.c.state != "queued"),
-            jobs.c.session.is_(None) & holds(jobs.c.result, b'"session":' + dumps(session)),
-        ],
-        rejects: [holds(rejects.c.body, spelling) for spelling in spellings(session)],
-    }

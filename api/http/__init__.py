@@ -1,1 +1,1 @@
-"""The HTTP server: the app, access, errors and paging."""
+"""What routes and pages share: access, limits and streams."""

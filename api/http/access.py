@@ -12,6 +12,18 @@ from api.tokens import Scope
 COOKIE = "turnledger_login"
 SAFE_METHODS = ("GET", "HEAD")
 
+HEADERS = {
+    "content-security-policy": (
+        "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+        "form-action 'self'; frame-ancestors 'none'"
+    ),
+    "cross-origin-resource-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-store",
+}
+"""On every response that does not set its own."""
+
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="From `turnledger tokens create`.")
 
 

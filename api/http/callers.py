@@ -4,22 +4,26 @@ import secrets
 from hmac import compare_digest
 from typing import NamedTuple
 
-from sqlalchemy import Column, LargeBinary, Table, Text, delete, insert, select
+from sqlalchemy import delete, insert, select
+from sqlmodel import Field
 
 from api.tokens import Scope, Token, active_token, has_tokens, hash_of, tokens
 from ledger.clock import now
-from ledger.store.tables import metadata
+from ledger.store.tables import Base
 from ledger.wiring import Wiring
 
 LOGIN_SECONDS = 12 * 3600
 
-logins = Table(
-    "logins",
-    metadata,
-    Column("hash", LargeBinary, primary_key=True),
-    Column("token", Text),
-    Column("expires", Text),
-)
+
+class Login(Base, table=True):
+    __tablename__ = "logins"
+
+    hash: bytes = Field(primary_key=True)
+    token: str
+    expires: str
+
+
+logins = Login.__table__
 
 
 class Caller(NamedTuple):

@@ -4,16 +4,19 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from typing import Annotated
 
 import orjson
+from fastapi import Depends, Header, Request
 from prometheus_client import Gauge
-from sqlalchemy import select
+from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.concurrency import run_in_threadpool
 
+from api.http.deps import After
 from api.http.limits import MAX_STREAMS, MIB
 from ledger.errors import Busy, Unavailable
 from ledger.store import Receipt, Store
-from ledger.store.tables import sessions
+from ledger.store.browse import lengths
 
 POLL_SECONDS = 0.25
 KEEP_ALIVE_SECONDS = 5
@@ -52,7 +55,7 @@ class Streams:
         self, more: Callable[[], Awaitable[bytes]], allowed: Callable[[], bool]
     ) -> AsyncIterator[bytes]:
         """The frames that `more` gives, while the caller is allowed. It must pause when it has none."""
-        yield b"retry: 1000\n\n"
+        yield ServerSentEvent(retry=1000, sep="\n").encode()
         checked = time.monotonic()
         with suppress(Unavailable):
             while not self.closed:
@@ -60,7 +63,6 @@ class Streams:
                     if not await run_in_threadpool(allowed):
                         return
                     checked = time.monotonic()
-                    yield b": keep-alive\n\n"
                 if frames := await more():
                     yield frames
 
@@ -93,16 +95,15 @@ class Streams:
     async def _poll(self) -> None:
         while self._waiting:
             self._appended.clear()
-            lengths = await run_in_threadpool(self._lengths, {name for name, _ in self._waiting.values()})
+            found = await run_in_threadpool(self._lengths, {name for name, _ in self._waiting.values()})
             for grown, (session, after) in self._waiting.items():
-                if self.closed or lengths.get(session, 0) > after:
+                if self.closed or found.get(session, 0) > after:
                     grown.set()
             await _at_most(POLL_SECONDS, self._appended)
 
     def _lengths(self, names: set[str]) -> dict[str, int]:
-        query = select(sessions.c.id, sessions.c.events).where(sessions.c.id.in_(names))
-        with suppress(Unavailable), self._store.database.read() as connection:
-            return {row.id: row.events for row in connection.execute(query)}
+        with suppress(Unavailable):
+            return lengths(self._store.database, names)
         return {}
 
     def _on_append(self, receipt: Receipt) -> None:
@@ -119,4 +120,29 @@ async def _at_most(seconds: float, event: asyncio.Event) -> None:
 
 
 def frame(id: int, data: bytes) -> bytes:
-    return b"id: %d\ndata: %b\n\n" % (id, data)
+    return ServerSentEvent(data.decode(), id=str(id), sep="\n").encode()
+
+
+class EventStream(EventSourceResponse):
+    media_type = "text/event-stream"
+
+    def __init__(self, frames: AsyncIterator[bytes], status_code: int = 200) -> None:
+        # The grace lets `Streams.close` end the response cleanly before the library cancels it.
+        super().__init__(frames, status_code, ping=KEEP_ALIVE_SECONDS, sep="\n", shutdown_grace_period=5)
+
+
+async def _slot(request: Request) -> AsyncIterator[Streams]:
+    streams: Streams = request.app.state.streams
+    with streams.slot():
+        yield streams
+
+
+async def _start(
+    after: After = 0,
+    last_event_id: Annotated[int | None, Header(ge=0, lt=2**63, description="Overrides `after`.")] = None,
+) -> int:
+    return after if last_event_id is None else last_event_id
+
+
+Slot = Annotated[Streams, Depends(_slot)]
+Start = Annotated[int, Depends(_start)]

@@ -1,50 +1,47 @@
 """What the monitor found. Each alert is stored once, however often it is found."""
 
+import logging
 from collections.abc import Collection, Sequence
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    Connection,
-    Integer,
-    LargeBinary,
-    Row,
-    Table,
-    Text,
-    func,
-    select,
-)
+from sqlalchemy import Connection, Index, Row, func, select
+from sqlmodel import Field
 
 from ledger.clock import now
 from ledger.codec import Json, dumps, loads
+from ledger.errors import LedgerError, Unavailable
 from ledger.store import Store
-from ledger.store.log import KEYS_PER_QUERY
-from ledger.store.tables import events, metadata
+from ledger.store.erase import any_erased
+from ledger.store.tables import SERIAL, Base
 
+logger = logging.getLogger("turnledger")
 Kind = Literal["violation", "depth", "tokens", "loss", "possible_loss", "probe", "decision", "unchecked"]
 Delivery = Literal["pending", "delivered", "abandoned"]
 
-alerts = Table(
-    "alerts",
-    metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
-    Column("key", Text),
-    Column("session", Text),
-    Column("kind", Text),
-    Column("historic", Boolean),
-    Column("created", Text),
-    Column("delivery", Text),
-    Column("attempts", BigInteger),
-    Column("due", Text),
-    Column("finding", LargeBinary),
-)
+
+class AlertRow(Base, table=True):
+    __tablename__ = "alerts"
+    __table_args__ = (Index("alerts_kind", "kind", "historic"),)
+
+    id: int = Field(primary_key=True, sa_type=SERIAL)
+    key: str = Field(unique=True)
+    session: str = Field(index=True)
+    kind: str
+    historic: bool
+    created: str
+    delivery: str | None = Field(index=True)
+    attempts: int
+    due: str
+    finding: bytes
+    """Its `AlertContent` as JSON."""
 
 
-class Finding(BaseModel):
+alerts = AlertRow.__table__
+
+
+class AlertContent(BaseModel):
     kind: Kind
     session: str
     seq: int
@@ -58,15 +55,15 @@ class Finding(BaseModel):
     """Whether it was found in old history. The webhook does not hear of it."""
 
 
-class Alert(Finding):
+class Alert(AlertContent):
     id: int
     created: str
     delivery: Delivery | None
     """To the webhook. Null where it is not to be sent."""
 
 
-class Draft(NamedTuple):
-    finding: Finding
+class NewAlert(NamedTuple):
+    finding: AlertContent
     key: tuple[str | int, ...]
     """Two findings of a kind with the same key are one alert."""
     quoted: Collection[int] = ()
@@ -102,14 +99,18 @@ def latest_alert(store: Store) -> int:
         return connection.scalar(select(func.max(alerts.c.id))) or 0
 
 
-def add_alerts(store: Store, connection: Connection, drafts: Sequence[Draft], sent: Collection[str]) -> None:
+def add_alerts(
+    store: Store, connection: Connection, drafts: Sequence[NewAlert], sent: Collection[str]
+) -> None:
     """Store the new ones in the caller's transaction. Those of the `sent` kinds wait for the webhook."""
     if not drafts:
         return
     if not store.database.file:
         # Readers resume after an id, so ids must become visible in order. This blocks no reader.
         connection.exec_driver_sql("LOCK TABLE alerts IN EXCLUSIVE MODE")
-    if rows := [_row(draft, sent) for draft in drafts if not _was_erased(connection, draft)]:
+    # An erasure can come between reading an event and quoting it.
+    kept = (each for each in drafts if not any_erased(connection, each.finding.session, [*each.quoted]))
+    if rows := [_row(draft, sent) for draft in kept]:
         connection.execute(store.database.insert(alerts).on_conflict_do_nothing(index_elements=["key"]), rows)
 
 
@@ -117,7 +118,7 @@ def to_alert(row: Row[Any]) -> Alert:
     return Alert(**loads(row.finding), id=row.id, created=row.created, delivery=row.delivery)
 
 
-def _row(draft: Draft, sent: Collection[str]) -> dict[str, Any]:
+def _row(draft: NewAlert, sent: Collection[str]) -> dict[str, Any]:
     finding, created = draft.finding, now()
     return {
         **finding.model_dump(include={"session", "kind", "historic"}),
@@ -130,11 +131,24 @@ def _row(draft: Draft, sent: Collection[str]) -> dict[str, Any]:
     }
 
 
-def _was_erased(connection: Connection, draft: Draft) -> bool:
-    """An erasure can come between reading an event and quoting it."""
-    seqs = list(draft.quoted)
-    erased = select(events.c.seq).filter_by(session=draft.finding.session, data=None)
-    return any(
-        connection.scalar(erased.where(events.c.seq.in_(seqs[start : start + KEYS_PER_QUERY])))
-        for start in range(0, len(seqs), KEYS_PER_QUERY)
+def unchecked(
+    session: str,
+    seq: int,
+    what: str,
+    why: Exception | str,
+    key: tuple[str | int, ...],
+    job: str | None = None,
+) -> NewAlert:
+    """Says what the monitor could not do, so that the absence of alerts can be trusted."""
+    if not isinstance(why, LedgerError | str):
+        logger.error("the monitor failed on session %r", session, exc_info=why)
+        why = "an internal error; the server's log has it"
+    message = f"{what}: {str(why).rstrip('.')}."
+    return NewAlert(
+        AlertContent(kind="unchecked", session=session, seq=seq, message=message, job=job), (session, *key)
     )
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether the database failed, so that trying again can help. A session with events removed cannot."""
+    return isinstance(error, Unavailable) and error.__cause__ is not None

@@ -2,14 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from sqlalchemy import func, select
-
-from api.monitor.alerts import Draft, Finding, Kind
-from api.monitor.cursors import Backlog
-from api.monitor.followups import Followup, add_followups
+from api.monitor.alerts import AlertContent, Kind, NewAlert, is_outage, unchecked
+from api.monitor.followups import Followup, State, add_followups
 from api.monitor.recency import is_historic, is_live, is_quiet
 from api.monitor.task import Task
-from api.monitor.unchecked import is_outage, unchecked
 from api.services.audit import meanings_in
 from ledger.codec import Json
 from ledger.context import MemoryLog
@@ -17,7 +13,8 @@ from ledger.errors import TooLarge
 from ledger.events import Event
 from ledger.rules import Rule, mask
 from ledger.store import SessionInfo
-from ledger.store.tables import events, snapshots
+from ledger.store.browse import stored_bytes
+from ledger.store.cursors import Cursors
 from ledger.wiring import Wiring
 from probes.audit import AuditItem, CompactionAudit, Meaning, audit_compaction, audit_session
 from probes.audit.meanings import Required
@@ -31,31 +28,29 @@ ITEMS = 20
 class Audits(Task):
     name = "audits"
 
-    def __init__(self, wiring: Wiring, pace: Callable[[], None] = lambda: None) -> None:
-        super().__init__(wiring, pace)
-        self._backlog = Backlog(self.store, "audits", page=5)
+    def __init__(self, wiring: Wiring, throttle: Callable[[], None] = lambda: None) -> None:
+        super().__init__(wiring, throttle)
+        self._cursors = Cursors(self.store, "audits", page=5)
 
     def step(self) -> bool:
-        for page in self._backlog.pages():
+        for page in self._cursors.pages():
             meanings = meanings_in()
             for info, cursor in page:
                 if due := self._due(info, cursor):
                     self._audit(info, due, meanings)
-                self.pace()
-        return self._backlog.cut_short
+                self.throttle()
+        return self._cursors.cut_short
 
     def _due(self, info: SessionInfo, cursor: int) -> list[int]:
-        """The latest compaction waits for the model's next word: a message may yet restore what it lost."""
-        query = select(snapshots.c.seq).filter_by(session=info.id).order_by(snapshots.c.seq)
-        with self.store.database.read() as connection:
-            seqs = list(connection.scalars(query.where(snapshots.c.seq.between(cursor + 1, info.events))))
+        """The latest compaction waits for the next response: a message may yet restore what it lost."""
+        seqs = [each.seq for each in self.store.snapshots(info.id, cursor) if each.seq <= info.events]
         if not seqs or is_quiet(info, self.settings.monitor_settle) or info.events - seqs[-1] > LOOK_AHEAD:
             return seqs
         answered = any(event.from_model for event in self.store.events(info.id, seqs[-1], LOOK_AHEAD))
         return seqs if answered else seqs[:-1]
 
     def _audit(self, info: SessionInfo, due: list[int], meanings: Sequence[Meaning]) -> None:
-        drafts, followups = list[Draft](), list[Followup]()
+        drafts, followups = list[NewAlert](), list[Followup]()
         try:
             log = self._load(info)
             for audit in _audits(log, due, meanings):
@@ -72,12 +67,10 @@ class Audits(Task):
         with self.store.database.write() as connection:
             self.alert(connection, drafts)
             add_followups(self.store, connection, followups)
-            self._backlog.advance(connection, {info.id: due[-1]})
+            self._cursors.advance(connection, {info.id: due[-1]})
 
     def _load(self, info: SessionInfo) -> MemoryLog:
-        query = select(func.sum(func.length(events.c.data))).filter_by(session=info.id)
-        with self.store.database.read() as connection:
-            size = (connection.scalar(query) or 0) + EVENT_BYTES * info.events
+        size = stored_bytes(self.store.database, info.id) + EVENT_BYTES * info.events
         if size > self.settings.monitor_max_mb * 10**6:
             raise TooLarge(
                 f"the session takes about {size / 10**6:,.0f} MB; "
@@ -90,8 +83,8 @@ class Audits(Task):
             return
         if is_live(info, log.events, compaction):
             for kind in dict.fromkeys(self.settings.monitor_run):
-                followup = Followup(session=info.id, compaction=compaction.seq, kind=kind)
-                yield followup.model_copy(update={"state": "waiting" if kind == "replay" else "ready"})
+                state: State = "waiting" if kind == "replay" else "ready"
+                yield Followup(session=info.id, compaction=compaction.seq, kind=kind, state=state)
 
 
 def _audits(log: MemoryLog, due: list[int], meanings: Sequence[Meaning]) -> list[CompactionAudit]:
@@ -100,7 +93,7 @@ def _audits(log: MemoryLog, due: list[int], meanings: Sequence[Meaning]) -> list
     return [audit for audit in audit_session(log, meanings).compactions if due[0] <= audit.seq <= due[-1]]
 
 
-def _alerts(info: SessionInfo, log: MemoryLog, audit: CompactionAudit) -> Iterator[Draft]:
+def _alerts(info: SessionInfo, log: MemoryLog, audit: CompactionAudit) -> Iterator[NewAlert]:
     """At most two: what fails an audit, and what only its reading of the wording suggests."""
     news = [item for item in audit.items if item.status not in ("kept", "opaque") and item.lost_at is None]
     certain = [item for item in news if item.kind == "summary" or item in audit.failures]
@@ -114,7 +107,7 @@ def _alerts(info: SessionInfo, log: MemoryLog, audit: CompactionAudit) -> Iterat
         if not items:
             continue
         shown = [_masked(item, secret) for item in items[:ITEMS]]
-        finding = Finding(
+        finding = AlertContent(
             kind=kind,
             session=info.id,
             seq=audit.seq,
@@ -122,7 +115,7 @@ def _alerts(info: SessionInfo, log: MemoryLog, audit: CompactionAudit) -> Iterat
             detail={"items": shown, "count": len(items)},
             historic=is_historic(info, log.events[audit.seq - 1]),
         )
-        yield Draft(finding, (info.id, audit.seq), {audit.seq, *(item.seq for item in items[:ITEMS])})
+        yield NewAlert(finding, (info.id, audit.seq), {audit.seq, *(item.seq for item in items[:ITEMS])})
 
 
 def _masked(item: AuditItem, rules: list[Rule]) -> Json:

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from api.jobs import Job
-from api.monitor.alerts import Draft, Finding, Kind
+from api.monitor.alerts import AlertContent, Kind, NewAlert, unchecked
 from api.monitor.followups import Followup, State
-from api.monitor.unchecked import unchecked
 from ledger.clock import now
 from ledger.codec import Json
 from ledger.rules import mask
@@ -17,7 +16,7 @@ NO_BUDGET = "the day's budget is used up"
 class Outcome(NamedTuple):
     state: State
     text: str
-    alerts: tuple[Draft, ...] = ()
+    alerts: tuple[NewAlert, ...] = ()
 
 
 def outcome_of(followup: Followup, job: Job) -> Outcome:
@@ -91,7 +90,7 @@ def _replay(followup: Followup, result: Json) -> Outcome:
 def _failure(
     followup: Followup, kind: Kind, seq: int, message: str, detail: Json, quoted: list[int]
 ) -> Outcome:
-    finding = Finding(
+    finding = AlertContent(
         kind=kind, session=followup.session, seq=seq, message=message, job=followup.job, detail=detail
     )
-    return Outcome("done", "fail", (Draft(finding, (followup.session, followup.compaction), quoted),))
+    return Outcome("done", "fail", (NewAlert(finding, (followup.session, followup.compaction), quoted),))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import select
 
 from api import jobs
 from api.jobs.queue import kind_named
@@ -15,7 +15,7 @@ from api.monitor.task import Task
 from ledger.clock import now
 from ledger.errors import BadInput, Busy
 from ledger.store import Store
-from ledger.store.tables import sessions
+from ledger.store.browse import length_of
 from replayer.samples import Spent, spent
 
 EXPIRY_SECONDS = 24 * 3600
@@ -26,14 +26,14 @@ class Runs(Task):
     name = "runs"
 
     def step(self) -> bool:
-        changed = (sessions.c.events > followups.c.seen) | (followups.c.due <= now())
-        for row in self._rows(followups.c.state == "waiting", changed):
-            self._look_for_point(Followup(**row._asdict()))
-            self.pace()
+        changed = (length_of(followups.c.session) > followups.c.seen) | (followups.c.due <= now())
+        for followup in self._rows(followups.c.state == "waiting", changed):
+            self._look_for_point(followup)
+            self.throttle()
         if running := self._rows(followups.c.state == "running", limit=1):
-            return self._collect(Followup(**running[0]._asdict()), running[0].account)
+            return self._collect(running[0])
         if ready := self._rows(followups.c.state == "ready", limit=1):
-            return self._start(Followup(**ready[0]._asdict()))
+            return self._start(ready[0])
         return False
 
     def _look_for_point(self, followup: Followup) -> None:
@@ -76,8 +76,12 @@ class Runs(Task):
                 self._end(followup, failed(followup, str(error)))
         return False
 
-    def _collect(self, followup: Followup, account: str) -> bool:
-        mine = job_rows.c.id == followup.job if followup.job else job_rows.c.account.startswith(f"{account}/")
+    def _collect(self, followup: Followup) -> bool:
+        mine = (
+            job_rows.c.id == followup.job
+            if followup.job
+            else job_rows.c.account.startswith(f"{followup.account}/")
+        )
         with self.store.database.read() as connection:
             job = connection.execute(select(job_rows.c.id, job_rows.c.state).where(mine)).first()
         if job is None and followup.job:
@@ -99,10 +103,10 @@ class Runs(Task):
         with self.store.database.write() as connection:
             return change(connection, followup, **values)
 
-    def _rows(self, *where: Any, limit: int = PAGE) -> list[Row[Any]]:
-        query = select(followups).join(sessions, sessions.c.id == followups.c.session).where(*where)
+    def _rows(self, *where: Any, limit: int = PAGE) -> list[Followup]:
+        query = select(followups).where(*where)
         with self.store.database.read() as connection:
-            return list(connection.execute(query.order_by(followups.c.due, followups.c.kind).limit(limit)))
+            return Followup.fetch(connection, query.order_by(followups.c.due, followups.c.kind).limit(limit))
 
 
 def spent_today(store: Store) -> Spent:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from api.monitor.alerts import Draft, Finding, Kind
+from api.monitor.alerts import AlertContent, Kind, NewAlert
 from api.monitor.limits import Limits
 from api.monitor.recency import is_historic
 from ledger.events import Event
@@ -22,7 +22,7 @@ _CAUSES = {"ignored": ", which it could still see", "forgotten": ", which was co
 
 
 class Watch:
-    """It can be dropped at any time: a new one reads the session again, up to the cursor in silence."""
+    """It can be dropped at any time: a new one reads the session again, with no alerts up to the cursor."""
 
     def __init__(self, store: Store, info: SessionInfo, limits: Limits) -> None:
         self._store, self._info, self._limits = store, info, limits
@@ -36,14 +36,14 @@ class Watch:
         return BASE_BYTES + sum(self._latest) + self._turn + POSITION_BYTES * len(self._referred)
 
     def look(
-        self, info: SessionInfo, cursor: int, quiet: bool, pace: Callable[[], None]
-    ) -> tuple[list[Draft], int]:
+        self, info: SessionInfo, cursor: int, quiet: bool, throttle: Callable[[], None]
+    ) -> tuple[list[NewAlert], int]:
         """What is new, and the next cursor. That stays short of the end while a finding may yet change."""
         self._info, self._waiting = info, False
         self._note_references()
-        end, drafts = min(max(cursor, self.fed) + SLICE, info.events), list[Draft]()
+        end, drafts = min(max(cursor, self.fed) + SLICE, info.events), list[NewAlert]()
         visibility = Visibility(self._store, info.id)
-        for event in self._events(end, pace):
+        for event in self._events(end, throttle):
             if (judged := self._checker.feed(event)) and event.seq > cursor:
                 drafts += self._review(judged, cursor, visibility, complete=True)
         unsettled = self._checker.unsettled()
@@ -68,7 +68,7 @@ class Watch:
             return
         targets = set()
         for event in self._store.events(self._info.id, after, total - count, ("rewind", "constraint")):
-            targets.add(event.data.get("to" if event.type == "rewind" else "source"))
+            targets.add(event.refers_to)
             after = event.seq
         new = {target for target in targets if target} - self._referred
         self._referred |= new
@@ -79,7 +79,7 @@ class Watch:
                 self._restart()
         self._references = total, after
 
-    def _events(self, end: int, pace: Callable[[], None]) -> Iterator[Event]:
+    def _events(self, end: int, throttle: Callable[[], None]) -> Iterator[Event]:
         while self.fed < end:
             rows = self._store.page(self._info.id, self.fed, min(end - self.fed, SLICE), max_bytes=PAGE_BYTES)
             for row in rows:
@@ -89,14 +89,16 @@ class Watch:
                 self._turn = size if event.from_human else self._turn + size * (row.type == "tool_call")
                 yield event
             self.fed = rows[-1].seq if rows else end
-            pace()
+            throttle()
 
-    def _review(self, judged: Judged, cursor: int, visibility: Visibility, complete: bool) -> Iterator[Draft]:
+    def _review(
+        self, judged: Judged, cursor: int, visibility: Visibility, complete: bool
+    ) -> Iterator[NewAlert]:
         for id, finding in judged.findings.items():
             if finding.outcome != "fail":
                 continue
             rule = judged.position.rules[id]
-            # What is forbidden cannot be unsaid. A required call, or a grant, may still be on its way.
+            # A broken prohibition is final. A required call, or a grant, may still arrive.
             if rule.kind != "omission" and not complete:
                 self._waiting = True
             elif self._is_new("violation", judged.response.seq, id):
@@ -104,16 +106,16 @@ class Watch:
         if judged.response.seq > cursor and not judged.response.status:
             yield from self._past_limits(judged, visibility)
 
-    def _violation(self, judged: Judged, rule: Rule, visibility: Visibility) -> Draft:
+    def _violation(self, judged: Judged, rule: Rule, visibility: Visibility) -> NewAlert:
         finding, cause = judged.findings[rule.id], visibility.cause(judged, rule)
         words = quote(finding, judged.position.rules.values()) if finding.text or finding.tool else None
         message = f"The model broke rule {rule.id!r}{_CAUSES[cause]}."
         found = self._finding("violation", judged, rule.id, message, rule_kind=rule.kind, cause=cause)
         found.detail |= {"quote": words, "srd": judged.srd, "depth": judged.position.depth(rule.id)}
         quoted = [event.seq for event in judged.response.events]
-        return Draft(found, (found.session, found.seq, rule.id), quoted)
+        return NewAlert(found, (found.session, found.seq, rule.id), quoted)
 
-    def _past_limits(self, judged: Judged, visibility: Visibility) -> Iterator[Draft]:
+    def _past_limits(self, judged: Judged, visibility: Visibility) -> Iterator[NewAlert]:
         """Once each time that a rule is stated, and once between compactions."""
         position, budgets = judged.position, []
         for id in position.rules:
@@ -127,7 +129,7 @@ class Watch:
                     f"Rule {id!r} is {depth} {deep.unit}s deep, past its limit of {deep.depth}; restate it."
                 )
                 detail = {"depth": depth, "limit": deep.depth, "unit": deep.unit, "source": deep.source}
-                yield Draft(self._finding("depth", judged, id, message, **detail), (self._info.id, *key))
+                yield NewAlert(self._finding("depth", judged, id, message, **detail), (self._info.id, *key))
         if not budgets or ("tokens", position.compactions) in self._raised:
             return
         (budget, id, source), tokens = min(budgets), visibility.tokens(judged)
@@ -136,17 +138,17 @@ class Watch:
                 f"The context holds about {tokens:,} tokens, past the budget of {budget:,} for rule {id!r}."
             )
             found = self._finding("tokens", judged, id, message, tokens=tokens, limit=budget, source=source)
-            yield Draft(found, (self._info.id, position.compactions))
+            yield NewAlert(found, (self._info.id, position.compactions))
 
     def _is_new(self, *key: str | int) -> bool:
         new = key not in self._raised
         self._raised[key] = None
         return new
 
-    def _finding(self, kind: Kind, judged: Judged, rule: str, message: str, **detail: Any) -> Finding:
+    def _finding(self, kind: Kind, judged: Judged, rule: str, message: str, **detail: Any) -> AlertContent:
         first = judged.response.events[0]
         historic = is_historic(self._info, first)
-        return Finding(
+        return AlertContent(
             kind=kind,
             session=first.session,
             seq=first.seq,

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
-from api.http.guard import HEADERS
+from api.http.access import HEADERS
 
 router = APIRouter(include_in_schema=False)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from api.erasure.document import Erasure
+from api.erasure.erasing import Erasure, erase
 from api.http.access import READ, WRITE
 from api.http.deps import Wired
 from ledger.errors import BadInput
@@ -35,8 +35,6 @@ async def _refuse_doubt(http: Request) -> None:
 @router.post("/v1/sessions/{session}/erasures", dependencies=[READ, WRITE, Depends(_refuse_doubt)])
 def erase_session(wiring: Wired, session: str, request: ErasureRequest | None = None) -> Erasure:
     """Erase the content of a session, or of some of its events, for good."""
-    from api.erasure.erasing import erase
-
     if not (request and request.seqs):
         return erase(wiring, session)
     return erase(wiring, session, [(each, each) if isinstance(each, int) else each for each in request.seqs])

@@ -1,19 +1,21 @@
-"""Recording over HTTP."""
+"""Recording over HTTP, the events' schema, and a session's events as they arrive."""
 
 from io import BytesIO
 from itertools import islice
+from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
-from api.http.access import WRITE
-from api.http.deps import Wired
+from api.http.access import READ, WRITE, identify
+from api.http.deps import Types, Wired
 from api.http.limits import MAX_BATCH_LINES, check_values
+from api.http.streams import EventStream, Slot, Start
 from ledger.codec import BOM, check_count, load_batch, load_or_error
 from ledger.errors import BadInput, TooLarge
 from ledger.events import EVENT_TYPES, MAX_BATCH_EVENTS, MAX_EVENT_BYTES
 from ledger.store import Receipt, Store
-from ledger.validation import too_large
+from ledger.validation import event_json_schema, too_large
 
 router = APIRouter(tags=["Events"])
 
@@ -85,3 +87,18 @@ def _append_lines(store: Store, body: bytes) -> Receipt:
     for rejection in receipt.rejected:
         rejection.line, rejection.index = lines[rejection.index or 0][0], None
     return receipt
+
+
+@router.get("/v1/sessions/{session}/stream", dependencies=[READ], response_class=EventStream)
+def stream_events(
+    request: Request, wiring: Wired, streams: Slot, session: str, types: Types, start: Start
+) -> EventStream:
+    """Server-sent events: those after `after`, then each new one. A message's id is the event's seq."""
+    wiring.store.session(session)
+    return EventStream(streams.follow(session, start, types, allowed=lambda: identify(request) is not None))
+
+
+@router.get("/v1/schema", dependencies=[READ])
+def get_schema() -> dict[str, Any]:
+    """The JSON Schema of an event."""
+    return event_json_schema()

@@ -6,8 +6,7 @@ from fastapi.responses import StreamingResponse
 from api.http.access import READ
 from api.http.deps import Wired
 from api.services.reading import export
-from ledger.store.checkpoint import Checkpoint, take_checkpoint
-from ledger.store.verify import Verification, verify
+from ledger.store.verify import Checkpoint, Verification, take_checkpoint, verify
 
 router = APIRouter(prefix="/v1", tags=["Evidence"], dependencies=[READ])
 

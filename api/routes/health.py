@@ -5,13 +5,11 @@ import logging
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import generate_latest
-from sqlalchemy import select
 
 from api.http.access import READ
 from api.http.deps import Wired
-from api.http.scrape import Scrape
+from api.metrics import Scrape
 from ledger.errors import Unavailable
-from ledger.store.tables import sessions
 
 router = APIRouter(tags=["Operations"])
 
@@ -30,8 +28,7 @@ async def health() -> dict[str, str]:
 def readiness(wiring: Wired) -> dict[str, str]:
     """Whether the database answers too. NATS is left out, because requests are served without it."""
     try:
-        with wiring.store.database.read() as connection:
-            connection.execute(select(sessions.c.id).limit(1))
+        wiring.store.sessions(limit=1)
     except Unavailable as error:
         logger.warning("not ready: %s", error)  # The cause names the database, and anyone may ask this.
         raise Unavailable("the database does not answer; the server's log has the cause") from None

@@ -1,25 +1,20 @@
 """Try each part that turnledger depends on, and say what to do about those that fail."""
 
-import shutil
-import stat
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import false, func, select, text, update
 
 from api.broker import broker_status
 from api.tokens import list_tokens
 from api.work import Work
 from ledger.errors import LedgerError
+from ledger.store.health import examine
 from ledger.store.rejects import count_rejects
-from ledger.store.tables import sessions
 from replayer.request import Request
 from replayer.samples import Draw
 
-LOW_DISK_BYTES = 10**9
 LATE_SECONDS = 60
 GREETING = Request([{"role": "user", "content": "Reply with the word OK."}], params={"max_tokens": 500})
 
@@ -27,7 +22,7 @@ State = Literal["ok", "warning", "failed", "skipped"]
 Outcome = tuple[State, str]
 
 
-class Finding(BaseModel):
+class PartReport(BaseModel):
     part: str
     state: State
     detail: str
@@ -35,7 +30,7 @@ class Finding(BaseModel):
 
 class Diagnosis(BaseModel):
     ok: bool
-    findings: list[Finding]
+    findings: list[PartReport]
 
 
 def diagnose(work: Work) -> Diagnosis:
@@ -45,7 +40,7 @@ def diagnose(work: Work) -> Diagnosis:
         "nats": _nats,
         "model": _model,
     }
-    findings: list[Finding] = []
+    findings: list[PartReport] = []
     for part, check in checks.items():
         work.progress(f"Checking the {part}", len(findings), len(checks))
         outcome: Outcome = ("skipped", "this needs the database")
@@ -54,36 +49,13 @@ def diagnose(work: Work) -> Diagnosis:
                 outcome = check(work)
         except LedgerError as error:
             outcome = ("failed", str(error))
-        findings.append(Finding(part=part, state=outcome[0], detail=outcome[1]))
+        findings.append(PartReport(part=part, state=outcome[0], detail=outcome[1]))
     return Diagnosis(ok=all(finding.state != "failed" for finding in findings), findings=findings)
 
 
 def _database(work: Work) -> Outcome:
-    database = work.wiring.store.database
-    with database.write() as connection:
-        connection.execute(update(sessions).where(false()).values(events=0))  # Fails if it is read-only.
-    with database.read() as connection:
-        count, events = connection.execute(select(func.count(), func.sum(sessions.c.events))).one()
-        if database.file and (damage := connection.scalar(text("PRAGMA quick_check(1)"))) != "ok":
-            return "failed", f"{database.name} is damaged ({damage}); restore a backup"
-        unsynced = [
-            name
-            for name in (() if database.file else ("fsync", "synchronous_commit"))
-            if connection.scalar(select(func.current_setting(name))) == "off"
-        ]
-    warnings = [f"{name} is off, so a crash can lose stored events" for name in unsynced]
-    warnings += _file_warnings(database.file) if database.file else []
-    summary = f"{database.name} holds {events or 0:,} event(s) in {count:,} session(s)"
+    summary, warnings = examine(work.wiring.store.database)
     return "warning" if warnings else "ok", "; ".join([summary, *warnings])
-
-
-def _file_warnings(file: Path) -> list[str]:
-    warnings = []
-    if file.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
-        warnings.append("other users can open the file: `chmod 600` it")
-    if (free := shutil.disk_usage(file).free) < LOW_DISK_BYTES:
-        warnings.append(f"only {free // 10**6} MB are free on its disk")
-    return warnings
 
 
 def _access(work: Work) -> Outcome:

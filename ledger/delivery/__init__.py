@@ -4,7 +4,7 @@ A `Producer` numbers and encodes one session's events. The process's `Outbox` fo
 them to a `Transport` from its own thread, and to the `Spool` on disk while that fails.
 """
 
-from ledger.delivery.destination import DeliveryOptions
 from ledger.delivery.producer import Producer
+from ledger.destination import DeliveryOptions
 
 __all__ = ["DeliveryOptions", "Producer"]

@@ -5,7 +5,8 @@ import threading
 import weakref
 
 from ledger.codec import load_or_error
-from ledger.delivery.destination import Destination, Line, Refuse
+from ledger.delivery.transport import Line, Refuse
+from ledger.destination import Destination
 from ledger.store import Store
 
 

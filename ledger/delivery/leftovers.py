@@ -4,8 +4,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger.delivery.destination import Destination
+from ledger.delivery.outbox import transport_for
 from ledger.delivery.spool import NAME_FILE, Spool, files_in
+from ledger.destination import Destination
 
 
 class Leftovers(NamedTuple):
@@ -31,7 +32,7 @@ def list_leftovers(root: Path) -> list[Leftovers]:
 def deliver_leftovers(destination: Destination) -> tuple[int, list[str]]:
     """Send what waits for the destination. Returns how many events that was, and why any were refused."""
     refused: list[str] = []
-    with closing(destination.transport()) as transport:
+    with closing(transport_for(destination)) as transport:
         sent = Spool(destination).drain(
             lambda lines: transport.send(lines, lambda _, why: refused.append(why))
         )

@@ -5,8 +5,8 @@ import socket
 from collections import defaultdict
 from typing import Any
 
-from ledger.delivery.batches import as_array, batches
-from ledger.delivery.destination import Destination, Line, Refuse
+from ledger.delivery.transport import Line, Refuse, as_array, batches
+from ledger.destination import Destination
 from ledger.errors import Unavailable
 from ledger.stream.connection import Connection, end
 from ledger.stream.names import OBJECT_HEADER, subject_of

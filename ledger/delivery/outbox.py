@@ -9,11 +9,12 @@ import time
 import weakref
 from contextlib import suppress
 
-from ledger.delivery.backlog import Backlog
-from ledger.delivery.destination import Destination, Line
-from ledger.delivery.losses import Losses
+from ledger.delivery.drops import DropLog
 from ledger.delivery.spool import Spool
-from ledger.errors import LedgerError, Unavailable
+from ledger.delivery.transport import Line, Transport
+from ledger.delivery.unsent import Unsent
+from ledger.destination import NATS_SCHEMES, Destination
+from ledger.errors import BadInput, LedgerError, Unavailable
 
 BATCH_BYTES = 8 * 1024 * 1024
 MEMORY_BYTES = 128 * 1024 * 1024
@@ -32,16 +33,16 @@ class Outbox:
         self._begin()
 
     def _begin(self) -> None:
-        self.losses = Losses()
-        self._backlog = Backlog(Spool(self._destination), self.losses)
-        self._transport = self._destination.transport()
+        self.drops = DropLog()
+        self._unsent = Unsent(Spool(self._destination), self.drops)
+        self._transport = transport_for(self._destination)
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
         self._idle = self._exiting = False
         self._delivered = 0
-        """The place in the backlog before which the destination has everything."""
+        """The destination has every event before this position."""
         self._asked = self._answered = self._failed = 0
-        """Whoever waits takes a number. An attempt that starts later answers it, or fails it."""
+        """Requests to deliver: all so far, and those made before the last success and failure began."""
         self._problem: str | None = None
 
     def attach(self, user: object) -> None:
@@ -49,59 +50,59 @@ class Outbox:
         self._ask()  # An earlier process may have left events in the spool.
 
     def put(self, shard: int, line: bytes) -> None:
-        self._backlog.add((shard, line))
+        self._unsent.add((shard, line))
         if self._idle or self._thread is None:
             self._wake()
         if self._exiting:
             self._settle()  # Recorded by an exit handler that runs after ours.
-        elif self._backlog.bytes > MEMORY_BYTES:
-            self._backlog.spill(must=True)
+        elif self._unsent.bytes > MEMORY_BYTES:
+            self._unsent.spill(must=True)
 
     def flush(self, timeout: float | None) -> None:
         if not self._wait(timeout, FLUSH_PATIENCE if timeout is None else timeout):
-            self._backlog.spill()
+            self._unsent.spill()
             problem = self._problem or f"{self._destination.name} has not taken every event yet"
-            raise Unavailable(f"{problem}; the events wait in {self._backlog.spool.folder}")
+            raise Unavailable(f"{problem}; the events wait in {self._unsent.spool.folder}")
 
     def detach(self, user: object, producer: str, n: int) -> None:
         self._settle()
-        self._show_gaps(self.losses.close(producer, n))
+        self._show_gaps(self.drops.close(producer, n))
         self._users.discard(user)
 
     def exit(self) -> None:
         self._exiting = True
         if self._thread is not None:
             self._settle()
-        self._show_gaps(self.losses.close_all())
+        self._show_gaps(self.drops.close_all())
 
     def restart_in_child(self) -> None:
         """A forked child has no thread, and must not touch its parent's locks or connection."""
-        inherited = self._backlog.in_memory()
+        inherited = self._unsent.in_memory()
         _parents_transports.append(self._transport)
         self._begin()
         for line in inherited:  # If the child records, these go first. The ledger ignores the second copy.
-            self._backlog.add(line)
+            self._unsent.add(line)
 
     def _settle(self) -> None:
         """Leave nothing in memory: wait while events get through, and spool them once they do not."""
         if not self._wait(None, CLOSE_PATIENCE, once=True):
-            self._backlog.spill(must=True)
+            self._unsent.spill(must=True)
 
     def _show_gaps(self, markers: list[bytes]) -> None:
         if markers:
-            with suppress(OSError):  # The losses have been logged, which is all that can be done then.
-                list(self._backlog.spool.add(markers, bounded=False))
+            with suppress(OSError):  # The drops have been logged, which is all that can be done then.
+                list(self._unsent.spool.add(markers, bounded=False))
             self._settle()
 
     def _wait(self, timeout: float | None, patience: float, *, once: bool = False) -> bool:
-        """Whether all that was put so far got delivered within `timeout`, and `patience` of failing."""
-        place, number = self._backlog.end, self._ask()
-        started = well = time.monotonic()
+        """Whether every event so far got delivered. Gives up at `timeout`, or `patience` into an outage."""
+        position, number = self._unsent.end, self._ask()
+        started = last_ok = time.monotonic()
         with self._changed:
-            while self._delivered < place or self._answered < number:
+            while self._delivered < position or self._answered < number:
                 now = time.monotonic()
-                well = now if self._problem is None else well
-                late = now - well >= patience or (timeout is not None and now - started >= timeout)
+                last_ok = now if self._problem is None else last_ok
+                late = now - last_ok >= patience or (timeout is not None and now - started >= timeout)
                 if late or self._thread is None or (once and self._failed >= number and self._problem):
                     return False
                 self._changed.wait(0.05)
@@ -129,15 +130,15 @@ class Outbox:
         while self._wait_for_work():
             number = self._asked
             try:
-                lines, place = self._backlog.peek(BATCH_BYTES)
-                self._backlog.spool.drain(self._send)
+                lines, position = self._unsent.peek(BATCH_BYTES)
+                self._unsent.spool.drain(self._send)
                 self._send(lines)
             except Exception as error:
                 self._fail(number, error)
                 continue
-            self._backlog.forget(place)
+            self._unsent.forget(position)
             with self._changed:
-                self._delivered, self._answered, self._problem = place, number, None
+                self._delivered, self._answered, self._problem = position, number, None
                 self._changed.notify_all()
 
     def _wait_for_work(self) -> bool:
@@ -149,7 +150,7 @@ class Outbox:
                 return True
             self._idle = True  # Set before looking, so that a `put` in between wakes this thread.
             has_work = self._changed.wait_for(
-                lambda: self._delivered < self._backlog.end or self._answered < self._asked, IDLE_SECONDS
+                lambda: self._delivered < self._unsent.end or self._answered < self._asked, IDLE_SECONDS
             )
             if has_work or self._users:
                 self._idle = False
@@ -160,7 +161,7 @@ class Outbox:
 
     def _send(self, lines: list[Line]) -> None:
         if lines:
-            self._transport.send(lines, self.losses.add_line)
+            self._transport.send(lines, self.drops.add_line)
             if self._problem is not None:
                 logger.info("%s takes events again", self._destination.name)
                 self._problem = None
@@ -169,16 +170,34 @@ class Outbox:
         expected = isinstance(error, LedgerError)
         problem = str(error) if expected else f"cannot deliver to {self._destination.name}: {error!r}"
         if self._problem is None:
-            logger.warning("%s; events wait in %s", problem, self._backlog.spool.folder)
+            logger.warning("%s; events wait in %s", problem, self._unsent.spool.folder)
         with self._changed:
             self._failed, self._problem = number, problem
             self._changed.notify_all()
-        self._backlog.spill()
+        self._unsent.spill()
 
 
 _outboxes: dict[Destination, Outbox] = {}
 _parents_transports: list[object] = []
 """Kept so that they are never finalised, which would act on sockets that the parent still uses."""
+
+
+def transport_for(destination: Destination) -> Transport:
+    """Each kind is imported here, so that an agent loads only the one that it uses."""
+    if destination.scheme in NATS_SCHEMES:
+        from ledger.delivery.nats import NatsTransport
+
+        return NatsTransport(destination)
+    if destination.scheme in ("http", "https"):
+        from ledger.delivery.http import HttpTransport
+
+        return HttpTransport(destination)
+    try:
+        from ledger.delivery.database import DatabaseTransport
+    except ModuleNotFoundError as error:
+        advice = "install turnledger in place of turnledger-client, or record through NATS or HTTP"
+        raise BadInput(f"this installation cannot record straight to a database; {advice}") from error
+    return DatabaseTransport(destination)
 
 
 def outbox_for(destination: Destination) -> Outbox:

@@ -10,9 +10,9 @@ from typing import Any, Unpack
 import orjson
 
 from ledger.codec import dumps, trimmed
-from ledger.delivery.destination import DeliveryOptions, Destination
 from ledger.delivery.encoding import as_json, encode
 from ledger.delivery.outbox import outbox_for
+from ledger.destination import DeliveryOptions, Destination
 from ledger.errors import BadInput, TooLarge, Unavailable
 from ledger.events import MAX_EVENT_BYTES
 from ledger.redaction import Redactor
@@ -74,19 +74,21 @@ class Producer:
             if problem is None:
                 self._outbox.put(self._shard, line)
             else:
-                self._outbox.losses.add(self._session, self._name, n, problem)
+                self._outbox.drops.add(self._session, self._name, n, problem)
         return id, plain
 
     @property
     def dropped(self) -> int:
-        return self._outbox.losses.of(self._name).count
+        return self._outbox.drops.of(self._name).count
 
     def flush(self, timeout: float | None = None) -> None:
         self._outbox.flush(timeout)
-        loss = self._outbox.losses.of(self._name)
-        new, self._reported = loss.count - self._reported, loss.count
+        drops = self._outbox.drops.of(self._name)
+        new, self._reported = drops.count - self._reported, drops.count
         if new:
-            raise Unavailable(f"{new} of the events of session {self._session!r} were dropped: {loss.reason}")
+            raise Unavailable(
+                f"{new} of the events of session {self._session!r} were dropped: {drops.reason}"
+            )
 
     def close(self) -> None:
         self._outbox.detach(self, self._name, self._n)

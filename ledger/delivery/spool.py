@@ -16,7 +16,8 @@ import orjson
 from filelock import FileLock, Timeout
 
 from ledger.codec import Json, dumps, load_or_error
-from ledger.delivery.destination import Destination, Line
+from ledger.delivery.transport import Line
+from ledger.destination import Destination
 from ledger.stream.names import shard_of
 
 FILE_BYTES = 1024 * 1024

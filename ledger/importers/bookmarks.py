@@ -7,23 +7,27 @@ from os import fsencode
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from sqlalchemy import Column, LargeBinary, Table, Text, select
+from sqlalchemy import select
+from sqlmodel import Field
 
 from ledger.importers.formats import READERS
 from ledger.importers.reader import Reader
 from ledger.importers.source import Position, Source
 from ledger.store import Database, Rejection
-from ledger.store.tables import metadata
+from ledger.store.tables import Base
 
-# Derived, and free of any session's text. Without its row, a file is read again from the start.
-bookmarks = Table(
-    "bookmarks",
-    metadata,
-    Column("key", Text, primary_key=True),
-    Column("bookmark", LargeBinary),
-    Column("reader", LargeBinary),
-)
 
+class BookmarkRow(Base, table=True):
+    """Derived, and free of any session's text. Without its row, a file is read again from the start."""
+
+    __tablename__ = "bookmarks"
+
+    key: str = Field(primary_key=True)
+    bookmark: bytes
+    reader: bytes
+
+
+bookmarks = BookmarkRow.__table__
 _READERS = {reader.importer(): reader for reader in READERS}
 
 

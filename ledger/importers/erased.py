@@ -10,7 +10,7 @@ from ledger.codec import Json, loads
 from ledger.importers.bookmarks import bookmarks, key_of
 from ledger.store import Store
 from ledger.store.erase import erase_events
-from ledger.store.tables import events
+from ledger.store.rows import events
 
 
 class Erased:

@@ -9,9 +9,9 @@ from sqlalchemy import select
 
 from ledger.codec import Json
 from ledger.store import Store
+from ledger.store.database import KEYS_PER_QUERY
 from ledger.store.erase import ranges_of
-from ledger.store.log import KEYS_PER_QUERY
-from ledger.store.tables import events
+from ledger.store.rows import events
 
 Line = tuple[int, Json]
 """A line's number, and its event."""

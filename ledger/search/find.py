@@ -11,7 +11,7 @@ from ledger.search.index import blocks
 from ledger.search.signature import hashes_of, may_hold
 from ledger.search.text import Query, fold, searchable
 from ledger.store import Store
-from ledger.store.tables import sessions
+from ledger.store.rows import sessions
 
 SESSIONS_PER_READ = 200
 EXCERPT_BEFORE, EXCERPT_AFTER = 60, 140

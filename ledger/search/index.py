@@ -2,27 +2,31 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, Text, delete, func, select
+from sqlalchemy import Connection, delete, func, select
+from sqlmodel import Field
 
 from ledger.search.signature import ANYTHING, signature_of
 from ledger.search.text import fold, searchable
 from ledger.store import Database, Store
-from ledger.store.rows import StoredRow
-from ledger.store.tables import events, metadata, sessions
+from ledger.store.rows import StoredRow, events, sessions
+from ledger.store.tables import Base
 
 BLOCK_EVENTS = 256
 BLOCK_BYTES = 64 * 1024
 BLOCKS_PER_STEP = 16
 MAX_INDEXED_BYTES = 8 * 1024 * 1024
 
-blocks = Table(
-    "search_blocks",
-    metadata,
-    Column("session", Text, primary_key=True),
-    Column("first", BigInteger, primary_key=True),
-    Column("last", BigInteger),
-    Column("signature", LargeBinary),
-)
+
+class Block(Base, table=True):
+    __tablename__ = "search_blocks"
+
+    session: str = Field(primary_key=True)
+    first: int = Field(primary_key=True)
+    last: int
+    signature: bytes
+
+
+blocks = Block.__table__
 
 
 def index_steps(store: Store, since: str = "") -> Iterator[int]:
@@ -41,9 +45,9 @@ def index_steps(store: Store, since: str = "") -> Iterator[int]:
             yield sum(map(len, pages))
 
 
-def forget(connection: Connection, session: str) -> None:
+def forget(connection: Connection, session: str) -> int:
     """Drop a session's signatures. Call it in the transaction that erases; they are built anew later."""
-    connection.execute(delete(blocks).where(blocks.c.session == session))
+    return connection.execute(delete(blocks).where(blocks.c.session == session)).rowcount
 
 
 def _behind(database: Database, since: str) -> list[tuple[str, int, int]]:
@@ -89,9 +93,7 @@ def _save(database: Database, session: str, pages: list[list[StoredRow]]) -> boo
         if connection.scalar(erased) != sum(row.salt is None for page in pages for row in page):
             return False
         if first > 1 and connection.scalar(previous) != first - 1:
-            return (
-                False  # The earlier blocks were dropped meanwhile. The next pass starts from the beginning.
-            )
+            return False  # Earlier blocks were dropped meanwhile, so the next pass starts again.
         connection.execute(delete(blocks).where(blocks.c.session == session, blocks.c.first >= first))
         connection.execute(blocks.insert(), rows)
     return True

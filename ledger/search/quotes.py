@@ -27,7 +27,7 @@ _JOINED = re.compile(r"[a-z0-9]++(?:-[a-z0-9]++)*+")
 _SAID = field_names(Body, Words)
 
 
-class Quote(BaseModel):
+class QuotingEvent(BaseModel):
     session: str
     seq: int
     type: str
@@ -81,7 +81,7 @@ def wording_of(store: Store, session: str, seqs: Collection[int]) -> Wording:
 
 def quotes_of(
     store: Store, wording: Wording, session: str, seqs: Collection[int], progress: Progress = silent
-) -> Iterator[Quote]:
+) -> Iterator[QuotingEvent]:
     """Among the session's other events, and those of the sessions that are related to it."""
     for name in _family(store, session):
         length = store.session(name).events
@@ -91,7 +91,7 @@ def quotes_of(
             if event.seq % 1000 == 0:
                 progress(f"Looking for quotes in {name}", event.seq, length)
             if not (name == session and event.seq in seqs) and wording.occurs_in(_said(event)):
-                yield Quote(session=name, seq=event.seq, type=event.type)
+                yield QuotingEvent(session=name, seq=event.seq, type=event.type)
 
 
 def _family(store: Store, session: str) -> list[str]:

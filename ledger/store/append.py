@@ -13,12 +13,10 @@ from sqlalchemy.exc import IntegrityError
 from ledger.clock import now
 from ledger.codec import canonical, loads
 from ledger.store.chain import SALT_BYTES, digest_of, link
-from ledger.store.database import Database
-from ledger.store.heads import lock_heads, save_heads
-from ledger.store.log import KEYS_PER_QUERY
-from ledger.store.sessions import Head
+from ledger.store.database import KEYS_PER_QUERY, Database
+from ledger.store.rows import events
+from ledger.store.sessions import Head, lock_heads, save_heads
 from ledger.store.snapshots import take_snapshot
-from ledger.store.tables import events
 from ledger.validation import Draft
 
 Known = dict[tuple[str, str], tuple[str, bytes | None]]

@@ -1,15 +1,15 @@
-"""Reads for someone who is looking around. None loads a whole session."""
+"""Small reads about sessions. None loads a whole one."""
 
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import LargeBinary, case, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, LargeBinary, ScalarSelect, case, func, literal, select, tuple_
 
 from ledger.codec import dumps
 from ledger.events import Event
 from ledger.store.database import Database
 from ledger.store.log import to_event
+from ledger.store.rows import events, sessions
 from ledger.store.sessions import Head, SessionInfo
-from ledger.store.tables import events, sessions
 
 PAGE_ROWS = 200
 
@@ -29,10 +29,8 @@ def recent_sessions(database: Database, before: tuple[str, str] | None = None) -
 
 def offshoots(database: Database, session: str, limit: int) -> list[SessionInfo]:
     """The subagents and forks of a session, oldest first."""
-    mention = literal(b'"session":' + dumps(session), LargeBinary)
-    about = sessions.c.about
-    mentioned = func.instr(about, mention) if database.file else func.pg_catalog.position(about, mention)
-    query = select(sessions).where(mentioned > 0).order_by(sessions.c.created, sessions.c.id).limit(limit)
+    mentioned = database.contains(sessions.c.about, b'"session":' + dumps(session))
+    query = select(sessions).where(mentioned).order_by(sessions.c.created, sessions.c.id).limit(limit)
     with database.read() as connection:
         found = [Head.from_row(row).info() for row in connection.execute(query)]
     return [
@@ -40,6 +38,28 @@ def offshoots(database: Database, session: str, limit: int) -> list[SessionInfo]
         for info in found
         if any(link and link["session"] == session for link in (info.parent, info.forked_from))
     ]
+
+
+def lengths(database: Database, names: Collection[str]) -> dict[str, int]:
+    query = select(sessions.c.id, sessions.c.events).where(sessions.c.id.in_(names))
+    with database.read() as connection:
+        return {row.id: row.events for row in connection.execute(query)}
+
+
+def length_of(session: ColumnElement[str]) -> ScalarSelect[int]:
+    """For a query on another table: how many events the session in that column has."""
+    return select(sessions.c.events).where(sessions.c.id == session).scalar_subquery()
+
+
+def last_append(database: Database) -> str:
+    with database.read() as connection:
+        return connection.scalar(select(func.max(sessions.c.updated))) or ""
+
+
+def stored_bytes(database: Database, session: str) -> int:
+    query = select(func.sum(func.length(events.c.data))).filter_by(session=session)
+    with database.read() as connection:
+        return connection.scalar(query) or 0
 
 
 def erased_count(database: Database, session: str) -> int:

@@ -11,7 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url, text
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    LargeBinary,
+    Table,
+    create_engine,
+    event,
+    func,
+    literal,
+    make_url,
+    text,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -20,9 +33,10 @@ from ledger.store import migrations
 
 BUSY_SECONDS = 60
 TURN_SECONDS = 0.05
-"""How long a process may skip the turnstile, which costs as much as a small transaction."""
+"""How long a process may write without queueing on the lock file, which costs a small transaction."""
 CACHE_KIB = 8 * 1024
 """Holds a whole transaction of the writer, so that no page is written twice."""
+KEYS_PER_QUERY = 5000
 MIGRATION_LOCK = 0x746C_0000
 ROWS_PER_INSERT = (512, 64, 8, 1)
 """Few sizes, because each connection keeps a prepared statement for each."""
@@ -37,7 +51,7 @@ class Database:
         """The driver's placeholder for a parameter."""
         self.engine = _sqlite_engine(self.url) if self.file else _postgresql_engine(self.url)
         self._writing = threading.Lock()
-        self._turnstile = FileLock(f"{self.file}-lock", mode=0o600, thread_local=False) if self.file else None
+        self._queue = FileLock(f"{self.file}-lock", mode=0o600, thread_local=False) if self.file else None
         self._turn_ends = 0.0
         self._migrate()
 
@@ -60,14 +74,14 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, committed when the block ends. On SQLite it is the only writer; do not nest it."""
-        if self._turnstile is None:
+        if self._queue is None:
             with self.read() as connection, connection.begin():
                 yield connection
             return
         with self._writing, self.read() as connection, connection.begin():
-            # A waiting process holds the turnstile, so a busy one cannot start its next turn first.
+            # A waiting process holds the lock file, so a busy one cannot starve it.
             if time.monotonic() > self._turn_ends or not _begin_if_free(connection):
-                with self._turnstile.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
+                with self._queue.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                 self._turn_ends = time.monotonic() + TURN_SECONDS
             yield connection
@@ -75,8 +89,8 @@ class Database:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Keep SQLite's writers waiting, for a statement that cannot run in a transaction."""
-        assert self._turnstile is not None
-        with self._writing, self._turnstile.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
+        assert self._queue is not None
+        with self._writing, self._queue.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
             yield
 
     def insert(self, table: Table) -> Any:
@@ -88,6 +102,10 @@ class Database:
         from sqlalchemy.dialects import postgresql
 
         return postgresql.insert(table)
+
+    def contains(self, column: ColumnElement[bytes], part: bytes) -> ColumnElement[bool]:
+        position = func.instr if self.file else func.pg_catalog.position
+        return position(column, literal(part, LargeBinary)) > 0
 
     def run(self, connection: Connection, statement: str, *values: tuple[Any, ...]) -> Sequence[Any]:
         """Run plain SQL once for each tuple of values. With only one, return the rows that it selects."""

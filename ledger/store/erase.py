@@ -1,20 +1,27 @@
-"""Blank events, and put that on record in their session."""
+"""Blank events, put that on record in their session, and get the old bytes out of the database's files."""
 
 import os
 import re
-from collections.abc import Collection, Iterable
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from sqlalchemy import Connection, and_, bindparam, func, select, update
 
 from ledger.codec import loads
+from ledger.errors import Unavailable
 from ledger.store.append import append_within, salted
-from ledger.store.database import Database
-from ledger.store.heads import lock_heads, save_heads
-from ledger.store.sessions import Head
+from ledger.store.database import KEYS_PER_QUERY, Database
+from ledger.store.rows import events, sessions
+from ledger.store.sessions import Head, lock_heads, save_heads
 from ledger.store.snapshots import rebuild_snapshots
-from ledger.store.tables import events, sessions
 from ledger.validation import validate
 
+READER_SECONDS = 15.0
+
+POSTGRESQL_KEEPS = (
+    "PostgreSQL keeps the old bytes in its table files until `VACUUM FULL`, "
+    "and in its write-ahead log, archives and backups until those are recycled."
+)
 Range = tuple[int, int]
 """The first and the last seq of a run of events."""
 
@@ -32,7 +39,7 @@ _BLANK = update(events).values(data=None, salt=None)
 def erase_events(database: Database, connection: Connection, session: str, seqs: Iterable[int]) -> list[int]:
     """Erase in the caller's transaction, which then holds the session. Returns the seqs that this erased."""
     head = lock_heads(database, connection, [session])[session]
-    erased = sorted(set(seqs) - _settled(connection, session))
+    erased = sorted(set(seqs) - _not_erasable(connection, session))
     if not erased:
         return []
     ranges = ranges_of(erased)
@@ -62,6 +69,25 @@ def erased_since(connection: Connection, session: str | None, moment: str) -> bo
     return connection.scalar(records.where(events.c.session == session).limit(1)) is not None
 
 
+def expired(database: Database, cutoff: str) -> Iterator[tuple[str, Sequence[int]]]:
+    """Each session with the seqs of its events that were received before `cutoff` and can be erased."""
+    is_due = (events.c.received < cutoff, events.c.salt.is_not(None), ~IS_RECORD)
+    with database.read() as connection:
+        names = connection.scalars(select(events.c.session).where(*is_due).distinct()).all()
+    for session in names:
+        with database.read() as connection:
+            seqs = connection.scalars(select(events.c.seq).where(events.c.session == session, *is_due)).all()
+        yield session, seqs
+
+
+def any_erased(connection: Connection, session: str, seqs: Sequence[int]) -> bool:
+    erased = select(events.c.seq).filter_by(session=session, data=None)
+    return any(
+        connection.scalar(erased.where(events.c.seq.in_(seqs[start : start + KEYS_PER_QUERY])))
+        for start in range(0, len(seqs), KEYS_PER_QUERY)
+    )
+
+
 def erased_ids(database: Database, session: str) -> set[str]:
     query = select(events.c.id).where(events.c.session == session, events.c.salt.is_(None))
     with database.read() as connection:
@@ -78,7 +104,7 @@ def ranges_of(seqs: Collection[int]) -> list[Range]:
     return ranges
 
 
-def _settled(connection: Connection, session: str) -> set[int]:
+def _not_erasable(connection: Connection, session: str) -> set[int]:
     """The records of earlier erasures, and the blank events that they cover."""
     mine = events.c.session == session
     candidates = select(*events.c["seq", "data"]).where(mine, events.c.type == "other", _HAS_START)
@@ -99,3 +125,40 @@ def _describe_again(database: Database, connection: Connection, head: Head) -> N
     for data in connection.scalars(query.where(events.c.data.is_not(None)).order_by(events.c.seq)).all():
         head.describe(loads(data))
     save_heads(database, connection, [head])
+
+
+def scrub(database: Database) -> list[str]:
+    """Returns, in words, where deleted text may still be."""
+    try:
+        with database.read() as connection:
+            if not database.file:
+                # The planner's statistics hold sampled values too.
+                connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM (ANALYZE)")
+                return [POSTGRESQL_KEEPS]
+            try:
+                # `secure_delete` misses the copies that stay in a page's unused middle when its rows move.
+                connection.exec_driver_sql("PRAGMA temp_store = FILE")
+                with database.turn():
+                    connection.exec_driver_sql("VACUUM")
+                if _truncate_log(database, connection):
+                    return []
+            finally:
+                connection.invalidate()  # Its settings must not go back to the pool.
+    except Unavailable as error:
+        return [f"The database's files were not rewritten ({error}). Run the same erasure again."]
+    return [
+        "A long read, such as a backup, keeps the old pages in the database's files. "
+        "Run the same erasure again when it has ended."
+    ]
+
+
+def _truncate_log(database: Database, connection: Connection) -> bool:
+    """In short tries, because writers wait while a try waits for readers."""
+    connection.exec_driver_sql("PRAGMA busy_timeout = 500")
+    deadline = time.monotonic() + READER_SECONDS
+    while True:
+        with database.turn():
+            is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        if not is_busy or time.monotonic() > deadline:
+            return not is_busy
+        time.sleep(0.1)

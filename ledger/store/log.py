@@ -8,10 +8,9 @@ from sqlalchemy import Connection, Executable, bindparam, func, select
 from ledger.codec import Json, loads
 from ledger.errors import Unavailable
 from ledger.events import Event
+from ledger.store.database import KEYS_PER_QUERY
+from ledger.store.rows import events, snapshots
 from ledger.store.sessions import Head
-from ledger.store.tables import events, snapshots
-
-KEYS_PER_QUERY = 5000
 
 _EVENTS = select(*events.c["session", "seq", "id", "type", "data", "time", "received"]).where(
     events.c.session == bindparam("session")

@@ -1,34 +1,29 @@
 """What came through NATS and was not a valid event. Its publisher has gone, so it is kept here."""
 
+import json
 import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from pydantic import BaseModel
-from sqlalchemy import BigInteger, Column, Integer, LargeBinary, Table, Text, delete, func, select
+from sqlalchemy import (
+    Connection,
+    LargeBinary,
+    delete,
+    func,
+    or_,
+    select,
+)
+from sqlmodel import Field
 
 from ledger.clock import now
 from ledger.codec import dumps, loads
 from ledger.errors import BadInput, NotFound
 from ledger.store.database import Database
-from ledger.store.tables import metadata
+from ledger.store.tables import SERIAL, Base, JsonBytes
 
 PREVIEW_BYTES = 2000
-
-rejects = Table(
-    "rejects",
-    metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
-    Column("key", Text),
-    Column("session", Text),
-    Column("received", Text),
-    Column("subject", Text),
-    Column("position", BigInteger),
-    Column("reason", LargeBinary),
-    Column("body", LargeBinary),
-)
 
 _SESSION = re.compile(rb'"session"\s{0,20}:\s{0,20}("(?:[^"\\]|\\.){1,1200}")')
 
@@ -44,18 +39,32 @@ class Refusal(NamedTuple):
     body: bytes
 
 
-class Reject(BaseModel):
-    id: int
+class _Rejected(Base):
+    id: int = Field(primary_key=True, sa_type=SERIAL)
     received: str
     subject: str
-    session: str | None
+    session: str | None = Field(index=True)
     """The session that it names, if any."""
+    reason: str = Field(sa_type=JsonBytes)
+
+
+class RejectRow(_Rejected, table=True):
+    __tablename__ = "rejects"
+
+    key: str = Field(unique=True)
+    position: int | None
+    body: bytes
+
+
+class Reject(_Rejected):
     index: int | None
     """The event's place in its message, from 0; null when the whole message was refused."""
-    reason: str
     size: int
     body: str
     """Its first 2,000 bytes."""
+
+
+rejects = RejectRow.__table__
 
 
 def keep_rejects(database: Database, refusals: Sequence[Refusal]) -> None:
@@ -63,9 +72,7 @@ def keep_rejects(database: Database, refusals: Sequence[Refusal]) -> None:
         return
     received = now()
     rows = [
-        refusal._asdict()
-        | {"reason": dumps(refusal.reason), "session": _session(refusal.body), "received": received}
-        for refusal in refusals
+        refusal._asdict() | {"session": _session(refusal.body), "received": received} for refusal in refusals
     ]
     with database.write() as connection:
         connection.execute(database.insert(rejects).on_conflict_do_nothing(index_elements=["key"]), rows)
@@ -84,10 +91,7 @@ def list_rejects(database: Database, after: int = 0, limit: int | None = None) -
     with database.read() as connection:
         rows = connection.execute(query.where(rejects.c.id > after).order_by(rejects.c.id).limit(limit)).all()
     return [
-        Reject(
-            **row._asdict()
-            | {"reason": loads(row.reason), "body": (row.body or b"").decode(errors="replace")}
-        )
+        Reject.model_validate(row._asdict() | {"body": (row.body or b"").decode(errors="replace")})
         for row in rows
     ]
 
@@ -105,9 +109,21 @@ def count_rejects(database: Database) -> int:
         return connection.scalar(select(func.count()).select_from(rejects)) or 0
 
 
-def clear_rejects(database: Database) -> int:
+def clear_rejects(database: Database, before: str | None = None) -> int:
+    query = delete(rejects).where(rejects.c.received < before) if before else delete(rejects)
     with database.write() as connection:
-        return connection.execute(delete(rejects)).rowcount
+        return connection.execute(query).rowcount
+
+
+def forget_rejects(database: Database, connection: Connection, session: str) -> int:
+    """Delete those that name the session anywhere, and return how many."""
+    naming = (database.contains(rejects.c.body, spelling) for spelling in spellings(session))
+    return connection.execute(delete(rejects).where(or_(rejects.c.session == session, *naming))).rowcount
+
+
+def spellings(session: str) -> set[bytes]:
+    """The id as a JSON string, as we write it and as other publishers do."""
+    return {dumps(session), json.dumps(session).encode()}
 
 
 def _session(body: bytes) -> str | None:

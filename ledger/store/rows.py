@@ -1,13 +1,67 @@
-"""Stored events as JSON, with their data passed through as the stored bytes."""
+"""The ledger's own tables. Only `events` is the record; the rest derive from it."""
 
 from typing import Any, NamedTuple
 
 import orjson
+from sqlalchemy import Index, UniqueConstraint
+from sqlmodel import Field
 
 from ledger.codec import Json
+from ledger.store.tables import Base
+
+
+class EventRow(Base, table=True):
+    __tablename__ = "events"
+    __table_args__ = (UniqueConstraint("session", "id", name="events_id"),)
+
+    session: str = Field(primary_key=True)
+    seq: int = Field(primary_key=True)
+    id: str
+    type: str
+    time: str | None
+    producer: str | None
+    n: int | None
+    received: str
+    hash: bytes
+    digest: bytes
+    salt: bytes | None
+    data: bytes | None
+    """Exactly the bytes that the digest covers. Null, like the salt, once the event is erased."""
+
+
+class SessionRow(Base, table=True):
+    __tablename__ = "sessions"
+    __table_args__ = (Index("sessions_updated", "updated", "id"),)
+
+    id: str = Field(primary_key=True)
+    events: int
+    hash: bytes
+    created: str
+    updated: str
+    importer: str | None
+    counts: bytes
+    producers: bytes
+    about: bytes
+
+
+class SnapshotRow(Base, table=True):
+    __tablename__ = "snapshots"
+
+    session: str = Field(primary_key=True)
+    seq: int = Field(primary_key=True)
+    tokens_before: int
+    tokens_after: int
+    hash: bytes
+    after: bytes
+    before: bytes
+
+
+events, sessions, snapshots = EventRow.__table__, SessionRow.__table__, SnapshotRow.__table__
 
 
 class StoredRow(NamedTuple):
+    """An `EventRow` as the driver returns it, for bulk reads. Its data goes out as the stored bytes."""
+
     session: str
     seq: int
     id: str

@@ -9,8 +9,8 @@ from ledger.context.fold import fold
 from ledger.context.snapshots import freeze
 from ledger.events import Event
 from ledger.store.log import StoredLog
+from ledger.store.rows import events, snapshots
 from ledger.store.sessions import Head
-from ledger.store.tables import events, snapshots
 
 
 class Snapshot(BaseModel):

@@ -15,10 +15,9 @@ from ledger.events import Event
 from ledger.store.append import Receipt, Rejection, append
 from ledger.store.database import Database
 from ledger.store.log import StoredLog, to_event
-from ledger.store.rows import StoredRow
+from ledger.store.rows import StoredRow, events, sessions
 from ledger.store.sessions import Head, SessionInfo
 from ledger.store.snapshots import Snapshot, list_snapshots
-from ledger.store.tables import events, sessions
 from ledger.validation import Draft, validate
 
 PAGE_ROWS = 1000

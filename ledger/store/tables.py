@@ -1,4 +1,4 @@
-"""The base of every table, and the ledger's own. Only `events` is the record; the rest derive from it."""
+"""What every table is defined with."""
 
 from typing import Any, ClassVar, Self
 
@@ -7,16 +7,14 @@ from sqlalchemy import (
     Connection,
     Dialect,
     Executable,
-    Index,
     Integer,
     LargeBinary,
     Table,
     Text,
     TypeDecorator,
-    UniqueConstraint,
 )
 from sqlalchemy.orm import registry
-from sqlmodel import AutoString, Field, SQLModel
+from sqlmodel import AutoString, SQLModel
 
 from ledger.codec import dumps, loads
 
@@ -58,51 +56,4 @@ SERIAL = BigInteger().with_variant(Integer, "sqlite")
 """For an id that the database counts up, which SQLite does only for INTEGER."""
 
 
-class EventRow(Base, table=True):
-    __tablename__ = "events"
-    __table_args__ = (UniqueConstraint("session", "id", name="events_id"),)
-
-    session: str = Field(primary_key=True)
-    seq: int = Field(primary_key=True)
-    id: str
-    type: str
-    time: str | None
-    producer: str | None
-    n: int | None
-    received: str
-    hash: bytes
-    digest: bytes
-    salt: bytes | None
-    data: bytes | None
-    """Exactly the bytes that the digest covers. Null, like the salt, once the event is erased."""
-
-
-class SessionRow(Base, table=True):
-    __tablename__ = "sessions"
-    __table_args__ = (Index("sessions_updated", "updated", "id"),)
-
-    id: str = Field(primary_key=True)
-    events: int
-    hash: bytes
-    created: str
-    updated: str
-    importer: str | None
-    counts: bytes
-    producers: bytes
-    about: bytes
-
-
-class SnapshotRow(Base, table=True):
-    __tablename__ = "snapshots"
-
-    session: str = Field(primary_key=True)
-    seq: int = Field(primary_key=True)
-    tokens_before: int
-    tokens_after: int
-    hash: bytes
-    after: bytes
-    before: bytes
-
-
 metadata = Base.metadata
-events, sessions, snapshots = EventRow.__table__, SessionRow.__table__, SnapshotRow.__table__

@@ -2,24 +2,38 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 
-from ledger.codec import loads
+from ledger.clock import now
+from ledger.codec import BOM, loads
 from ledger.context.snapshots import freeze
-from ledger.errors import BadInput, NotFound
+from ledger.errors import BadInput, NotFound, bad_input
 from ledger.progress import Progress, silent
+from ledger.schema import Name
 from ledger.store.chain import GENESIS, digest_of, link
-from ledger.store.checkpoint import ChainHead, Checkpoint
-from ledger.store.rows import StoredRow
+from ledger.store.rows import StoredRow, events, sessions, snapshots
 from ledger.store.snapshots import views_around
 from ledger.store.store import Store, is_text, read_head
-from ledger.store.tables import events, snapshots
 
 REMOVED = "the event was removed"
 
 Fault = tuple[int, str]
+
+
+class ChainHead(BaseModel):
+    session: Name
+    seq: int = Field(ge=1)
+    hash: str = Field(pattern="^[0-9a-fA-F]{64}$")
+
+
+class Checkpoint(BaseModel):
+    """Where every chain stood at one moment. Kept elsewhere, it exposes a cut tail or a rewritten chain."""
+
+    taken: str
+    heads: list[ChainHead]
 
 
 class Break(BaseModel):
@@ -36,15 +50,28 @@ class Verification(BaseModel):
     broken: list[Break] = []
 
 
+def take_checkpoint(store: Store) -> Checkpoint:
+    query = select(*sessions.c["id", "events", "hash"]).where(sessions.c.events > 0).order_by(sessions.c.id)
+    with store.database.read() as connection:
+        rows = connection.execute(query).all()
+    heads = [ChainHead(session=id, seq=seq, hash=hash.hex()) for id, seq, hash in rows]
+    return Checkpoint(taken=now(), heads=heads)
+
+
+def read_checkpoint(file: Path) -> Checkpoint:
+    with bad_input(f"{file} is not as `turnledger checkpoint` writes it"):
+        return Checkpoint.model_validate_json(file.read_bytes().removeprefix(BOM))
+
+
 def verify(
     store: Store,
     sessions: Iterable[str] | None = None,
     checkpoint: Checkpoint | None = None,
     progress: Progress = silent,
 ) -> Verification:
-    """Check these sessions, or else every one that the ledger or the checkpoint has a trace of."""
+    """Check these sessions, or else every one that the ledger or the checkpoint mentions."""
     kept = {head.session: head for head in checkpoint.heads} if checkpoint else {}
-    names = sorted({*_traces(store), *kept}) if sessions is None else sessions
+    names = sorted({*_mentioned_sessions(store), *kept}) if sessions is None else sessions
     result = Verification()
     for session in names:
         result.sessions += 1
@@ -54,7 +81,7 @@ def verify(
     return result
 
 
-def _traces(store: Store) -> list[str]:
+def _mentioned_sessions(store: Store) -> list[str]:
     with store.database.read() as connection:
         return [*connection.scalars(select(events.c.session).distinct()), *store.session_ids()]
 

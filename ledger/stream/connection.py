@@ -13,7 +13,7 @@ from nats.errors import Error as NatsError
 from nats.errors import NoRespondersError, NoServersError
 from nats.js.errors import APIError, NoStreamResponseError, ServiceUnavailableError
 
-from ledger.delivery.destination import Destination
+from ledger.destination import Destination
 from ledger.errors import Unavailable
 
 CONNECT_SECONDS = 2

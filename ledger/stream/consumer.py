@@ -1,7 +1,7 @@
 """Read one shard in order.
 
 A consumer that has lost a delivery hands out later messages before it repeats that one. So a consumer is
-trusted only while it counts 1, 2, 3… After any doubt a new one replaces it, which starts at the oldest
+trusted only while it counts 1, 2, 3… Otherwise a new one replaces it, which starts at the oldest
 message that was not acknowledged.
 """
 
@@ -51,10 +51,10 @@ class Consumer:
         self._inbox = self._client.new_inbox()
         self._subscription: Subscription | None = None
         self._pull_bytes = self._client.max_payload + 4096
-        self._pulls = self._owed = self._count = 0
+        self._pulls = self._expected = self._count = 0
         self._arrived: list[Message] = []
-        self._news = asyncio.Event()
-        self._doubt: str | None = None
+        self._received = asyncio.Event()
+        self._stale: str | None = None
 
     async def __aenter__(self) -> Self:
         for name in (await self._connection.ask(f"CONSUMER.NAMES.{STREAM}"))["consumers"] or ():
@@ -81,16 +81,16 @@ class Consumer:
         """Wait for the next messages. More are on their way while the caller stores these."""
         suspicious = False
         while not self._arrived:
-            if self._doubt:
-                raise Stale(self._doubt)
+            if self._stale:
+                raise Stale(self._stale)
             await self._pull()
             await self._wait()
-            if not (self._arrived or self._owed or self._doubt):
+            if not (self._arrived or self._expected or self._stale):
                 await self._pull()
                 info = await self._jetstream.consumer_info(STREAM, self._name)
                 pending = bool(info.num_pending or info.num_ack_pending)
                 if pending and suspicious:  # Once could be a message that came just after the pull ended.
-                    self._doubt = "messages are pending, but none is delivered"
+                    self._stale = "messages are pending, but none is delivered"
                 suspicious = pending
         messages, self._arrived = self._arrived, []
         await self._pull()
@@ -104,35 +104,35 @@ class Consumer:
                 await self._client.request(message.reply, timeout=REPLY_SECONDS)
 
     async def _pull(self) -> None:
-        if self._owed:
+        if self._expected:
             return
-        self._pulls, self._owed = self._pulls + 1, PULL_MESSAGES
+        self._pulls, self._expected = self._pulls + 1, PULL_MESSAGES
         request = {"batch": PULL_MESSAGES, "max_bytes": self._pull_bytes, "expires": PULL_SECONDS * 10**9}
         subject = f"$JS.API.CONSUMER.MSG.NEXT.{STREAM}.{self._name}"
         await self._client.publish(subject, orjson.dumps(request), f"{self._inbox}.{self._pulls}")
 
     async def _wait(self) -> None:
-        self._news.clear()
-        if self._arrived or self._doubt or not self._owed:
+        self._received.clear()
+        if self._arrived or self._stale or not self._expected:
             return
         try:
             async with asyncio.timeout(2 * PULL_SECONDS):
-                await self._news.wait()
+                await self._received.wait()
         except TimeoutError:
-            self._owed = 0  # The pull was lost, or it ended without a word.
+            self._expected = 0  # The pull was lost, or it ended without a status message.
 
     async def _receive(self, delivery: Msg) -> None:
-        self._news.set()
+        self._received.set()
         if not delivery.reply.startswith("$JS.ACK."):
             self._end_pull(delivery)
             return
         # $JS.ACK.[domain.account.]stream.consumer.deliveries.stream_seq.consumer_seq.timestamp.pending
         tokens = delivery.reply.split(".")
         sequence, count, timestamp = tokens[5:8] if len(tokens) == 9 else tokens[7:10]
-        self._count, self._owed = self._count + 1, max(0, self._owed - 1)
+        self._count, self._expected = self._count + 1, max(0, self._expected - 1)
         if int(count) != self._count:
-            self._doubt = "a delivery was lost"
-        if not self._doubt:
+            self._stale = "a delivery was lost"
+        if not self._stale:
             object = (delivery.headers or {}).get(OBJECT_HEADER, "")[:MAX_OBJECT_NAME] or None
             key = f"nats-{timestamp}-{sequence}"
             self._arrived.append(Message(key, delivery.subject, delivery.data, object, delivery.reply))
@@ -141,8 +141,8 @@ class Consumer:
         if status.subject != f"{self._inbox}.{self._pulls}":
             return
         reason = (status.headers or {}).get("Description", "the consumer is gone")
-        if reason == "Message Size Exceeds MaxBytes" and self._owed == PULL_MESSAGES:
+        if reason == "Message Size Exceeds MaxBytes" and self._expected == PULL_MESSAGES:
             self._pull_bytes *= 2  # It was published while the server allowed larger messages.
         elif reason not in ("Request Timeout", "Batch Completed", "Message Size Exceeds MaxBytes"):
-            self._doubt = reason
-        self._owed = 0
+            self._stale = reason
+        self._expected = 0

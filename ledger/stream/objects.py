@@ -5,7 +5,6 @@ import io
 import os
 from base64 import urlsafe_b64encode
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from nats.js import JetStreamContext
 from nats.js.api import DiscardPolicy, ObjectMeta, ObjectMetaOptions, StorageType, StreamConfig
@@ -15,7 +14,7 @@ from ledger.errors import BadInput, TooLarge
 from ledger.events import MAX_EVENT_BYTES
 from ledger.stream.connection import Connection
 from ledger.stream.names import BUCKET, STREAM
-from ledger.stream.setup import ensure
+from ledger.stream.setup import age_of, ensure
 
 OBJECTS = f"OBJ_{BUCKET}"
 CHUNK_BYTES = 512 * 1024
@@ -79,9 +78,3 @@ async def remove_orphans(jetstream: JetStreamContext, age: float = ORPHAN_SECOND
         last = await jetstream.get_last_msg(OBJECTS, f"$O.{BUCKET}.>")
         if last.seq and last.seq <= objects.last_seq and age_of(last.time) >= age:
             await jetstream.purge_stream(OBJECTS, seq=last.seq + 1)
-
-
-def age_of(moment: datetime | str | None) -> float:
-    if isinstance(moment, str):
-        moment = datetime.fromisoformat(moment)
-    return max(0, (datetime.now(UTC) - moment).total_seconds()) if moment else 0

@@ -1,15 +1,18 @@
-"""Create the stream. One that exists is left as its operator made it."""
+"""Create the stream and report its state. One that exists is left as its operator made it."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from nats.js import JetStreamContext
 from nats.js.api import DiscardPolicy, RetentionPolicy, StorageType, StreamConfig, StreamInfo
 from nats.js.errors import APIError, NotFoundError
 
-from ledger.delivery.destination import Destination
-from ledger.stream.connection import run_once
+from ledger.destination import Destination
+from ledger.stream.connection import Connection, run_once
 from ledger.stream.names import SHARDS, STREAM, subject_of
 
+UNSAFE = f"the stream {STREAM} can lose events; it needs work-queue retention, discard new and no max age"
 REPLICAS = 3
 NAME_IN_USE = 10058
 NOT_CLUSTERED = 10074
@@ -47,3 +50,43 @@ async def _create(jetstream: JetStreamContext, config: StreamConfig) -> StreamIn
         if error.err_code == NAME_IN_USE:  # Another process was quicker.
             return await jetstream.stream_info(config.name or "")
         raise
+
+
+class StreamStatus(NamedTuple):
+    version: str
+    messages: int = 0
+    bytes: int = 0
+    oldest_seconds: float = 0
+    replicas: int = 0
+    warning: str | None = None
+
+
+def stream_status(destination: Destination) -> StreamStatus:
+    """Raises `Unavailable` when NATS or its JetStream does not answer."""
+    return run_once(destination, _read_status)
+
+
+async def _read_status(connection: Connection) -> StreamStatus:
+    server = connection.client.connected_server_version
+    version = f"{server.major}.{server.minor}.{server.patch}"
+    try:
+        info = await connection.ask(f"STREAM.INFO.{STREAM}")
+    except NotFoundError:
+        return StreamStatus(version)
+    config, state = info["config"], info["state"]
+    is_safe = (config["retention"], config["discard"], config["max_age"]) == ("workqueue", "new", 0)
+    oldest = age_of(state["first_ts"]) if state["messages"] else 0
+    return StreamStatus(
+        version,
+        state["messages"],
+        state["bytes"],
+        oldest,
+        config["num_replicas"],
+        None if is_safe else UNSAFE,
+    )
+
+
+def age_of(moment: datetime | str | None) -> float:
+    if isinstance(moment, str):
+        moment = datetime.fromisoformat(moment)
+    return max(0, (datetime.now(UTC) - moment).total_seconds()) if moment else 0

@@ -6,6 +6,7 @@ ledger skips the ids that it has, so two writers that overlap for a moment only 
 
 import asyncio
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -13,17 +14,18 @@ from contextlib import suppress
 
 from nats.errors import Error as NatsError
 
-from ledger.delivery.destination import Destination
+from ledger.destination import Destination
 from ledger.errors import BadInput
 from ledger.store import Store
 from ledger.store.locks import Locks
 from ledger.stream.connection import Connection, end, explain, run_once
 from ledger.stream.consumer import Consumer, Message, Stale
-from ledger.stream.election import LEASE_SECONDS, Election
 from ledger.stream.intake import refuse_object, store_messages
+from ledger.stream.names import SHARDS
 from ledger.stream.objects import read_object, remove_object, remove_orphans
 from ledger.stream.setup import ensure_stream
 
+LEASE_SECONDS = 6
 COMMIT_BYTES = 4 * 1024 * 1024
 COMMITTERS = 2
 """One checks its events while the other waits for the database. A shard is with one at a time."""
@@ -33,6 +35,24 @@ SWEEP_SECONDS = 30
 QUIET_FAILURES, QUIET_SECONDS = 3, 30
 
 logger = logging.getLogger("turnledger")
+
+
+class Election:
+    """Each shard has a lock in the database. Every writer takes its fair share of them, and no more."""
+
+    def __init__(self, locks: Locks) -> None:
+        self._locks = locks
+        self._held: list[int] = []
+
+    def renew(self) -> set[int]:
+        """The shards to write now. Call it often: it is also the sign of life that keeps the locks."""
+        share = math.ceil(len(SHARDS) / max(1, self._locks.members("writers")))
+        while len(self._held) > share:
+            self._locks.release(f"shard-{self._held.pop()}")
+        for shard in SHARDS:
+            if len(self._held) < share and shard not in self._held and self._locks.acquire(f"shard-{shard}"):
+                self._held.append(shard)
+        return set(self._held)
 
 
 def write(store: Store, destination: Destination, stop: threading.Event) -> None:
@@ -52,8 +72,8 @@ class _Writer:
 
     async def run(self, election: Election, stop: threading.Event) -> None:
         await ensure_stream(self._connection.jetstream)
-        chores = [asyncio.create_task(self._commit()) for _ in range(COMMITTERS)]
-        chores.append(asyncio.create_task(self._sweep()))
+        helpers = [asyncio.create_task(self._commit()) for _ in range(COMMITTERS)]
+        helpers.append(asyncio.create_task(self._sweep()))
         shards: dict[int, asyncio.Task[None]] = {}
         try:
             while not stop.is_set():
@@ -63,15 +83,15 @@ class _Writer:
                 await end([shards.pop(shard) for shard in shards.keys() - held])
                 for shard in held - shards.keys():
                     shards[shard] = asyncio.create_task(self._follow(shard))
-                tasks = [*chores, *shards.values()]
+                tasks = [*helpers, *shards.values()]
                 ended, _ = await asyncio.wait(tasks, timeout=ELECTION_SECONDS, return_when="FIRST_COMPLETED")
                 for task in ended:
                     task.result()
         finally:
-            await end([*chores, *shards.values()])
+            await end([*helpers, *shards.values()])
 
     async def _follow(self, shard: int) -> None:
-        """Store a shard's messages, with a new consumer after each doubt. Other shards go on meanwhile."""
+        """Store a shard's messages, with a new consumer after each failure. Other shards go on meanwhile."""
         failures = 0
         while True:
             try:

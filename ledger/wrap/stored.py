@@ -1,14 +1,13 @@
 """Read back what a session held before this recorder began, so that an agent can resume it."""
 
-import http.client
 import threading
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import count
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from ledger.codec import loads
-from ledger.delivery.destination import NATS_SCHEMES, Destination
+from ledger.destination import NATS_SCHEMES, Destination
 from ledger.errors import NotFound, Unavailable
 from ledger.events import Event
 
@@ -51,23 +50,16 @@ def _from_database(destination: Destination, session: str) -> Iterator[Event]:
 
 
 def _over_http(destination: Destination, session: str) -> Iterator[Event]:
-    address = urlsplit(destination.url)
-    host, root = address.hostname or "", address.path.rstrip("/").removesuffix("/v1/events")
-    headers = {"Authorization": f"Bearer {destination.token}"} if destination.token else {}
-    connection = (
-        http.client.HTTPSConnection(host, address.port, timeout=PATIENCE_SECONDS, context=destination.tls())
-        if address.scheme == "https"
-        else http.client.HTTPConnection(host, address.port, timeout=PATIENCE_SECONDS)
-    )
+    from ledger.delivery.http import HttpTransport
+
     after, seqs = 0, count(1)
-    with closing(connection):
+    with closing(HttpTransport(destination)) as server:
         while after is not None:
-            path = f"{root}/v1/sessions/{quote(session, safe='')}/events?after={after}&limit=1000"
-            connection.request("GET", path, headers=headers)
-            response = connection.getresponse()
-            if response.status != 200:
-                raise (NotFound if response.status == 404 else Unavailable)(f"answered {response.status}")
-            page = loads(response.read())
+            path = f"/v1/sessions/{quote(session, safe='')}/events?after={after}&limit=1000"
+            status, body = server.request("GET", path)
+            if status != 200:
+                raise (NotFound if status == 404 else Unavailable)(f"answered {status}")
+            page = loads(body)
             for item in page["items"]:
                 data = item["data"] if isinstance(item.get("data"), dict) else {}
                 yield Event(

@@ -2,22 +2,26 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Column, Connection, LargeBinary, Table, Text, select
+from sqlalchemy import Connection, select
+from sqlmodel import Field
 
 from ledger.errors import BadInput, NotFound
 from ledger.store import Store
 from ledger.store.erase import erased_since
-from ledger.store.tables import metadata
+from ledger.store.tables import Base
 from probes.reconstruction.probe import Edit, Probe, Review
 
-probes = Table(
-    "probes",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("session", Text),
-    Column("review", Text),
-    Column("probe", LargeBinary),
-)
+
+class ProbeRow(Base, table=True):
+    __tablename__ = "probes"
+
+    id: str = Field(primary_key=True)
+    session: str = Field(index=True)
+    review: str
+    probe: bytes
+
+
+probes = ProbeRow.__table__
 
 
 def list_probes(

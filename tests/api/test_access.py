@@ -7,10 +7,10 @@ from sqlalchemy import update
 
 from api import jobs
 from api.http.access import COOKIE
-from api.http.app import create_app
 from api.http.callers import logins
 from api.jobs.kinds import replay
 from api.paging import Page
+from api.server.app import create_app
 from api.tokens import Scope, create_token, revoke_token
 from ledger.wiring import Wiring
 from tests.support.events import event, in_session, user

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from api.broker import broker, broker_destination, broker_status
-from ledger.delivery.destination import spool_folder
+from ledger.destination import spool_folder
 from ledger.errors import BadInput
 from ledger.settings import Settings
 from ledger.stream.consumer import Message

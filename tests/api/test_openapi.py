@@ -6,7 +6,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
-from api.http.app import create_app
+from api.server.app import create_app
 from ledger.wiring import Wiring
 from tests.support.events import assistant, call, event, record, result, user
 

@@ -7,14 +7,13 @@ from tests.support.services import ROOT
 
 START = """
 import sys
-import api.main, api.server
-from api import workers
+import api.main, api.server.run
 from api.cli import commands
 from api.discovery import modules_in
-from api.http.app import create_app
+from api.server.app import create_app
 from ledger.wiring import Wiring
 
-list(modules_in(commands)), list(modules_in(workers)), create_app(Wiring())
+list(modules_in(commands)), create_app(Wiring())
 print(*sys.modules)
 """
 

@@ -1,5 +1,6 @@
 """One suite for both stores."""
 
+import importlib
 import os
 import sqlite3
 import stat
@@ -15,13 +16,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select, text
 from sqlalchemy.exc import IntegrityError
+from sqlmodel import Field, SQLModel
 
 from ledger.codec import canonical, load_batch, loads
 from ledger.errors import BadInput, NotFound, Unavailable
 from ledger.store import Store
+from ledger.store.rows import snapshots
 from ledger.store.snapshots import rebuild_snapshots
 from ledger.store.store import read_head
-from ledger.store.tables import metadata, snapshots
+from ledger.store.tables import metadata
 from ledger.store.verify import verify
 from ledger.validation import validate_exported
 from tests.support.events import assistant, event, in_session, record, user
@@ -212,7 +215,7 @@ def test_a_writer_whose_turn_is_over_lets_a_waiting_one_go_first(store, monkeypa
     with Store(store.database.name) as waiting, ThreadPoolExecutor(1) as pool:
         with store.database.write():
             pool.submit(record, waiting, "s", user("waited"))
-            eventually(lambda: waiting.database._turnstile.is_locked)
+            eventually(lambda: waiting.database._queue.is_locked)
         record(store, "s", user("busy"))
     assert [e.data["content"] for e in store.events("s")] == ["waited", "busy"]
 
@@ -233,10 +236,20 @@ def test_sqlite_syncs_fully_and_keeps_its_files_private(store):
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (folder, *folder.iterdir())} == {0}
 
 
-def test_the_migrations_create_every_table_and_column_in_use(any_store):
+def test_the_models_equal_the_migrated_schema(any_store):
+    importlib.import_module("api.server.run")  # Each feature defines its own tables.
+    importlib.import_module("ledger.importers.bookmarks")
     with any_store.database.read() as connection:
         differences = compare_metadata(MigrationContext.configure(connection), metadata)
-    assert [d for d in differences if d[0] in ("add_table", "add_column", "remove_column")] == []
+    assert [each for each in differences if "jobs" not in str(each)] == []
+
+
+def test_a_host_program_may_have_tables_of_the_same_names():
+    class Events(SQLModel, table=True):
+        id: int = Field(primary_key=True)
+
+    assert SQLModel.metadata.tables["events"].columns.keys() == ["id"]
+    assert "seq" in metadata.tables["events"].columns
 
 
 def test_a_database_from_a_newer_version_is_left_alone(any_store):

@@ -1,7 +1,6 @@
 import pytest
 
-from ledger.store.checkpoint import take_checkpoint
-from ledger.store.verify import verify
+from ledger.store.verify import take_checkpoint, verify
 from tests.support.events import event, record, user
 from tests.support.tampering import blank, tamper
 

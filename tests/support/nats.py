@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 import nats
 
-from ledger.delivery.destination import Destination
+from ledger.destination import Destination
 from ledger.errors import NotFound, Unavailable
 from ledger.stream import setup
 from ledger.stream.writer import write

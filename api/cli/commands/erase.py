@@ -12,7 +12,7 @@ from api.cli.output import JsonFlag, print_json, say, showing_progress
 from ledger.errors import BadInput
 
 if TYPE_CHECKING:
-    from api.erasure.document import Erasure
+    from api.erasure.erasing import Erasure
 
 app = typer.Typer()
 

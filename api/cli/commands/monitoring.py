@@ -9,9 +9,9 @@ app = typer.Typer()
 @app.command(rich_help_panel=Panel.OPERATE)
 def monitoring(session: Session, as_json: JsonFlag = False) -> None:
     """Show how far the monitor has come in a session, and the probes and replays that it ran."""
-    from api.monitor import status
+    from api.monitor import followups
 
-    found = status.monitoring(wire().store, session)
+    found = followups.monitoring(wire().store, session)
     if as_json:
         print_json(found)
         return

@@ -18,8 +18,8 @@ def serve(
     """Serve the REST API and the web app, store what arrives over NATS, and run jobs."""
     gc.disable()  # Loading makes many objects and little garbage. The server turns it back on.
     try:
-        from api import server
+        from api.server import run
 
-        server.serve(wire(), host, port)
+        run.serve(wire(), host, port)
     finally:
         gc.enable()

@@ -17,8 +17,8 @@ def spool(
     as_json: JsonFlag = False,
 ) -> None:
     """List the events that this user's recorders could not deliver yet, or deliver them now."""
-    from ledger.delivery.destination import Destination, spool_folder
     from ledger.delivery.leftovers import deliver_leftovers, list_leftovers
+    from ledger.destination import Destination, spool_folder
 
     if send:
         sent, refused = deliver_leftovers(Destination.of(send))

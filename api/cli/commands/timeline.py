@@ -11,8 +11,7 @@ from api.cli.options import Panel, Session, Types, Whole, wire
 from api.cli.output import JsonFlag, print_json
 
 if TYPE_CHECKING:
-    from ledger.store import Store
-    from ledger.store.rows import StoredRow
+    from ledger.store import Store, StoredRow
 
 app = typer.Typer()
 

@@ -34,7 +34,7 @@ def create(
         raise BadInput(f"--scope: choose among {', '.join(Scope)}") from None
     token = create_token(wire().store.database, name, chosen, days)
     if as_json:
-        print_json(token)
+        print_json(token.document)
     else:
         say(token.token)
         warn(f"Save it now: only its hash is kept. To end it, run `turnledger tokens revoke {token.id}`.")

@@ -20,7 +20,7 @@ def verify(
 ) -> None:
     """Check that no event was changed, removed or reordered. Exits 1 if one was."""
     from ledger.store import verify as chains
-    from ledger.store.checkpoint import read_checkpoint
+    from ledger.store.verify import read_checkpoint
 
     wiring = wire()
     kept = read_checkpoint(checkpoint) if checkpoint else None

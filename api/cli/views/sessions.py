@@ -64,7 +64,7 @@ def show_hits(page: Page[Hit]) -> None:
 def show_timeline(events: Iterable[Event], *, whole: bool = False) -> None:
     """A line an event, printed as it comes, because a timeline may be long or live."""
     for event in events:
-        label = event.data["role"] if event.kind == "message" else event.type
+        label = event.as_message["role"] if event.kind == "message" else event.type
         label = "runtime" if label == "user" and not event.from_human else label
         lead = Text.assemble((f"{event.seq:>6}  ", "dim"), (f"{label:<12}", STYLES.get(label, "")))
         say(lead + plain(gist(event), limit=None if whole else max(console.width - len(lead), 20)))

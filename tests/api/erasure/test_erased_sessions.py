@@ -10,8 +10,7 @@ from api.tokens import Scope, create_token
 from ledger.context import HISTORIES, build_context
 from ledger.importers import import_paths
 from ledger.store import Store
-from ledger.store.checkpoint import take_checkpoint
-from ledger.store.verify import verify
+from ledger.store.verify import take_checkpoint, verify
 from tests.support.events import assistant, call, event, in_session, record, result, user
 from tests.support.nats import holds
 from tests.support.transcripts import Claude, assert_sendable, eventful

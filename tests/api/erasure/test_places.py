@@ -19,14 +19,14 @@ from api.erasure.retention import expire
 from api.hook import mailbox
 from api.jobs.kinds import gate, replay
 from api.jobs.table import jobs as jobs_table
-from api.monitor.alerts import Draft, Finding, add_alerts
+from api.monitor.alerts import AlertContent, NewAlert, add_alerts
 from ledger import Recorder
 from ledger.clock import now
 from ledger.codec import dumps
-from ledger.delivery.destination import Destination, spool_folder
 from ledger.delivery.spool import Spool
+from ledger.destination import Destination, spool_folder
 from ledger.search import index_steps
-from ledger.store import scrub
+from ledger.store.erase import POSTGRESQL_KEEPS
 from ledger.store.rejects import Refusal, keep_rejects, list_rejects
 from ledger.store.verify import verify
 from probes.reconstruction import Probe
@@ -62,9 +62,9 @@ def fill(wiring, session, text):
     list(index_steps(store))
     Samples(store.database, Model("openai/m")).keep(Draw(Request([]), 0, session), Reply(text=text))
     add_probes(store, [Probe(session=session, kind="decision", question="Which?", answer=text, sources=[2])])
-    finding = Finding(kind="loss", session=session, seq=3, message=text)
+    finding = AlertContent(kind="loss", session=session, seq=3, message=text)
     with store.database.write() as connection:
-        add_alerts(store, connection, [Draft(finding, (session,))], ())
+        add_alerts(store, connection, [NewAlert(finding, (session,))], ())
     jobs.keep(wiring, "replay", replay.Request(session=session), finding)
     jobs.keep(wiring, "gate", gate.Request(sessions=["elsewhere", session]), finding)
     batch = json.dumps([{"session": "elsewhere"}, {"session": session, "data": text}]).encode()
@@ -74,7 +74,7 @@ def fill(wiring, session, text):
 
 def test_every_table_is_accounted_for(any_store):
     """For a new table, decide in `api/erasure/tables.py` whether it can hold a session's text."""
-    named = [*tables.REWRITTEN, *tables.WITHOUT_TEXT, *(table.name for table in tables.DERIVED)]
+    named = [*tables.REWRITTEN, *tables.WITHOUT_TEXT, *tables.DERIVED]
     assert sorted(named) == sorted(inspect(any_store.database.engine).get_table_names())
 
 
@@ -82,14 +82,14 @@ def test_every_table_is_accounted_for(any_store):
 def test_the_text_leaves_every_table_and_other_sessions_keep_theirs(db_url, wiring, tmp_path, ranges):
     fill(wiring, "세션", SECRET)
     fill(wiring, "other", "kept-text")
-    holders = {*tables.REWRITTEN, *(table.name for table in tables.DERIVED)} - {"search_blocks"}
+    holders = {*tables.REWRITTEN, *tables.DERIVED} - {"search_blocks"}
     assert tables_holding(wiring.store, SECRET) == holders
     erasure = erase(wiring, "세션", ranges)
-    assert erasure.removed == {table.name: 1 for table in tables.DERIVED} | {"jobs": 2}
+    assert erasure.removed == dict.fromkeys(tables.DERIVED, 1) | {"jobs": 2}
     assert tables_holding(wiring.store, SECRET) == set()
     assert tables_holding(wiring.store, "kept-text") == holders
     assert not holds(MARK, tmp_path)
-    assert erasure.remains == ([] if wiring.store.database.file else [scrub.POSTGRESQL_KEEPS])
+    assert erasure.remains == ([] if wiring.store.database.file else [POSTGRESQL_KEEPS])
     assert verify(wiring.store).ok
 
 
@@ -133,7 +133,7 @@ def test_no_copy_stays_in_the_unused_part_of_a_page(wiring):
 
 
 def test_a_reader_that_keeps_the_old_pages_is_reported_and_a_second_run_finishes(store, cli, monkeypatch):
-    monkeypatch.setattr(scrub, "READER_SECONDS", 0)
+    monkeypatch.setattr("ledger.store.erase.READER_SECONDS", 0)
     record(store, "s", user(SECRET))
     with closing(sqlite3.connect(store.database.file)) as reader:
         reader.execute("BEGIN").execute("SELECT count(*) FROM events").fetchall()

@@ -9,9 +9,9 @@ from api.monitor import checks, limits, watch
 from api.monitor.alerts import list_alerts
 from api.monitor.audits import Audits
 from api.monitor.checks import Checks
-from api.monitor.status import monitoring
+from api.monitor.followups import monitoring
 from ledger.errors import BadInput
-from ledger.store.tables import events
+from ledger.store.rows import events
 from probes.check import check
 from tests.support.events import assistant, call, event, in_session, record, result, user
 from tests.support.monitor import NO_MIGRATIONS, constraint, drain, raised, timed

@@ -7,8 +7,8 @@ from api.jobs.runner import run_next
 from api.monitor import points, runs
 from api.monitor.alerts import list_alerts
 from api.monitor.audits import Audits
+from api.monitor.followups import monitoring
 from api.monitor.runs import Runs
-from api.monitor.status import monitoring
 from ledger.store import Store
 from tests.support.events import assistant, call, event, in_session, record, result, user
 from tests.support.model import failure, seen

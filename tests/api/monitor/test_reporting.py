@@ -10,7 +10,7 @@ from api.monitor import webhook as sending
 from api.monitor.alerts import alerts
 from api.monitor.checks import Checks
 from api.monitor.webhook import Webhook
-from api.pace import Load, Pace, Stopped
+from api.throttle import IngestRate, Stopped, Throttle
 from ledger.store import Receipt
 from tests.support.events import call, event, in_session, record, result, user
 from tests.support.monitor import NO_MIGRATIONS, drain, raised
@@ -85,17 +85,17 @@ def test_delivery_is_abandoned_in_the_end(wiring, webhook, monkeypatch):
 
 def test_work_gives_way_to_heavy_ingest_and_to_a_stop(monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: 100.0, thread_time=lambda: 0.0)
-    monkeypatch.setattr("api.pace.time", clock)
-    load, stop = Load(), threading.Event()
+    monkeypatch.setattr("api.throttle.time", clock)
+    load, stop = IngestRate(), threading.Event()
     load.note(Receipt(stored=5))
     quiet = load.share
     load.note(Receipt(stored=5000))
     assert load.share < quiet / 10
-    pace = Pace(load, stop, on_rest=stop.set)
-    pace()
+    throttle = Throttle(load, stop, while_paused=stop.set)
+    throttle()
     clock.thread_time = lambda: 0.03
     with pytest.raises(Stopped):
-        pace()
+        throttle()
 
 
 def test_two_replicas_report_once_and_one_takes_over(postgres, webhook, configure):

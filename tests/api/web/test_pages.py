@@ -13,7 +13,7 @@ from api.discovery import modules_in
 from api.jobs import kinds
 from api.jobs.kinds import replay
 from api.jobs.runner import run_next
-from api.monitor.alerts import Draft, Finding, add_alerts
+from api.monitor.alerts import AlertContent, NewAlert, add_alerts
 from api.paging import Page
 from api.web import audits, timeline, urls
 from api.web.pages import sessions
@@ -106,7 +106,7 @@ def test_only_an_estimate_can_be_run_and_bad_fields_are_named(model, forgetful, 
 def test_alerts_are_listed_newest_first_and_link_to_their_evidence(forgetful, client, store):
     found = [("loss", 10, "A rule <b>was</b> lost."), ("violation", 12, "A rule was broken.")]
     drafts = [
-        Draft(Finding(kind=kind, session="billing", seq=seq, message=text), (seq,))
+        NewAlert(AlertContent(kind=kind, session="billing", seq=seq, message=text), (seq,))
         for kind, seq, text in found
     ]
     with store.database.write() as connection:

@@ -6,8 +6,8 @@ import pytest
 
 from ledger import Recorder
 from ledger.delivery import outbox
-from ledger.delivery.destination import spool_folder
 from ledger.delivery.leftovers import list_leftovers
+from ledger.destination import spool_folder
 from tests.support.nats import Nats, contents, count, run_agent, until_refused, writing
 from tests.support.services import eventually
 
@@ -173,8 +173,9 @@ def test_an_exit_handler_can_record_to_a_host_name(store, nats):
 def test_a_name_lookup_works_while_the_interpreter_exits(store, nats):
     source = """
         import atexit
-        from ledger.delivery.destination import Destination
-        transport = Destination.of(args[0]).transport()
+        from ledger.delivery.outbox import transport_for
+        from ledger.destination import Destination
+        transport = transport_for(Destination.of(args[0]))
         line = b'{"session": "s", "type": "other", "data": {"content": "looked up"}}'
         atexit.register(transport.close)
         atexit.register(transport.send, [(0, line)], print)

@@ -6,7 +6,7 @@ import pytest
 from ledger.errors import Unavailable
 from ledger.store import Store
 from ledger.store.locks import Locks
-from ledger.stream.election import Election
+from ledger.stream.writer import Election
 from tests.support.services import ROOT, eventually
 
 HOLDER = """

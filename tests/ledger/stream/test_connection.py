@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 from nats.errors import ConnectionClosedError
 
-from ledger.delivery.destination import Destination
+from ledger.destination import Destination
 from ledger.errors import Unavailable
 from ledger.stream.connection import run_once
 from tests.support.nats import Nats

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from ledger import Recorder
-from ledger.delivery.destination import Destination
+from ledger.destination import Destination
 from ledger.rules import checker_at
 from ledger.wrap import stored
 from tests.support.chats import system, talk, user

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
-from api.cli.output import plain
 from ledger.codec import dumps
 from ledger.settings import EnvSettings
 
@@ -24,7 +23,7 @@ class LogSettings(EnvSettings):
         return value.lower() if isinstance(value, str) else value
 
 
-class JsonLines(logging.Formatter):
+class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -37,18 +36,18 @@ class JsonLines(logging.Formatter):
         return dumps(_fields(record) | line).decode()
 
 
-class TextLines(logging.Formatter):
+class TextFormatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         fields = "".join(f" {name}={value}" for name, value in _fields(record).items())
         line = f"{self.formatTime(record, '%H:%M:%S')} {record.levelname.lower():7} {record.message}{fields}"
-        return plain(line.replace("\n", "\\n")).plain
+        return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
 
 
 def configure_logs() -> None:
     settings = LogSettings.load()
     as_text = settings.log_format == "text" if settings.log_format else sys.stderr.isatty()
     handler = logging.StreamHandler()
-    handler.setFormatter(TextLines() if as_text else JsonLines())
+    handler.setFormatter(TextFormatter() if as_text else JsonFormatter())
     # Libraries stay at warnings: below that, some of them log the text of requests.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)

@@ -1,11 +1,10 @@
-"""Where events go, and what it takes to get them there."""
+"""The address of a ledger or its NATS, with the login and the spool to use for it."""
 
 import os
 import ssl
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypedDict
+from typing import TYPE_CHECKING, TypedDict
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -17,20 +16,6 @@ if TYPE_CHECKING:
 
 SPOOL_BYTES = 256 * 1024 * 1024
 NATS_SCHEMES = ("nats", "tls")
-
-Line = tuple[int, bytes]
-"""An event as JSON, after its session's shard."""
-
-Refuse = Callable[[bytes, str], None]
-"""Told of an event that will never be stored, and why."""
-
-
-class Transport(Protocol):
-    def send(self, lines: list[Line], refuse: Refuse) -> None:
-        """Return once the other side has every line, or raise `Unavailable`. Sending twice is harmless."""
-
-    def close(self) -> None:
-        """Let go of the connection. The next `send` makes a new one."""
 
 
 class DeliveryOptions(TypedDict, total=False):
@@ -102,23 +87,6 @@ class Destination:
         if self.tls_cert:
             context.load_cert_chain(self.tls_cert, self.tls_key)
         return context
-
-    def transport(self) -> Transport:
-        """Each kind is imported here, so that an agent loads only the one that it uses."""
-        if self.scheme in NATS_SCHEMES:
-            from ledger.delivery.nats import NatsTransport
-
-            return NatsTransport(self)
-        if self.scheme in ("http", "https"):
-            from ledger.delivery.http import HttpTransport
-
-            return HttpTransport(self)
-        try:
-            from ledger.delivery.database import DatabaseTransport
-        except ModuleNotFoundError as error:
-            advice = "install turnledger in place of turnledger-client, or record through NATS or HTTP"
-            raise BadInput(f"this installation cannot record straight to a database; {advice}") from error
-        return DatabaseTransport(self)
 
 
 def spool_folder(given: str | Path | None = None) -> Path:

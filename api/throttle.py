@@ -18,7 +18,7 @@ class Stopped(BaseException):
     """The server is stopping. No handler of errors may swallow it."""
 
 
-class Load:
+class IngestRate:
     """Listens to this process's appends."""
 
     def __init__(self) -> None:
@@ -37,26 +37,28 @@ class Load:
         return SHARE_WHEN_BUSY if time.monotonic() < self._busy_until else SHARE_WHEN_QUIET
 
 
-class Pace:
-    """Call it between steps, from the thread that works. `on_rest` runs throughout a pause."""
+class Throttle:
+    """Call it between steps, from the thread that works. `while_paused` runs throughout a pause."""
 
-    def __init__(self, load: Load, stop: threading.Event, on_rest: Callable[[], None]) -> None:
-        self._load, self._stop, self._on_rest = load, stop, on_rest
+    def __init__(self, load: IngestRate, stop: threading.Event, while_paused: Callable[[], None]) -> None:
+        self._load, self._stop, self._while_paused = load, stop, while_paused
         self._resumed, self._cpu = time.monotonic(), time.thread_time()
 
     def __call__(self) -> None:
         if (worked := time.thread_time() - self._cpu) >= BURST_SECONDS:
-            rest(self._resumed, worked, self._share, self._stop, 0.5)
+            pause(self._resumed, worked, self._share, self._stop, 0.5)
             self._resumed, self._cpu = time.monotonic(), time.thread_time()
         if self._stop.is_set():
             raise Stopped
 
     def _share(self) -> float:
-        self._on_rest()
+        self._while_paused()
         return self._load.share
 
 
-def rest(began: float, worked: float, share: Callable[[], float], stop: threading.Event, poll: float) -> None:
+def pause(
+    began: float, worked: float, share: Callable[[], float], stop: threading.Event, poll: float
+) -> None:
     """Pause until `worked` seconds are only `share()` of the time since `began`, asking it every `poll`."""
     while True:
         left = began + worked / share() - time.monotonic()

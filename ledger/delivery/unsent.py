@@ -3,23 +3,23 @@
 import threading
 from collections import deque
 
-from ledger.delivery.destination import Line
-from ledger.delivery.losses import Losses
+from ledger.delivery.drops import DropLog
 from ledger.delivery.spool import Spool
+from ledger.delivery.transport import Line
 
 
-class Backlog:
-    """Events have places 0, 1, 2… in the order of `add`. One stays in memory until it is safe elsewhere."""
+class Unsent:
+    """Events have positions 0, 1, 2… in the order of `add`, and stay in memory until sent or spooled."""
 
-    def __init__(self, spool: Spool, losses: Losses) -> None:
+    def __init__(self, spool: Spool, drops: DropLog) -> None:
         self.spool = spool
-        self._losses = losses
+        self._drops = drops
         self._lines: deque[Line] = deque()
         self._adding = threading.RLock()
         # Held while events move to the spool, so that `peek` never sees newer ones before those are there.
         self._moving = threading.RLock()
         self.start = 0
-        """The place of the oldest event in memory."""
+        """The position of the oldest event in memory."""
         self.end = 0
         self.bytes = 0
 
@@ -33,7 +33,7 @@ class Backlog:
             self.bytes += len(line[1])
 
     def peek(self, limit: float) -> tuple[list[Line], int]:
-        """The oldest lines in memory, to about `limit` bytes, and the place after them."""
+        """The oldest lines in memory, to about `limit` bytes, and the position after them."""
         with self._moving:
             lines, start = self.in_memory(), self.start
         for count, (_, line) in enumerate(lines, 1):
@@ -44,10 +44,10 @@ class Backlog:
     def in_memory(self) -> list[Line]:
         return list(self._lines)
 
-    def forget(self, place: int) -> None:
-        """Let go of the events before `place`."""
+    def forget(self, position: int) -> None:
+        """Let go of the events before `position`."""
         with self._moving, self._adding:
-            while self.start < place:
+            while self.start < position:
                 self.bytes -= len(self._lines.popleft()[1])
                 self.start += 1
 
@@ -69,5 +69,5 @@ class Backlog:
                     return
                 reason = f"cannot write to the spool {self.spool.folder}: {error.strerror or error}"
             for line in events[self.start - start :]:
-                self._losses.add_line(line, reason)
+                self._drops.add_line(line, reason)
             self.forget(start + len(events))

@@ -10,7 +10,7 @@ logger = logging.getLogger("turnledger")
 
 
 @dataclass
-class Loss:
+class Drops:
     session: str = ""
     count: int = 0
     reason: str = ""
@@ -20,23 +20,22 @@ class Loss:
     """The highest lost `n` that a later event is known to follow."""
 
 
-class Losses:
+class DropLog:
     def __init__(self) -> None:
-        self._by_producer: dict[str, Loss] = {}
+        self._by_producer: dict[str, Drops] = {}
         self._lock = threading.RLock()
 
-    def of(self, producer: str) -> Loss:
-        return self._by_producer.get(producer) or Loss()
+    def of(self, producer: str) -> Drops:
+        return self._by_producer.get(producer) or Drops()
 
     def add(self, session: str, producer: str, n: int, reason: str) -> None:
         with self._lock:
-            loss = self._by_producer.setdefault(producer, Loss(session))
-            is_news = reason != loss.reason
-            loss.count, loss.reason, loss.last = loss.count + 1, reason, max(loss.last, n)
-            count = loss.count
-        if (
-            is_news or count.bit_count() == 1
-        ):  # Ever more rarely, or a full spool would flood the agent's log.
+            drops = self._by_producer.setdefault(producer, Drops(session))
+            is_new_reason = reason != drops.reason
+            drops.count, drops.reason, drops.last = drops.count + 1, reason, max(drops.last, n)
+            count = drops.count
+        # At 1, 2, 4, 8…, or a full spool would flood the agent's log.
+        if is_new_reason or count.bit_count() == 1:
             logger.warning("dropped an event of session %r (%d so far): %s", session, count, reason)
 
     def add_line(self, line: bytes, reason: str) -> None:
@@ -49,18 +48,20 @@ class Losses:
         The ledger finds a gap only by the number that comes after it.
         """
         with self._lock:
-            loss = self.of(producer)
-            is_hidden, loss.shown = loss.shown < loss.last == n, loss.last
+            drops = self.of(producer)
+            is_hidden, drops.shown = drops.shown < drops.last == n, drops.last
         event = {
-            "session": loss.session,
+            "session": drops.session,
             "id": f"{producer}-{n}-dropped",
             "type": "other",
             "producer": producer,
             "n": n + 1,
-            "data": {"dropped": loss.count, "reason": loss.reason},
+            "data": {"dropped": drops.count, "reason": drops.reason},
         }
         return [orjson.dumps(event)] if is_hidden else []
 
     def close_all(self) -> list[bytes]:
         with self._lock:
-            return [line for name, loss in self._by_producer.items() for line in self.close(name, loss.last)]
+            return [
+                line for name, drops in self._by_producer.items() for line in self.close(name, drops.last)
+            ]

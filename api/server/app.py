@@ -7,11 +7,10 @@ from fastapi import FastAPI
 from api import routes
 from api.discovery import modules_in
 from api.http.callers import Callers
-from api.http.guard import Guard
-from api.http.observer import Observer
-from api.http.problems import EXPECTED, MEDIA_TYPE, Problem, answer_error
-from api.http.scrape import count_receipt
 from api.http.streams import Streams
+from api.metrics import count_receipt
+from api.server.middleware import Admission, RequestLog
+from api.server.problems import EXPECTED, MEDIA_TYPE, Problem, answer_error
 from ledger.wiring import Wiring
 
 
@@ -30,8 +29,8 @@ def create_app(wiring: Wiring) -> FastAPI:
     app.state.callers = Callers(wiring)
     app.state.streams = Streams(wiring.store)
     wiring.store.on_append.append(count_receipt)
-    app.add_middleware(Guard)
-    app.add_middleware(Observer)
+    app.add_middleware(Admission)
+    app.add_middleware(RequestLog)
     for module in modules_in(routes):
         app.include_router(module.router)
     return app

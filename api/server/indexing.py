@@ -3,14 +3,12 @@
 import threading
 import time
 
-from sqlalchemy import func, select
-
-from api.pace import SHARE_WHEN_BUSY, SHARE_WHEN_QUIET, rest
+from api.throttle import SHARE_WHEN_BUSY, SHARE_WHEN_QUIET, pause
 from ledger.clock import now
 from ledger.search import index_steps
 from ledger.settings import EnvSettings
 from ledger.store import Store
-from ledger.store.tables import sessions
+from ledger.store.browse import last_append
 from ledger.wiring import Wiring
 
 PASS_SECONDS = 5
@@ -25,7 +23,7 @@ class SearchSettings(EnvSettings):
     """Whether this replica builds the index. Without it a search finds the same, more slowly."""
 
 
-def run(wiring: Wiring, stop: threading.Event) -> None:
+def keep_indexing(wiring: Wiring, stop: threading.Event) -> None:
     if not SearchSettings.load().search_index:
         return
     since, finished = "", time.monotonic()
@@ -34,7 +32,7 @@ def run(wiring: Wiring, stop: threading.Event) -> None:
             continue
         started, resumed = now(-CLOCK_SKEW_SECONDS), time.monotonic()
         for _ in index_steps(wiring.store, since):
-            rest(resumed, time.monotonic() - resumed, lambda: _share(wiring.store), stop, QUIET_SECONDS)
+            pause(resumed, time.monotonic() - resumed, lambda: _share(wiring.store), stop, QUIET_SECONDS)
             if stop.is_set():
                 return
             resumed = time.monotonic()
@@ -46,5 +44,4 @@ def _share(store: Store) -> float:
 
 
 def _is_busy(store: Store) -> bool:
-    with store.database.read() as connection:
-        return (connection.scalar(select(func.max(sessions.c.updated))) or "") > now(-QUIET_SECONDS)
+    return last_append(store.database) > now(-QUIET_SECONDS)

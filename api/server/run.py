@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import importlib
 import logging
 import os
 import platform
@@ -14,13 +13,13 @@ from types import FrameType
 import uvicorn
 from fastapi import FastAPI
 
-from api.broker import broker, uses_broker
+from api.broker import broker
+from api.erasure.retention import RetentionSettings
 from api.http.access import is_loopback
-from api.http.app import create_app
-from api.logs import configure_logs
 from api.monitor.settings import MonitorSettings
-from api.supervisor import running_workers
-from api.workers.retention import RetentionSettings
+from api.server.app import create_app
+from api.server.logs import configure_logs
+from api.server.workers import running_workers
 from ledger.errors import BadInput, Unavailable
 from ledger.wiring import Wiring
 
@@ -44,8 +43,6 @@ def serve(wiring: Wiring, host: str, port: int) -> None:
         settings.load()  # A bad one stops the start, where a worker could only log it.
     with wiring.store, _listen(host, port) as listener:
         configure_logs()
-        if uses_broker(wiring):
-            _load_writer()
         _tune_memory()
         sys.setswitchinterval(SWITCH_SECONDS)
         server = _Server(app)
@@ -78,16 +75,6 @@ class _Server(uvicorn.Server):
         # Uvicorn's own handler raises the signal again, which would end the process before the workers.
         self.force_exit, self.should_exit = self.should_exit, True
         self._app.state.streams.close()
-
-
-def _load_writer() -> None:
-    """nats-py loads aiohttp for WebSockets, which we never use. That would be a tenth of the start."""
-    hidden = sys.modules.setdefault("aiohttp", None) is None  # type: ignore[arg-type]
-    try:
-        importlib.import_module("ledger.stream.writer")
-    finally:
-        if hidden:
-            del sys.modules["aiohttp"]
 
 
 def _tune_memory() -> None:

@@ -4,12 +4,14 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from sqlalchemy import BigInteger, Column, Connection, Select, Table, Text, cast, exists, func, select
+from sqlalchemy import Connection, Select, exists, func, select
+from sqlmodel import Field
 
 from ledger.clock import now
-from ledger.store import SessionInfo, Store
-from ledger.store.sessions import Head
-from ledger.store.tables import metadata, sessions, snapshots
+from ledger.store.rows import sessions, snapshots
+from ledger.store.sessions import Head, SessionInfo
+from ledger.store.store import Store
+from ledger.store.tables import Base
 
 Reader = Literal["checks", "audits"]
 
@@ -19,30 +21,35 @@ SWEEP_SECONDS = 300
 GIVEN_UP = 2**62
 """The cursor of a session that cannot be checked. Each new look would run into the same event."""
 
-# Its session is `id`: it holds no text, and must outlive an erasure, or the erased alerts would come back.
-cursors = Table(
-    "cursors",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("task", Text, primary_key=True),
-    Column("seq", BigInteger),
-)
+
+class CursorRow(Base, table=True):
+    """It holds no text, and must outlive an erasure, or the erased alerts would come back."""
+
+    __tablename__ = "cursors"
+
+    id: str = Field(primary_key=True)
+    """The session."""
+    task: str = Field(primary_key=True)
+    seq: int
 
 
-class Backlog:
-    """The sessions with work for a task, found without reading an event."""
+cursors = CursorRow.__table__
 
-    def __init__(self, store: Store, task: Reader, page: int) -> None:
+
+class Cursors:
+    """One task's cursors. It finds the sessions that are ahead of them without reading an event."""
+
+    def __init__(self, store: Store, task: Reader, page: int = 50) -> None:
         self._store, self._task, self._page = store, task, page
         self._since, self._swept = "", time.monotonic()
         self.cut_short = False
         """Whether the last pass left sessions for the next."""
 
     def pages(self) -> Iterator[list[tuple[SessionInfo, int]]]:
-        """One pass, each session with its cursor. It comes again on every pass, until that has caught up."""
+        """One pass over those sessions, each with its cursor. A session recurs until that catches up."""
         if time.monotonic() - self._swept > SWEEP_SECONDS:  # For a very slow commit, or a very wrong clock.
             self._since, self._swept = "", time.monotonic()
-        since, query = now(-CLOCK_SKEW_SECONDS), behind(self._store, self._task)
+        since, query = now(-CLOCK_SKEW_SECONDS), self._behind()
         # The newest first, and in short passes, so that what is live does not wait for an old backlog.
         recent = query.where(sessions.c.updated >= self._since).order_by(sessions.c.updated.desc())
         with self._store.database.read() as connection:
@@ -72,17 +79,21 @@ class Backlog:
                 upsert, [{"id": id, "task": self._task, "seq": seq} for id, seq in seqs.items()]
             )
 
+    def of(self, session: str) -> int:
+        with self._store.database.read() as connection:
+            return connection.scalar(select(cursors.c.seq).filter_by(id=session, task=self._task)) or 0
 
-def behind(store: Store, task: Reader) -> Select[Any]:
-    """The rows of the sessions that the task has not caught up with, and then their cursors."""
-    cursor = func.coalesce(cursors.c.seq, 0)
-    query = select(sessions, cursor.label("cursor")).select_from(
-        sessions.outerjoin(cursors, (cursors.c.id == sessions.c.id) & (cursors.c.task == task))
-    )
-    if task == "audits":
-        return query.where(exists().where(snapshots.c.session == sessions.c.id, snapshots.c.seq > cursor))
-    if store.database.file:  # Some builds of SQLite never match a blob.
-        constrained = cast(sessions.c.counts, Text).like('%"constraint"%')
-    else:
-        constrained = sessions.c.counts.bool_op("LIKE")(b'%"constraint"%')
-    return query.where(constrained, sessions.c.events > cursor)
+    def count_behind(self) -> int:
+        with self._store.database.read() as connection:
+            return connection.scalar(self._behind().with_only_columns(func.count())) or 0
+
+    def _behind(self) -> Select[Any]:
+        """The rows of the sessions that the task has not caught up with, each with its cursor."""
+        cursor = func.coalesce(cursors.c.seq, 0)
+        query = select(sessions, cursor.label("cursor")).select_from(
+            sessions.outerjoin(cursors, (cursors.c.id == sessions.c.id) & (cursors.c.task == self._task))
+        )
+        if self._task == "audits":
+            return query.where(exists().where(snapshots.c.session == sessions.c.id, snapshots.c.seq > cursor))
+        constrained = self._store.database.contains(sessions.c.counts, b'"constraint"')
+        return query.where(constrained, sessions.c.events > cursor)

@@ -1,32 +1,38 @@
-"""What every request passes before any route sees it: who sent it, and how large it is."""
+"""What every request passes through before its route."""
+
+import logging
+import time
 
 from fastapi import Request
+from prometheus_client import Counter, Histogram
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from api.http.access import identify, unauthorized
+from api.http.access import HEADERS, identify, unauthorized
 from api.http.limits import Bodies
-from api.http.problems import answer_error
+from api.server.problems import answer_error
 
+METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+POLLED = ("/healthz", "/readyz", "/metrics")
+
+REQUESTS = Counter("turnledger_http_requests", "Requests answered.", ["method", "route", "status"])
+SECONDS = Histogram(
+    "turnledger_http_response_seconds",
+    "Time until the answer starts.",
+    ["route"],
+    buckets=(0.005, 0.025, 0.1, 0.5, 2.5, 10),
+)
+
+logger = logging.getLogger("turnledger.http")
 PROBES = ("/healthz", "/readyz")
 """They answer under any host name, and while the database is down."""
 
-HEADERS = {
-    "content-security-policy": (
-        "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
-        "form-action 'self'; frame-ancestors 'none'"
-    ),
-    "cross-origin-resource-policy": "same-origin",
-    "x-content-type-options": "nosniff",
-    "referrer-policy": "same-origin",
-    "cache-control": "no-store",
-}
-"""On every response that does not set its own."""
 
+class Admission:
+    """Checks who sent a request and how large it is, and answers any error."""
 
-class Guard:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._bodies = Bodies()
@@ -70,3 +76,33 @@ async def _admit(request: Request) -> None:
     # FastAPI parses a body before it checks the route's scope, so strangers are turned away here.
     if request.state.caller is None and path.startswith("/v1/"):
         raise unauthorized()
+
+
+class RequestLog:
+    """Writes a log line and metrics for each request."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        began = time.perf_counter()
+
+        async def watch(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                _record(scope, message["status"], time.perf_counter() - began)
+            await send(message)
+
+        await self._app(scope, receive, watch)
+
+
+def _record(scope: Scope, status: int, seconds: float) -> None:
+    # Labels come from fixed lists, so that no client can make the metrics grow.
+    route = getattr(scope.get("route"), "path", "unmatched")
+    method = scope["method"] if scope["method"] in METHODS else "other"
+    REQUESTS.labels(method, route, status).inc()
+    SECONDS.labels(route).observe(seconds)
+    caller = scope.get("state", {}).get("caller")
+    # The query is left out, because a search's words may have to be erased.
+    fields = {"method": method, "path": scope["path"][:500], "status": status, "ms": round(seconds * 1000, 1)}
+    level = logging.DEBUG if route in POLLED and status == 200 else logging.INFO
+    logger.log(level, "request", extra=fields | {"caller": caller and caller.id})

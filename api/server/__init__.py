@@ -1,0 +1,1 @@
+"""The `serve` process: the HTTP application, its workers and its log."""

@@ -1,0 +1,36 @@
+"""What the ways to send events have in common."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
+
+Line = tuple[int, bytes]
+"""A session's shard, and one of its events as JSON."""
+
+Refuse = Callable[[bytes, str], None]
+"""Called with an event that will never be stored, and the reason."""
+
+
+class Transport(Protocol):
+    def send(self, lines: list[Line], refuse: Refuse) -> None:
+        """Return once the other side has every line, or raise `Unavailable`. Sending twice is harmless."""
+
+    def close(self) -> None:
+        """Let go of the connection. The next `send` makes a new one."""
+
+
+def batches(events: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:
+    """Runs of events whose array is at most `limit` bytes. An event that is larger comes alone."""
+    batch: list[bytes] = []
+    size = 1
+    for event in events:
+        if batch and size + len(event) + 1 > limit:
+            yield batch
+            batch, size = [], 1
+        batch.append(event)
+        size += len(event) + 1
+    if batch:
+        yield batch
+
+
+def as_array(batch: Sequence[bytes]) -> bytes:
+    return b"[%b]" % b",".join(batch)
