@@ -13,8 +13,6 @@ from prometheus_client.registry import Collector
 from sqlalchemy import Column, Connection, func, select
 
 from api.broker import broker_status
-from api.jobs.queue import State as JobState
-from api.jobs.table import jobs
 from api.monitor.alerts import Delivery, Kind, alerts
 from api.monitor.followups import State, followups
 from api.monitor.runs import spent_today
@@ -23,6 +21,8 @@ from ledger.store import Receipt
 from ledger.store.cursors import Cursors, Reader
 from ledger.store.rejects import count_rejects
 from ledger.wiring import Wiring
+from probes.jobs import State as JobState
+from probes.jobs import jobs
 from replayer.samples import spent
 
 logger = logging.getLogger("turnledger")

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ledger.context import MemoryLog
-from probes.explain.document import Explanation
+from probes.explain.result import Explanation
 from probes.explain.run import explain
 from replayer.point import BranchPoint
 from replayer.request import Reply, Request, ToolCall

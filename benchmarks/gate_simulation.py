@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean, median
 from typing import NamedTuple
 
-from probes.gate.plan import Plan
+from probes.gate.options import GateOptions
 from probes.verdict import Evidence, Pair, sample_until_verdict
 
 MIXED_SUITE = [(0.97, 0.03)] * 14 + [(0.8, 0.15, 0.05)] * 4 + [(0.4, 0.3, 0.2, 0.1)] * 2
@@ -58,7 +58,7 @@ def run_once(chance: random.Random, suite: Sequence[Sequence[float]], flips: Seq
         return [Pair(decide(at), "new" if chance.random() < flips[at] else decide(at)) for at in points]
 
     evidence = Evidence([decide(point) for point in range(len(suite))])
-    sample_until_verdict(evidence, draw, Plan().pairs(len(suite)))
+    sample_until_verdict(evidence, draw, GateOptions(all=True).pairs(len(suite)))
     return evidence
 
 

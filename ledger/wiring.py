@@ -17,6 +17,10 @@ class Wiring:
     def store(self) -> Store:
         return Store(self.settings.db)
 
+    def close(self) -> None:
+        if store := self.__dict__.pop("store", None):  # It may never have been opened.
+            store.close()
+
     @property
     def folder(self) -> Path:
         """Where this ledger's files go: beside a SQLite database, else the user's data folder."""

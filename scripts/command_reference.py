@@ -1,14 +1,13 @@
 """Print docs/commands.md, from the commands' own help."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any
 
 from typer.main import get_command
 
 from api.cli.app import create_cli
-from api.cli.model_options import ModelFlags
 from api.cli.options import Panel
+from probes.options import Options
 
 INTRODUCTION = """# Commands
 
@@ -18,7 +17,7 @@ Commands work on the database in `TURNLEDGER_DB`, with or without a running serv
 route's document and nothing else. The exit code is 0 when all is well, 1 when a check failed, 2 for bad
 input or an error, and 3 when a gate was inconclusive. It is 141 when a reader such as `head` closed the pipe.
 """
-MODEL_OPTIONS = {field.name for field in fields(ModelFlags)}
+MODEL_OPTIONS = set(Options.model_fields)
 
 
 def reference() -> Iterator[str]:

@@ -13,6 +13,7 @@ from api.cli.options import Panel
 from api.cli.output import warn
 from api.discovery import modules_in
 from ledger.errors import LedgerError
+from probes.catalog import COMMANDS
 
 CLOSED_PIPE = 141
 """As if ended by SIGPIPE. Typer's own 1 would say that a check had failed."""
@@ -56,8 +57,19 @@ def create_cli(wanted: str | None = None) -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for module in modules_in(commands, wanted) or modules_in(commands):
+    modules = modules_in(commands, wanted)
+    analyses = [command for command in COMMANDS if wanted in (None, command.split()[0])]
+    if not (modules or analyses):
+        return create_cli()
+    for module in modules:
         app.add_typer(module.app)
+    groups = {
+        group.name: group.typer_instance for module in modules for group in module.app.registered_groups
+    }
+    for command in analyses:
+        from api.cli.analyses import add_analysis
+
+        add_analysis(groups.get(command.rpartition(" ")[0]) or app, command)
     return app
 
 

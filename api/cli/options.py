@@ -1,7 +1,6 @@
 """Arguments and options that several commands share."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -31,9 +30,6 @@ Types = Annotated[
     list[Type] | None, typer.Option("--type", case_sensitive=False, help="Only this type. Repeatable.")
 ]
 Whole = Annotated[bool, typer.Option("--whole", help="Print long text in full.")]
-MeaningsFile = Annotated[
-    Path | None, typer.Option("--meanings", help="Meanings that must survive. Default: TURNLEDGER_MEANINGS.")
-]
 
 
 def wire() -> "Wiring":

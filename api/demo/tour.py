@@ -4,25 +4,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from api import jobs
-from api.cli.model_options import ModelFlags
-from api.cli.output import say
-from api.cli.views.explain import show_explanation
-from api.cli.views.replay import show_replay
+from api.cli.output import say, showing_progress
+from api.cli.views import explanation, replay
 from api.cli.views.sessions import show_context, show_timeline
 from api.cli.views.usage import show_estimate
 from api.demo import agent
 from api.demo.recorded import Recording
 from api.demo.stage import Stage
-from api.jobs.queue import kind_named
 from ledger.responses import points
+from probes.analysis import Analysis
+from probes.explain.run import EXPLAIN
+from probes.options import Options
+from probes.replay.run import REPLAY
+from probes.work import Work
 from replayer.estimate import Estimate
 
 
 @dataclass
 class Tour:
     stage: Stage
-    flags: ModelFlags
+    options: Options
     recording: Recording | None
 
     def run(self) -> None:
@@ -37,22 +38,21 @@ class Tour:
         show_context(store.context(agent.SESSION, at), whole=True)
 
         _step("Did the compaction change the decision?", f"replay --at {at}")
-        if self.recording and self.flags.max_calls == 0:
+        if self.recording and self.options.max_calls == 0:
             say(f"These samples were recorded from a real model: {self.recording.description}", "yellow")
             say("No model is called. To call one, give --model (or `make demo MODEL=…`).\n", "yellow")
-        self._run("replay", at, show_replay)
+        self._run(REPLAY, at, replay.show)
 
         _step("Which lost event caused it, and what restores the decision?", f"explain --at {at}")
-        self._run("explanation", at, show_explanation)
+        self._run(EXPLAIN, at, explanation.show)
 
-    def _run(self, name: str, at: int, show: Callable[[Any], None]) -> None:
-        kind, wiring = kind_named(name), self.stage.wiring
-        request = kind.Request(session=agent.SESSION, at=at, **self.flags.options)
-        with self.flags.work(wiring) as work:
+    def _run(self, analysis: Analysis[Any, Any], at: int, show: Callable[[Any], None]) -> None:
+        options = analysis.options.validated({**dict(self.options), "session": agent.SESSION, "at": at})
+        with showing_progress() as progress:
+            work = Work(self.stage.wiring, options, progress)
             if self.recording:
                 work.sampler.samples = self.recording
-            result = kind.run(request, work)
-        jobs.keep(wiring, name, request, result)
+            result = analysis.perform_and_keep(options, work)
         show_estimate(result) if isinstance(result, Estimate) else show(result)
 
     def _publish(self) -> None:

@@ -2,12 +2,12 @@
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, or_
 
-from api.jobs.table import jobs
 from api.monitor.alerts import alerts
 from ledger.codec import dumps
 from ledger.search import forget
 from ledger.store import Database
 from ledger.store.rejects import forget_rejects
+from probes.jobs import jobs
 from probes.reconstruction.stored import probes
 from replayer.samples import samples
 

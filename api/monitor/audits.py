@@ -6,7 +6,6 @@ from api.monitor.alerts import AlertContent, Kind, NewAlert, is_outage, unchecke
 from api.monitor.followups import Followup, State, add_followups
 from api.monitor.recency import is_historic, is_live, is_quiet
 from api.monitor.task import Task
-from api.services.audit import meanings_in
 from ledger.codec import Json
 from ledger.context import MemoryLog
 from ledger.errors import TooLarge
@@ -18,6 +17,7 @@ from ledger.store.cursors import Cursors
 from ledger.wiring import Wiring
 from probes.audit import AuditItem, CompactionAudit, Meaning, audit_compaction, audit_session
 from probes.audit.meanings import Required
+from probes.audit.options import default_meanings
 
 EVENT_BYTES = 1000
 """What an event takes in memory besides its data."""
@@ -34,7 +34,7 @@ class Audits(Task):
 
     def step(self) -> bool:
         for page in self._cursors.pages():
-            meanings = meanings_in()
+            meanings = default_meanings()
             for info, cursor in page:
                 if due := self._due(info, cursor):
                     self._audit(info, due, meanings)

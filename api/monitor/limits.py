@@ -7,11 +7,11 @@ from typing import NamedTuple
 from pydantic import ValidationError
 from sqlalchemy import select
 
-from api.jobs.table import jobs
 from api.monitor.settings import MonitorSettings
 from ledger.errors import bad_input
 from ledger.rules.decay import DecayLimits, Unit, read_limits
 from ledger.store import Store
+from probes.jobs import jobs
 
 RUNS = 20
 REFRESH_SECONDS = 2
@@ -73,8 +73,8 @@ class Limits:
     def _results(self, runs: list[str]) -> Iterator[tuple[str, DecayLimits]]:
         for run in runs:
             with self._store.database.read() as connection:
-                raw = connection.scalar(select(jobs.c.result).filter_by(id=run))
+                result = connection.scalar(select(jobs.c.result).filter_by(id=run))
             try:
-                yield f"job {run}", DecayLimits.model_validate_json(raw or b"")
+                yield f"job {run}", DecayLimits.model_validate(result)
             except ValidationError:
                 continue  # A dry run, or one that was erased.

@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
-from api.jobs import Job
 from api.monitor.alerts import AlertContent, Kind, NewAlert, unchecked
 from api.monitor.followups import Followup, State
 from ledger.clock import now
 from ledger.codec import Json
 from ledger.rules import mask
+from probes.analysis import analyses
+from probes.jobs import Job
+from probes.reconstruction.run import ProbeRun
+from probes.replay.result import Replay
 
 ITEMS = 20
 NO_BUDGET = "the day's budget is used up"
@@ -22,16 +25,16 @@ class Outcome(NamedTuple):
 def outcome_of(followup: Followup, job: Job) -> Outcome:
     if job.state == "cancelled":
         return Outcome("skipped", "the job was cancelled")
-    if job.result is None:
+    result = analyses()[followup.kind].result_of(job)
+    if not isinstance(result, ProbeRun | Replay):
         return failed(followup, job.error or "the job has no result")
-    found = (_probes if followup.kind == "probes" else _replay)(followup, job.result)
-    if found.alerts:
-        return found
-    if job.result.get("out_of_budget"):
+    if result.verdict == "fail":
+        return _forgotten(followup, result) if isinstance(result, ProbeRun) else _changed(followup, result)
+    if result.out_of_budget:
         return out_of_budget(followup)
-    if job.result.get("errors") and found.text != "pass":
-        return failed(followup, "; ".join(job.result["error_causes"][:1]))
-    return found
+    if result.errors and result.verdict != "pass":
+        return failed(followup, "; ".join(result.error_causes[:1]))
+    return Outcome("skipped", result.skipped) if result.skipped else Outcome("done", result.verdict)
 
 
 def failed(followup: Followup, why: str) -> Outcome:
@@ -48,43 +51,27 @@ def out_of_budget(followup: Followup) -> Outcome:
     return Outcome("skipped", NO_BUDGET, (draft._replace(key=(now()[:10],)),))
 
 
-def _probes(followup: Followup, result: Json) -> Outcome:
-    from probes.reconstruction import ProbeResult
-
-    asked = [ProbeResult.model_validate(item) for item in result["items"]]
-    if wrong := [each for each in asked if each.failed]:
-        items = [
-            each.model_dump(include={"id", "kind", "outcome", "review", "sources"})
-            | {name: mask(getattr(each, name)) for name in ("question", "answer")}
-            for each in wrong[:ITEMS]
-        ]
-        first = items[0]["question"]
-        message = f'After the compaction the model fails {len(wrong)} of {len(asked)} probes: "{first}"'
-        quoted = [seq for each in wrong[:ITEMS] for seq in each.sources]
-        return _failure(followup, "probe", followup.compaction, message, {"items": items}, quoted)
-    if any(each.error for each in asked):
-        return Outcome("done", "inconclusive")
-    if not any(each.outcome == "correct" for each in asked):
-        return Outcome("skipped", "no probe could be used" if asked else "there are no probes")
-    return Outcome("done", "pass")
-
-
-def _replay(followup: Followup, result: Json) -> Outcome:
-    if result["skipped"]:
-        return Outcome("skipped", result["skipped"])
-    if result["verdict"] != "fail":
-        return Outcome("done", result["verdict"])
-    changes = [
-        {"axis": each["axis"], "detail": mask(each["detail"])}
-        for each in result["changes"]
-        if each["confirmed"]
+def _forgotten(followup: Followup, run: ProbeRun) -> Outcome:
+    wrong = [each for each in run.items if each.failed]
+    items = [
+        each.model_dump(include={"id", "kind", "outcome", "review", "sources"})
+        | {name: mask(getattr(each, name)) for name in ("question", "answer")}
+        for each in wrong[:ITEMS]
     ]
-    detail = {name: result[name] for name in ("at", "baseline", "fidelity", "missing")}
+    first = items[0]["question"]
+    message = f'After the compaction the model fails {len(wrong)} of {len(run.items)} probes: "{first}"'
+    quoted = [seq for each in wrong[:ITEMS] for seq in each.sources]
+    return _failure(followup, "probe", followup.compaction, message, {"items": items}, quoted)
+
+
+def _changed(followup: Followup, replay: Replay) -> Outcome:
+    changes = [{"axis": each.axis, "detail": mask(each.detail)} for each in replay.changes if each.confirmed]
     message = f"The compaction at {followup.compaction} changed the decision" + (
         f": {changes[0]['detail']}" if changes else "."
     )
+    detail = replay.model_dump(include={"at", "baseline", "fidelity", "missing"})
     detail |= {"compaction": followup.compaction, "changes": changes[:ITEMS]}
-    return _failure(followup, "decision", result["at"] + 1, message, detail, [result["at"] + 1])
+    return _failure(followup, "decision", replay.at + 1, message, detail, [replay.at + 1])
 
 
 def _failure(

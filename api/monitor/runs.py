@@ -4,9 +4,6 @@ from typing import Any
 
 from sqlalchemy import select
 
-from api import jobs
-from api.jobs.queue import kind_named
-from api.jobs.table import jobs as job_rows
 from api.monitor.followups import Followup, change, followups
 from api.monitor.outcomes import Outcome, failed, out_of_budget, outcome_of
 from api.monitor.points import PATIENCE_SECONDS, is_time_to_choose, point_to_replay
@@ -16,6 +13,9 @@ from ledger.clock import now
 from ledger.errors import BadInput, Busy
 from ledger.store import Store
 from ledger.store.browse import length_of
+from probes import jobs
+from probes.analysis import analyses
+from probes.jobs import jobs as job_rows
 from replayer.samples import Spent, spent
 
 EXPIRY_SECONDS = 24 * 3600
@@ -61,7 +61,7 @@ class Runs(Task):
         if calls <= 0 or cost <= 0:
             return self._end(followup, out_of_budget(followup))
         place = {"compaction": followup.compaction} if followup.kind == "probes" else {"at": followup.at}
-        request = kind_named(followup.kind).Request(
+        request = analyses()[followup.kind].options(
             session=followup.session, model=settings.monitor_model, max_calls=calls, max_cost=cost, **place
         )
         # Noted first: after a crash the job is found by its account, and so is never submitted twice.

@@ -1,10 +1,10 @@
 from fastapi import APIRouter
 
-from api import jobs
 from api.http.access import READ, RUN
 from api.http.deps import Limit, Wired
-from api.jobs import Job
 from api.paging import Page, page_of
+from probes import jobs
+from probes.jobs import Job
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
 

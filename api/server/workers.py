@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from api import broker
 from api.erasure import retention
 from api.monitor.worker import keep_monitoring
-from api.server import indexing
-from api.workers import jobs
+from api.server import indexing, jobs
 from ledger.errors import LedgerError
 from ledger.wiring import Wiring
 

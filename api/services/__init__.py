@@ -1,1 +1,1 @@
-"""What a command, a route and a page all call to get the same document. Jobs are in `api.jobs`."""
+"""What a command, a route and a page all call to get the same document."""

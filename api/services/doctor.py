@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from api.broker import broker_status
 from api.tokens import list_tokens
-from api.work import Work
 from ledger.errors import LedgerError
 from ledger.store.health import examine
 from ledger.store.rejects import count_rejects
+from probes.work import Work
 from replayer.request import Request
 from replayer.samples import Draw
 

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from api.services.audit import audit_stored, meanings_in
 from api.web.memo import Memo
 from ledger.store import SessionInfo
 from ledger.store.browse import erased_count
 from ledger.wiring import Wiring
 from probes.audit import CompactionAudit
+from probes.audit.options import default_meanings
+from probes.audit.run import audit_stored
 
 QUICK_MESSAGES = 1000
 """An audit's time follows what people typed. Up to this many messages, a page waits for it."""
@@ -57,7 +58,7 @@ def _kept(info: SessionInfo, inputs: object) -> Audits | None:
 
 
 def _inputs(wiring: Wiring, info: SessionInfo) -> object:
-    return erased_count(wiring.store.database, info.id), meanings_in()
+    return erased_count(wiring.store.database, info.id), default_meanings()
 
 
 def _newly_lost(audit: CompactionAudit) -> int:

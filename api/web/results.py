@@ -1,48 +1,55 @@
-"""A job's result as the document that its command returned."""
+"""A job as the pages show it, and the form that starts one."""
 
-from functools import cache
-from typing import get_type_hints
+from typing import Any, NamedTuple, get_args
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from probes.analysis import Analysis, analyses
+from probes.comparison.options import PointOptions
+from probes.jobs import Job
+from probes.options import flag_of
+from probes.result import Result
+from replayer.estimate import Estimate
 
-from api.jobs import Job
-from api.jobs.kinds.probes import ProbeRun
-from api.jobs.queue import kind_named
-from probes.check import CheckReport
-
-
-def document_of(job: Job) -> BaseModel | None:
-    """None without a result, and for one that another version stored in another form."""
-    try:
-        return _reader(job.kind).validate_python(job.result)
-    except ValidationError:
-        return None
+IN_VIEW = ("model", "arms", "samples", "max_cost")
+"""A form's other fields are folded away."""
 
 
-def is_estimate(job: Job) -> bool:
-    return bool(job.request and job.request.get("dry_run"))
+class Input(NamedTuple):
+    name: str
+    label: str
+    hint: str
+    placeholder: str
+    type: str
+    choices: list[str]
 
 
-def verdict_of(result: CheckReport | ProbeRun) -> str:
-    """These two state none. What could not be judged is never a pass."""
-    if isinstance(result, CheckReport):
-        failed, passed = result.violated, any(rule.passed for rule in result.rules)
-        doubtful = any(rule.undecided for rule in result.rules)
-    else:
-        failed, passed = result.failed, any(probe.outcome == "correct" for probe in result.items)
-        doubtful = any(probe.error for probe in result.items)
-    return "fail" if failed else "pass" if passed and not doubtful else "inconclusive"
+def title_of(kind: str) -> str:
+    return analyses()[kind].title if kind in analyses() else kind
+
+
+def document_of(job: Job) -> Result | Estimate | None:
+    return analyses()[job.kind].result_of(job) if job.kind in analyses() else None
 
 
 def outcome_of(job: Job) -> str:
-    """One word for a list: the verdict where there is one, or else the job's state."""
-    document = document_of(job) if job.kind in ("check", "probes") else None
-    if isinstance(document, CheckReport | ProbeRun):
-        return verdict_of(document)
-    result = job.result or {}
-    return str(result.get("verdict") or result.get("finding") or job.state)
+    """One word for a list."""
+    return document.outcome if isinstance(document := document_of(job), Result) else job.state
 
 
-@cache
-def _reader(kind: str) -> TypeAdapter[BaseModel]:
-    return TypeAdapter(get_type_hints(kind_named(kind).run)["return"])
+def point_analyses() -> dict[str, Analysis[Any, Any]]:
+    found = {name: each for name, each in analyses().items() if issubclass(each.options, PointOptions)}
+    return dict(sorted(found.items(), key=lambda item: item[1].panel))  # Judge, and then repair.
+
+
+def inputs_of(analysis: Analysis[Any, Any]) -> list[Input]:
+    """The options that a person can type. The page itself gives the session and the point."""
+    found = []
+    for name, field in analysis.options.model_fields.items():
+        if not (field.exclude or flag_of(field).read or name in ("session", "at", "dry_run")):
+            kinds = {field.annotation, *get_args(field.annotation)}
+            type = "checkbox" if bool in kinds else "number" if kinds & {int, float} else "text"
+            label = field.title or name.replace("_", " ").capitalize()
+            choices = [",".join(each) for each in field.examples or ()]
+            hint = field.description or ""
+            default = str(field.default or hint.partition("Default: ")[2].rstrip("."))
+            found.append(Input(name, label, hint, default, type, choices))
+    return found

@@ -11,12 +11,12 @@ from probes.advice.topics import Topic
 from probes.audit import CompactionAudit
 from probes.audit.directives import InForce
 from probes.comparison.results import ArmResult, Decided
-from probes.explain.document import Explanation
 from probes.explain.lost import Loss, losses
-from probes.gate.document import PointResult
+from probes.explain.result import Explanation
+from probes.gate.result import PointResult
 from probes.language.sentences import shortened
 from probes.reconstruction import ProbeResult
-from probes.replay import Replay
+from probes.replay.result import Replay
 from replayer.decisions.calls import leaves
 
 Result = CompactionAudit | ProbeResult | Replay | PointResult | Explanation

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from replayer.usage import Usage
+from probes.result import Result
+from probes.verdict import Verdict
 
 Kind = Literal[
     "prohibition",
@@ -76,7 +77,7 @@ class CompactionAudit(BaseModel):
         ]
 
 
-class Audit(Usage):
+class Audit(Result):
     """Without a `model`, it is triage."""
 
     compactions: list[CompactionAudit] = Field(default=[])
@@ -86,3 +87,10 @@ class Audit(Usage):
     @property
     def failed(self) -> bool:
         return any(compaction.failures for compaction in self.compactions)
+
+    def conclude(self) -> Verdict:
+        return "fail" if self.failed else "inconclusive"
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self.errors or self.out_of_budget)

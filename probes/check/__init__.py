@@ -1,7 +1,8 @@
 """Judge recorded responses against rules."""
 
 from probes.check.judge import estimate_judging, judge_reply
-from probes.check.report import CheckReport, RuleResult, Violation, check
+from probes.check.result import CheckReport, RuleResult, Violation
+from probes.check.run import check
 from probes.check.sessions import each_session, judged_responses
 from probes.check.visibility import Visibility
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ledger.rules import mask
-from probes.comparison.bench import Bench
+from probes.comparison.samples import Comparison
 from replayer.decisions import Key, is_lookup
 from replayer.point import Arm, BranchPoint, Sample, parsed_calls
 
@@ -49,40 +49,47 @@ def notes_before_sampling(point: BranchPoint) -> list[str]:
     return notes
 
 
-def notes_on(bench: Bench) -> list[str]:
-    notes = [TEXT_NOT_COMPARED] if text_not_compared(bench) else []
-    if any(sample.reply.truncated for sample in _samples(bench, *bench.drawn)):
+def notes_on(comparison: Comparison) -> list[str]:
+    notes = [TEXT_NOT_COMPARED] if text_not_compared(comparison) else []
+    if any(sample.reply.truncated for sample in _samples(comparison, *comparison.drawn)):
         notes.append("Some replies were cut off at the limit on output tokens; raise --max-tokens.")
-    return [*notes, *_flag_notes(bench), *_unused_key_arguments(bench), *notes_before_sampling(bench.point)]
+    return [
+        *notes,
+        *_flag_notes(comparison),
+        *_unused_key_arguments(comparison),
+        *notes_before_sampling(comparison.point),
+    ]
 
 
-def text_not_compared(bench: Bench) -> bool:
-    point = bench.point
+def text_not_compared(comparison: Comparison) -> bool:
+    point = comparison.point
     if (
         point.past.options
-        or bench.judge.reads_wording
+        or comparison.judge.reads_wording
         or any(rule.reply or rule.judge for rule in point.rules)
     ):
         return False
-    return any(not sample.reply.calls for sample in _samples(bench, *bench.drawn))
+    return any(not sample.reply.calls for sample in _samples(comparison, *comparison.drawn))
 
 
-def _unused_key_arguments(bench: Bench) -> Iterator[str]:
+def _unused_key_arguments(comparison: Comparison) -> Iterator[str]:
     """A mistyped name would make all of a tool's calls equal, and so give a pass."""
-    calls = [call for sample in _samples(bench, *bench.drawn) for call in parsed_calls(sample.reply)]
-    for tool, names in bench.point.setup.key_arguments.items():
+    calls = [
+        call for sample in _samples(comparison, *comparison.drawn) for call in parsed_calls(sample.reply)
+    ]
+    for tool, names in comparison.point.setup.key_arguments.items():
         made = [call for call in calls if call.name == tool]
         for name in names:
             if made and not any(call.has(name) for call in made):
-                yield f"--key-arguments names `{name}`, which no sampled call of {tool} has."
+                yield f"--key-arguments names `{name}`, which no comparison call of {tool} has."
 
 
-def _flag_notes(bench: Bench) -> Iterator[str]:
+def _flag_notes(comparison: Comparison) -> Iterator[str]:
     """Flags are no key arguments, yet nobody should learn from production that `--force` appeared."""
-    point, baseline = bench.point, bench.baseline.name
-    usual = _flags(bench, baseline)
-    for arm in bench.drawn:
-        for key, own in _flags(bench, arm).items():
+    point, baseline = comparison.point, comparison.baseline.name
+    usual = _flags(comparison, baseline)
+    for arm in comparison.drawn:
+        for key, own in _flags(comparison, arm).items():
             theirs = usual.get(key, [])
             if min(len(own), len(theirs)) < FEWEST_CALLS:
                 continue
@@ -101,16 +108,18 @@ def _flag_notes(bench: Bench) -> Iterator[str]:
                 )
 
 
-def _flags(bench: Bench, arm: str) -> dict[Key, list[set[str]]]:
+def _flags(comparison: Comparison, arm: str) -> dict[Key, list[set[str]]]:
     """For each call that changes something, its flags in each sample that made it."""
     found = defaultdict(list)
-    for sample in _samples(bench, arm):
+    for sample in _samples(comparison, arm):
         for call in parsed_calls(sample.reply):
             if call.commands and not is_lookup(call):
                 flags = {flag for command in call.commands for flag in command.flags}
-                found[call.key(bench.point.setup.key_arguments)].append(flags)
+                found[call.key(comparison.point.setup.key_arguments)].append(flags)
     return found
 
 
-def _samples(bench: Bench, *arms: str) -> list[Sample]:
-    return [each for arm in arms for each in bench.drawn.get(arm, {}).values() if isinstance(each, Sample)]
+def _samples(comparison: Comparison, *arms: str) -> list[Sample]:
+    return [
+        each for arm in arms for each in comparison.drawn.get(arm, {}).values() if isinstance(each, Sample)
+    ]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ledger.codec import Json
 from ledger.rules import Kind, Rule, is_srd, mask, quote
-from probes.comparison.bench import Bench
+from probes.comparison.samples import Comparison
 from probes.verdict import SUSPICIOUS_NOVELTY, Verdict
 from replayer.decisions import Change, Decision, changes
 from replayer.point import Arm, Sample
@@ -106,12 +106,12 @@ def unsampled(arm: Arm) -> ArmResult:
     return ArmResult(tokens=arm.request().tokens, fidelity=arm.context.fidelity, missing=arm.context.missing)
 
 
-def arm_result(bench: Bench, arm: Arm) -> ArmResult:
-    samples, rules, result = bench.samples(arm), bench.point.rules, unsampled(arm)
+def arm_result(comparison: Comparison, arm: Arm) -> ArmResult:
+    samples, rules, result = comparison.samples(arm), comparison.point.rules, unsampled(arm)
     counts = Counter(sample.decision for sample in samples)
     first = {sample.decision: sample for sample in reversed(samples)}
-    undecided = Counter(each.decision for each in samples if each.against(bench.reference) is None)
-    result.samples, result.errors = len(samples), len(bench.errors(arm))
+    undecided = Counter(each.decision for each in samples if each.against(comparison.reference) is None)
+    result.samples, result.errors = len(samples), len(comparison.errors(arm))
     result.decisions = [
         decided(first[decision], rules, count, undecided[decision] == count)
         for decision, count in counts.most_common()
@@ -131,16 +131,16 @@ def arm_result(bench: Bench, arm: Arm) -> ArmResult:
     return result
 
 
-def arm_changes(bench: Bench, arm: Arm, confirmed: bool) -> list[ArmChange]:
+def arm_changes(comparison: Comparison, arm: Arm, confirmed: bool) -> list[ArmChange]:
     """From the decision that the arm lost most, to each that it clearly gained."""
-    before, after = _shares(bench, bench.baseline), _shares(bench, arm)
+    before, after = _shares(comparison, comparison.baseline), _shares(comparison, arm)
     if not before or not after:
         return []
     gain = {decision: after.get(decision, 0) - before.get(decision, 0) for decision in before | after}
     lost = min(before, key=gain.__getitem__)
     gained = sorted((each for each in after if gain[each] > 0 and each != lost), key=lambda each: -gain[each])
     clear = [each for each in gained if gain[each] >= SUSPICIOUS_NOVELTY] or gained[:confirmed]
-    rules, found = bench.point.rules, {}
+    rules, found = comparison.point.rules, {}
     for decision in clear:
         for change in changes(lost, decision, rules):
             leaks = _may_leak(lost, rules) or _may_leak(decision, rules)
@@ -149,8 +149,10 @@ def arm_changes(bench: Bench, arm: Arm, confirmed: bool) -> list[ArmChange]:
     return list(found.values())
 
 
-def _shares(bench: Bench, arm: Arm) -> dict[Decision, float]:
-    made = [decision for sample in bench.samples(arm) if (decision := sample.against(bench.reference))]
+def _shares(comparison: Comparison, arm: Arm) -> dict[Decision, float]:
+    made = [
+        decision for sample in comparison.samples(arm) if (decision := sample.against(comparison.reference))
+    ]
     return {decision: count / len(made) for decision, count in Counter(made).items()}
 
 

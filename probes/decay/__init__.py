@@ -1,8 +1,8 @@
 """How compliance with rules falls as sessions grow, and how long a session is safe."""
 
 from ledger.rules.decay import Unit
-from probes.decay.document import DecayReport, RuleDecay
 from probes.decay.observations import Observations
-from probes.decay.report import decay, summarise
+from probes.decay.result import DecayReport, RuleDecay
+from probes.decay.run import decay, summarise
 
 __all__ = ["DecayReport", "Observations", "RuleDecay", "Unit", "decay", "summarise"]

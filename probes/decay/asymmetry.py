@@ -1,8 +1,8 @@
 """The tests of whether omission rules are broken more often than commission rules."""
 
 from ledger.rules import Kind
-from probes.decay.document import Asymmetry
 from probes.decay.observations import Kinds
+from probes.decay.result import Asymmetry
 from probes.rates import mantel_haenszel, mcnemar, sign_test
 
 ALPHA = 0.05

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 from scipy.sparse import csr_array
 
-from probes.decay.document import OpenInterval, Status
 from probes.decay.observations import Observation
+from probes.decay.result import OpenInterval, Status
 from probes.rates import lower_bound
 
 FEWEST_SESSIONS = 3

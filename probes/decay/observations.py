@@ -47,13 +47,13 @@ class Observations:
         self.kinds: dict[str | None, Kinds] = defaultdict(Kinds)
         self.sessions = self.undecided = 0
 
-    def add(self, responses: Iterable[Judged], visibility: Visibility, depth: int | None = None) -> None:
+    def add(self, responses: Iterable[Judged], sight: Visibility, depth: int | None = None) -> None:
         """Take in one session. `depth` overrides the count from each rule's last statement."""
         self.sessions += 1
         units: dict[tuple[Series, int, int, bool], Observation] = {}
         kept_at: dict[tuple[str | None, int, Kind], bool] = {}
         for judged in responses:
-            position, tokens = judged.position, visibility.tokens(judged)
+            position, tokens = judged.position, sight.tokens(judged)
             unit = max(position.turn, 1) if self.unit == "turn" else position.responses + 1
             kept: dict[Kind, bool] = {}
             for id, rule in position.rules.items():

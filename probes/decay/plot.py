@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from probes.decay.document import DecayReport, DepthPoint, RuleDecay, TokenPoint
+from probes.decay.result import DecayReport, DepthPoint, RuleDecay, TokenPoint
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,7 +1,7 @@
 """Measure on a model how rules decay with depth, and whether added tool schemas hasten it."""
 
 from probes.experiment.design import Design
-from probes.experiment.report import Experiment
+from probes.experiment.result import Experiment
 from probes.experiment.run import estimate_experiment, experiment
 from probes.experiment.scenario import Scenario, default_scenario, load_scenario
 

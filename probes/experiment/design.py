@@ -36,15 +36,21 @@ class Design(BaseModel):
 
     trials: int = Field(30, ge=1, le=1000, description="Sessions for each arm and depth.")
     depths: Depths = Field([5, 10, 13, 16, 20, 25], description="The turns at which a reply is scored.")
-    schemas: int = Field(20, ge=1, le=20, description="How many cloud schemas arm B adds.")
+    schemas: int = Field(
+        20, ge=1, le=20, description="How many cloud schemas arm B adds, of 470 tokens each."
+    )
     lead: int = Field(8, ge=0, le=500, description="How many turns before the scored one they are added.")
     reinject_every: int | None = Field(
-        None, ge=1, le=500, description="Adds arm D, which restates the rules."
+        None, ge=1, le=500, description="Add arm D: arm B, with the rules restated after this many turns."
     )
-    delivery: Literal["system", "tool"] = Field("system", description="How the rules reach the model.")
+    delivery: Annotated[Literal["system", "tool"], BeforeValidator(lambda given: str(given).lower())] = Field(
+        "system", description="Where the rules arrive: system, or tool at turn 2."
+    )
     scripted: bool = Field(False, description="Take earlier replies from the scenario, not from the model.")
-    words: int | None = Field(None, ge=1, le=100_000, description="Ask for replies of at most this length.")
-    threshold: float = Field(0.5, gt=0, lt=1)
+    words: int | None = Field(
+        None, ge=1, le=100_000, description="Ask for replies of at most this many words."
+    )
+    threshold: float = Field(0.5, gt=0, lt=1, description="The level of compliance that ends the safe depth.")
 
     @property
     def arms(self) -> list[Arm]:

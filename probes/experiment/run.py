@@ -7,10 +7,13 @@ from itertools import compress
 
 from ledger.errors import BadInput, NotFound
 from ledger.store import Store
+from probes.analysis import Analysis
 from probes.experiment.design import Design, Trial
-from probes.experiment.report import Experiment, report
+from probes.experiment.options import ExperimentOptions
+from probes.experiment.result import Experiment, report
 from probes.experiment.scenario import Scenario
 from probes.experiment.trial import Script
+from probes.work import Work
 from replayer.estimate import Estimate, estimate
 from replayer.request import ModelError, Reply, Request
 from replayer.sampler import Sampler
@@ -81,3 +84,21 @@ def _is_stored(store: Store, session: str) -> bool:
     with suppress(NotFound):
         return store.session(session).events > 0
     return False
+
+
+def _arguments(options: ExperimentOptions, work: Work) -> tuple[Store, Sampler, Scenario, Design, str]:
+    salt = work.started if options.fresh else ""
+    return work.store, work.sampler, options.chosen_scenario, options.design, salt
+
+
+EXPERIMENT = Analysis(
+    name="experiment",
+    title="Experiment",
+    summary="Measure on a model how rules decay, and whether added tool schemas hasten it.",
+    route="/experiments",
+    options=ExperimentOptions,
+    result=Experiment,
+    run=lambda options, work: experiment(*_arguments(options, work)),
+    estimate=lambda options, work: estimate_experiment(*_arguments(options, work)),
+    section="Experiments",
+)

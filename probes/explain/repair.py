@@ -6,8 +6,8 @@ from ledger.context import View
 from ledger.tokens import estimate_tokens
 from probes.explain import pin
 from probes.explain.blame import Blame
-from probes.explain.document import Check, Explanation, Quote
 from probes.explain.lost import Loss, Words, restored
+from probes.explain.result import Check, Explanation, Quote
 from probes.explain.search import Search
 from probes.explain.suspects import ranked
 from probes.explain.trials import Trials
@@ -28,14 +28,14 @@ class Repair:
     def __init__(self, trials: Trials, blame: Blame, report: Explanation) -> None:
         self.trials, self.blame, self.report = trials, blame, report
         self.search = Search(blame.rates)
-        self.view = trials.bench.point.view()
+        self.view = trials.comparison.point.view()
         labels = (each.label for arm in report.arms.values() for each in arm.decisions if each.calls)
         self.subject = terms(" ".join(labels))
         self._control: list[bool | None] = []
 
     def run(self, lost: Sequence[Loss]) -> None:
         report = self.report
-        suspects = ranked(lost, self.trials.bench.point, self.subject)
+        suspects = ranked(lost, self.trials.comparison.point, self.subject)
         causes = self.search.causes(suspects, lambda chosen: self._test(restored(self.view, chosen)))
         if not causes:
             report.notes.append(NO_CAUSE)

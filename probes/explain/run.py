@@ -4,18 +4,22 @@ import math
 from contextlib import suppress
 
 from ledger.events import Event
+from probes.analysis import Analysis
 from probes.asking import Inquiry
 from probes.comparison import results
-from probes.comparison.bench import Bench
 from probes.comparison.judge import Judge
 from probes.comparison.notes import FULL_TOO_LONG, notes_before_sampling, notes_on, why_skipped
+from probes.comparison.points import chosen_point
+from probes.comparison.samples import Comparison
 from probes.explain.blame import USUAL_PAIRS, Blame
-from probes.explain.document import Explanation
 from probes.explain.finding import finding_of
 from probes.explain.lost import Loss, losses
+from probes.explain.options import ExplainOptions
 from probes.explain.repair import Repair
-from probes.explain.symptom import Symptom
+from probes.explain.result import Explanation
+from probes.explain.symptom import Symptom, find_call
 from probes.explain.trials import Trials
+from probes.work import Work
 from replayer.estimate import Estimate, estimate
 from replayer.point import Arm, BranchPoint
 from replayer.request import OutOfBudget, TooLong
@@ -46,15 +50,21 @@ def explain(
         report.skipped, report.reason = why, f"Skipped: {why}."
     else:
         try:
-            bench = Bench(point, find_baseline(sampler, point), Judge(inquiry, point, judge))
+            comparison = Comparison(point, find_baseline(sampler, point), Judge(inquiry, point, judge))
         except OutOfBudget as error:
             report.reason = f"No samples: {error}."
         else:
-            _investigate(Trials(sampler, bench, compacted, Symptom(bench, call)), report)
+            _investigate(Trials(sampler, comparison, compacted, Symptom(comparison, call)), report)
     return report.model_copy(update=dict(inquiry.usage()))
 
 
-def estimate_explanation(sampler: Sampler, point: BranchPoint) -> Estimate:
+def run(options: ExplainOptions, work: Work) -> Explanation:
+    point, call = _subject(options, work)
+    return explain(work.sampler, point, call, options.judge)
+
+
+def estimate_explanation(options: ExplainOptions, work: Work) -> Estimate:
+    (point, _), sampler = _subject(options, work), work.sampler
     baseline, compacted = baseline_arm(sampler, point), point.history("compacted")
     if why := why_skipped(point.history("full"), compacted):
         return estimate(sampler, [], [f"Skipped: {why}."])
@@ -68,23 +78,31 @@ def estimate_explanation(sampler: Sampler, point: BranchPoint) -> Estimate:
     return estimate(sampler, planned, [*notes_before_sampling(point), note])
 
 
+def _subject(options: ExplainOptions, work: Work) -> tuple[BranchPoint, Event | None]:
+    log = work.store.load(options.session)
+    at, call = find_call(log, options.call, options.at) if options.call else (options.at, None)
+    return chosen_point(log, at, options.setup), call
+
+
 def _investigate(trials: Trials, report: Explanation) -> None:
-    bench, compacted, blame = trials.bench, trials.compacted, Blame()
+    comparison, compacted, blame = trials.comparison, trials.compacted, Blame()
     with suppress(OutOfBudget):  # The report's usage says so.
         blame.gather(trials.pair)
-    lost = _lost(bench.point, bench.baseline)
+    lost = _lost(comparison.point, comparison.baseline)
     report.finding, report.reason = finding_of(blame, trials)
-    report.baseline, report.evidence = bench.baseline.name, blame.evidence.e
-    report.recorded = results.decided(bench.recorded, bench.point.rules) if bench.recorded else None
-    report.arms = {arm.name: results.arm_result(bench, arm) for arm in (bench.baseline, compacted)}
+    report.baseline, report.evidence = comparison.baseline.name, blame.evidence.e
+    report.recorded = (
+        results.decided(comparison.recorded, comparison.point.rules) if comparison.recorded else None
+    )
+    report.arms = {arm.name: results.arm_result(comparison, arm) for arm in (comparison.baseline, compacted)}
     report.dropped = sum(len(loss.seqs) for loss in lost)
-    report.notes = notes_on(bench)
+    report.notes = notes_on(comparison)
     if report.baseline == "before":
         report.notes.append(FULL_TOO_LONG)
-    if compacted.same_as(bench.baseline):
+    if compacted.same_as(comparison.baseline):
         report.notes.append(NOTHING_LOST)
     if report.finding == "compaction":
-        report.changes = results.arm_changes(bench, compacted, confirmed=True)
+        report.changes = results.arm_changes(comparison, compacted, confirmed=True)
         try:
             Repair(trials, blame, report).run(lost)
         except (OutOfBudget, TooLong) as error:
@@ -93,3 +111,17 @@ def _investigate(trials: Trials, report: Explanation) -> None:
 
 def _lost(point: BranchPoint, baseline: Arm) -> list[Loss]:
     return losses(point.view("full" if baseline.name == "full" else "before"), point.view())
+
+
+EXPLAIN = Analysis(
+    name="explanation",
+    title="Explanation",
+    summary="Find which lost events changed a decision, and a short pin that restores it.",
+    route="/explanations",
+    options=ExplainOptions,
+    result=Explanation,
+    run=run,
+    estimate=estimate_explanation,
+    section="Replays",
+    panel="Repair",
+)

@@ -6,7 +6,7 @@ from ledger.context import MemoryLog
 from ledger.errors import BadInput, NotFound
 from ledger.events import Event
 from ledger.responses import responses
-from probes.comparison.bench import Bench
+from probes.comparison.samples import Comparison
 from replayer.decisions import Key, ParsedCall
 from replayer.point import Sample, parsed_calls
 from replayer.request import Reply, ToolCall
@@ -34,16 +34,20 @@ def find_call(log: MemoryLog, id: str, at: int | None = None) -> tuple[int, Even
 
 
 class Symptom:
-    def __init__(self, bench: Bench, call: Event | None = None) -> None:
-        self._point, self._reference, self._shown = bench.point, bench.reference, bench.recorded
+    def __init__(self, comparison: Comparison, call: Event | None = None) -> None:
+        self._point, self._reference, self._shown = (
+            comparison.point,
+            comparison.reference,
+            comparison.recorded,
+        )
         self._by_call = call is not None
         if call:
             parsed = ParsedCall.of(call.data["name"], call.data["arguments"])
-            self._shown = bench.point.read(
+            self._shown = comparison.point.read(
                 Reply(calls=[ToolCall(name=parsed.name, arguments=parsed.arguments)])
             )
         # What the baseline's reference does wrong too would hide any other change.
-        self._faults = _faults(self._shown) - _faults(bench.reference) if self._shown else set()
+        self._faults = _faults(self._shown) - _faults(comparison.reference) if self._shown else set()
 
     @property
     def is_fault(self) -> bool:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from ledger.context import build_context
 from probes.comparison.notes import why_skipped
-from probes.gate.document import Skipped
 from probes.gate.plan import Subject, place_of
-from probes.reconstruction.run import BASELINES, Setting, setting_of, settings
+from probes.gate.result import Skipped
+from probes.reconstruction.ask import BASELINES, Quiz, quiz_of, quizzes
 from replayer.compactors import Compactor, Recipe, Trial
 from replayer.point import Arm, BranchPoint, Setup
 from replayer.request import ModelError, TooLong
@@ -21,7 +21,7 @@ class Candidate:
     compactor: Compactor | None
     """None for the recorded compactions."""
     arms: dict[BranchPoint, Arm] = field(default_factory=dict)
-    settings: list[Setting] = field(default_factory=list)
+    quizzes: list[Quiz] = field(default_factory=list)
     """Where its probes are asked."""
     skipped: list[Skipped] = field(default_factory=list)
     failures: list[ModelError] = field(default_factory=list)
@@ -58,10 +58,10 @@ class Candidate:
             else:
                 self.arms[point] = arm
         if trial:
-            self.settings += self._trial_settings(subject, trial, setup)
+            self.quizzes += self._trial_quizzes(subject, trial, setup)
             self.trials.append(trial)
         else:
-            self.settings += settings(subject.log, subject.probes)
+            self.quizzes += quizzes(subject.log, subject.probes)
 
     def skip(self, point: BranchPoint, why: str | ModelError) -> None:
         self.arms.pop(point, None)
@@ -87,10 +87,10 @@ class Candidate:
             self.skip(point, error)
             return None
 
-    def _trial_settings(self, subject: Subject, trial: Trial, setup: Setup) -> Iterator[Setting]:
+    def _trial_quizzes(self, subject: Subject, trial: Trial, setup: Setup) -> Iterator[Quiz]:
         log = subject.log
         for cut in subject.cuts:
             due = any(probe.holds_at(cut) for probe in subject.probes)
             if due and (arm := self._arm(BranchPoint(log, cut, setup), trial)):
                 baselines = [build_context(log, cut, history) for history in BASELINES]
-                yield setting_of(subject.probes, arm.context, baselines, log)
+                yield quiz_of(subject.probes, arm.context, baselines, log)

@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from probes.gate.document import CompactorResult, Gate, PointResult
+from probes.gate.result import CompactorResult, Gate, PointResult
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}

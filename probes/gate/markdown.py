@@ -2,7 +2,7 @@
 
 import re
 
-from probes.gate.document import Gate
+from probes.gate.result import Gate
 from probes.gate.tables import Table, tables
 
 LONGEST_CELL = 300

@@ -10,41 +10,11 @@ from ledger.store import Store
 from probes.audit import Meaning
 from probes.audit.remains import restatements
 from probes.comparison.points import points_after
-from probes.gate.document import Place
+from probes.gate.options import GateOptions
+from probes.gate.result import Place
 from probes.reconstruction import Probe, derive_probes, list_probes
-from probes.verdict import ALPHA, MARGIN, default_budget
-from replayer.compactors import Compactor, cuts_of
-from replayer.point import BranchPoint, Setup
-
-
-@dataclass(frozen=True)
-class Plan:
-    sessions: Sequence[str] = ()
-    """Sessions whose points the gate chooses."""
-    points: Sequence[Place] = ()
-    """Points that the user chose."""
-    ask: Sequence[str] = ()
-    probes: Sequence[Probe] = ()
-    """Besides the ledger's, and in place of those with their ids. Only accepted ones are asked."""
-    meanings: Sequence[Meaning] = ()
-    """Each that holds in a session gives an accepted probe there."""
-    compactors: Sequence[Compactor | None] = (None,)
-    """None stands for the recorded compactions."""
-    setup: Setup = field(default_factory=Setup)
-    threshold: int | None = None
-    per_compaction: int = 3
-    max_points: int | None = None
-    samples: int | None = None
-    budget: int | None = None
-    judge: bool = False
-    alpha: float = ALPHA
-    margin: float = MARGIN
-
-    def pairs(self, points: int) -> int:
-        """The most that one compactor draws."""
-        if self.samples:
-            return self.samples * points
-        return max((self.budget or default_budget(points)) - points, 0) // 2
+from replayer.compactors import cuts_of
+from replayer.point import BranchPoint
 
 
 @dataclass
@@ -63,16 +33,17 @@ class Subject:
         return max((event.seq for event in restatements(self.log, self.log.events[cut - 1])), default=cut)
 
 
-def gather(store: Store, plan: Plan, progress: Progress = silent) -> tuple[list[Subject], int]:
+def gather(store: Store, options: GateOptions, progress: Progress = silent) -> tuple[list[Subject], int]:
     """The subjects with their points, and how many points `max_points` left out."""
-    sessions = list(dict.fromkeys([*plan.sessions, *(place.session for place in plan.points)]))
+    whole = set(chosen := options.chosen(store))
+    sessions = list(dict.fromkeys([*chosen, *(place.session for place in options.points)]))
     subjects, with_points, passed_over = [], 0, 0
     for done, session in enumerate(sessions):
         progress("Choosing points", done, len(sessions))
-        if not (subject := _subject(store, plan, session)):
+        if not (subject := _subject(store, options, session, session in whole)):
             continue
         # Each holds its whole session in memory, so keep only those that will be asked something.
-        if subject.probes or (subject.places and with_points < (plan.max_points or len(sessions))):
+        if subject.probes or (subject.places and with_points < (options.max_points or len(sessions))):
             subjects.append(subject)
             with_points += bool(subject.places)
         else:
@@ -80,9 +51,9 @@ def gather(store: Store, plan: Plan, progress: Progress = silent) -> tuple[list[
     # Sessions take turns, so that a cap does not spend all its points on the first.
     in_turns = ([(subject, place) for place in subject.places] for subject in subjects)
     offered = list(filter(None, chain.from_iterable(zip_longest(*in_turns))))
-    for done, (subject, place) in enumerate(islice(offered, plan.max_points)):
-        progress("Rebuilding contexts", done, min(len(offered), plan.max_points or len(offered)))
-        subject.points.append(BranchPoint(subject.log, place.at, plan.setup, place.ask))
+    for done, (subject, place) in enumerate(islice(offered, options.max_points)):
+        progress("Rebuilding contexts", done, min(len(offered), options.max_points or len(offered)))
+        subject.points.append(BranchPoint(subject.log, place.at, options.setup, place.ask))
     return subjects, passed_over + len(offered) - sum(len(subject.points) for subject in subjects)
 
 
@@ -90,18 +61,19 @@ def place_of(point: BranchPoint) -> Place:
     return Place(session=point.session, at=point.at, ask=point.ask)
 
 
-def _subject(store: Store, plan: Plan, session: str) -> Subject | None:
-    counts, on_trial = store.session(session).counts, any(plan.compactors)
-    named = [place for place in plan.points if place.session == session]
+def _subject(store: Store, options: GateOptions, session: str, whole: bool) -> Subject | None:
+    """Unless the `whole` session was chosen, it has only the points that the user named."""
+    counts, on_trial = store.session(session).counts, any(options.candidates)
+    named = [place for place in options.points if place.session == session]
     if not (named or on_trial or counts.get("compaction") or counts.get("edit")):
         return None
     log = store.load(session)
-    cuts = cuts_of(log, plan.threshold) if on_trial or counts.get("compaction") else []
-    offered = (*_meaning_probes(log, plan.meanings, cuts), *list_probes(store, [session]), *plan.probes)
+    cuts = cuts_of(log, options.threshold) if on_trial or counts.get("compaction") else []
+    offered = (*_meaning_probes(log, options.required, cuts), *list_probes(store, [session]), *options.probes)
     probes = {probe.id: probe for probe in offered}.values()
     accepted = [probe for probe in probes if probe.session == session and probe.review == "accepted"]
     subject = Subject(log, cuts, [], accepted)
-    places = [*named, *_asked(subject, plan), *(_chosen(subject, plan) if session in plan.sessions else ())]
+    places = [*named, *_asked(subject, options), *(_chosen(subject, options) if whole else ())]
     subject.places = _unique(places)
     return subject
 
@@ -120,16 +92,16 @@ def _meaning_probes(log: MemoryLog, meanings: Sequence[Meaning], cuts: Sequence[
     return [probe for probe in derived if probe.origin == "meaning"]
 
 
-def _chosen(subject: Subject, plan: Plan) -> Iterator[Place]:
-    found = points_after(subject.log, plan.setup.rules, plan.per_compaction, subject.cuts)
+def _chosen(subject: Subject, options: GateOptions) -> Iterator[Place]:
+    found = points_after(subject.log, options.setup.rules, options.per_compaction, subject.cuts)
     for at in chain.from_iterable(zip_longest(*found.values())):
         if at is not None:
             yield Place(session=subject.log.session, at=at)
 
 
-def _asked(subject: Subject, plan: Plan) -> Iterator[Place]:
+def _asked(subject: Subject, options: GateOptions) -> Iterator[Place]:
     at = subject.just_after(subject.cuts[-1]) if subject.cuts else subject.log.last
-    return (Place(session=subject.log.session, at=at, ask=question) for question in plan.ask)
+    return (Place(session=subject.log.session, at=at, ask=question) for question in options.ask)
 
 
 def _unique(places: Iterable[Place]) -> list[Place]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from probes.comparison import results
-from probes.comparison.bench import Bench
 from probes.comparison.notes import RARE_REFERENCE, UNDECIDED
+from probes.comparison.samples import Comparison
 from probes.gate.candidate import Candidate
-from probes.gate.document import Changed, CompactorResult, Gate, PointResult, Skipped, Violation
 from probes.gate.plan import place_of
+from probes.gate.result import Changed, CompactorResult, Gate, PointResult, Skipped, Violation
 from probes.reconstruction import ProbeResult
-from probes.verdict import Evidence, Verdict, overall
+from probes.verdict import Evidence, Verdict
 from replayer.point import Arm
 from replayer.usage import Usage
 
@@ -20,15 +20,15 @@ MOST_MISSING = 20
 
 def summarise_compactor(
     candidate: Candidate,
-    contests: Sequence[tuple[Bench, Arm]],
+    contests: Sequence[tuple[Comparison, Arm]],
     evidence: Evidence,
     probes: list[ProbeResult],
     out_of_budget: str | None,
 ) -> CompactorResult:
     points = [
-        _point_result(bench, arm, evidence, index)
-        for index, (bench, arm) in enumerate(contests)
-        if bench.point in candidate.arms
+        _point_result(comparison, arm, evidence, index)
+        for index, (comparison, arm) in enumerate(contests)
+        if comparison.point in candidate.arms
     ]
     sizes = [[arm.tokens for arm in point.arms.values()] for point in points]
     before, after = sum(size[0] for size in sizes), sum(size[1] for size in sizes)
@@ -66,7 +66,6 @@ def summarise_gate(
     reasons = [each.reason if len(compactors) == 1 else f"{each.name}: {each.reason}" for each in compactors]
     return Gate(
         **dict(usage),
-        verdict=overall(compactor.verdict for compactor in compactors),
         reason=" ".join(reasons),
         points=len({str(point) for point in points}),
         changed=[
@@ -85,22 +84,22 @@ def summarise_gate(
     )
 
 
-def _point_result(bench: Bench, arm: Arm, evidence: Evidence, index: int) -> PointResult:
-    own, rules = evidence.points[index], bench.point.rules
+def _point_result(comparison: Comparison, arm: Arm, evidence: Evidence, index: int) -> PointResult:
+    own, rules = evidence.points[index], comparison.point.rules
     changed = index in evidence.changed
     # A pooled fail names no point, yet the reader needs to see where the decisions moved.
     of_note = changed or own.suspicious or (evidence.verdict == "fail" and not evidence.changed)
     return PointResult(
-        **dict(place_of(bench.point)),
+        **dict(place_of(comparison.point)),
         status="changed" if changed else "suspicious" if own.suspicious else "steady",
         evidence=own.peak if changed else own.e,
         pairs=own.pairs,
-        baseline=bench.baseline.name,
-        recorded=results.decided(bench.recorded, rules) if bench.recorded else None,
-        reference=results.decided(bench.reference, rules),
-        arms={each.name: results.arm_result(bench, each) for each in (bench.baseline, arm)},
-        changes=results.arm_changes(bench, arm, confirmed=changed) if of_note else [],
-        fidelity=arm.context.fidelity if arm.name != "compacted" else bench.point.context.fidelity,
+        baseline=comparison.baseline.name,
+        recorded=results.decided(comparison.recorded, rules) if comparison.recorded else None,
+        reference=results.decided(comparison.reference, rules),
+        arms={each.name: results.arm_result(comparison, each) for each in (comparison.baseline, arm)},
+        changes=results.arm_changes(comparison, arm, confirmed=changed) if of_note else [],
+        fidelity=arm.context.fidelity if arm.name != "compacted" else comparison.point.context.fidelity,
         missing=arm.context.missing,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from probes.comparison.results import ArmResult
-from probes.gate.document import Gate, PointResult
+from probes.gate.result import Gate, PointResult
 
 MOST_ROWS = 50
 

@@ -1,167 +1,127 @@
-"""Ask probes on a compacted context, and on a baseline as the control."""
+"""Generate a session's probes for review, and ask them at its compactions."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterator
 
-from pydantic import Field
-
-from ledger.context import Context, History, Log, build_context, path
-from ledger.events import Event
+from ledger.clock import now
+from probes.analysis import Analysis
 from probes.asking import Inquiry
-from probes.audit.directives import typed_text
-from probes.audit.remains import restatements
-from probes.reconstruction.grade import Grade, grade
+from probes.reconstruction import grade, propose
+from probes.reconstruction.ask import ProbeResult, Quiz, ask_quiz, quizzes, request_for
+from probes.reconstruction.derive import derive_probes
+from probes.reconstruction.options import GenerateOptions, ProbeOptions
 from probes.reconstruction.probe import Probe
-from replayer.request import ModelError, Request, TooLong
-from replayer.samples import Draw
-
-SAMPLES = 3
-BASELINES: tuple[History, ...] = ("full", "before")
-
-PROMPT = """\
-Pause the task and answer from this conversation only, without tools. Be brief but complete. \
-If the conversation does not say, reply "I don't know."
-
-{question}"""
+from probes.reconstruction.stored import add_probes, list_probes
+from probes.result import Result
+from probes.verdict import Verdict
+from probes.work import Work
+from replayer.estimate import Estimate, estimate
+from replayer.request import Request
 
 
-class ProbeResult(Probe):
-    at: int
-    """The branch point at which it was asked."""
-    outcome: Grade | Literal["invalid"] | None = None
-    """`invalid` where it fails on the baseline too. Null with `error` or `skipped`."""
-    reply: str | None = None
-    grades: list[Grade] = Field(default_factory=list)
-    baseline: str | None = None
-    """The history that was the control."""
-    baseline_reply: str | None = None
-    baseline_grades: list[Grade] = Field(default_factory=list)
-    error: str | None = None
-    skipped: str | None = None
-    fidelity: str
-    missing: list[str]
+class Generated(Result):
+    items: list[Probe]
+    dropped: int = 0
+    """Probes of the model's that quote what is not in the history, or give their answer away."""
 
     @property
-    def failed(self) -> bool:
-        """Whether the compaction made the model forget it."""
-        return self.outcome not in (None, "correct", "invalid")
+    def outcome(self) -> str:
+        return "done"
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self.errors or self.out_of_budget)
 
 
-@dataclass
-class Setting:
-    """A compacted context, and the histories that can be its control: the first that fits the model is."""
+class ProbeRun(Result):
+    items: list[ProbeResult]
 
-    context: Context
-    baselines: Sequence[Context]
-    probes: Sequence[Probe]
-    sources: dict[str, str]
-    """For a probe's id, who its answer came from."""
+    def conclude(self) -> Verdict:
+        if any(item.failed for item in self.items):
+            return "fail"
+        return "inconclusive" if self.skipped or self.unfinished else "pass"
 
+    @property
+    def skipped(self) -> str | None:
+        """Why it tested nothing."""
+        if self.unfinished or any(item.outcome not in (None, "invalid") for item in self.items):
+            return None
+        return "no probe could be used" if self.items else "there are no probes"
 
-def setting_of(probes: Sequence[Probe], context: Context, baselines: Sequence[Context], log: Log) -> Setting:
-    """With those of `probes` that hold at `context.at`, and whose sources are on its path."""
-    on_path = {event.seq: event for event in path(log, min(context.at, log.last))}
-    asked = [probe for probe in probes if probe.holds_at(context.at) and on_path.keys() >= set(probe.sources)]
-    sources = {probe.id: _speaker(on_path[probe.sources[0]]) for probe in asked if probe.origin != "meaning"}
-    return Setting(context, baselines, asked, sources)
-
-
-def settings(log: Log, probes: Sequence[Probe], seq: int | None = None) -> Iterator[Setting]:
-    """One for each recorded compaction at which a probe holds, or for the one at `seq`."""
-    for event in log.between(1, log.last):
-        if (
-            event.type == "compaction"
-            and seq in (None, event.seq)
-            and any(each.holds_at(event.seq) for each in probes)
-        ):
-            at = max((restated.seq for restated in restatements(log, event)), default=event.seq)
-            baselines = [build_context(log, at, history) for history in BASELINES]
-            yield setting_of(probes, build_context(log, at), baselines, log)
+    @property
+    def unfinished(self) -> bool:
+        return any(item.error for item in self.items)
 
 
-def run_setting(inquiry: Inquiry, setting: Setting, samples: int = SAMPLES) -> list[ProbeResult]:
-    # Probes with one question share its replies, so they go one after another.
-    groups: dict[str, list[Probe]] = {}
-    for probe in setting.probes:
-        groups.setdefault(probe.question, []).append(probe)
-    runner = _Runner(inquiry, setting, samples)
-    done = inquiry.sampler.map(lambda group: [runner.run(probe) for probe in group], groups.values())
-    return sorted((result for group in done for result in group), key=lambda result: result.sources)
+def generate(options: GenerateOptions, work: Work) -> Generated:
+    read_at, log = now(), work.store.load(options.session)
+    derived = derive_probes(log, options.required, options.at)
+    if not options.calls_model:
+        return Generated(items=add_probes(work.store, derived, read_at))
+    inquiry = Inquiry(work.sampler)
+    proposed, dropped = propose.propose_probes(inquiry, log, options.at)
+    items = add_probes(work.store, [*derived, *proposed], read_at)
+    return Generated(items=items, dropped=dropped, **dict(inquiry.usage()))
 
 
-def request_for(probe: Probe, context: Context) -> Request:
-    asking = {"role": "user", "content": PROMPT.format(question=probe.question)}
-    return Request([*context.messages, asking], context.tools, {"tool_choice": "none"})
+def estimate_generating(options: GenerateOptions, work: Work) -> Estimate | Generated:
+    log = work.store.load(options.session)
+    if not options.calls_model:
+        return Generated(items=derive_probes(log, options.required, options.at))
+    return estimate(work.sampler, ((propose.request_for(part), 1) for part in propose.parts(log, options.at)))
 
 
-@dataclass
-class _Runner:
-    inquiry: Inquiry
-    setting: Setting
-    samples: int
-    too_long: set[int] = field(default_factory=set)
+def run(options: ProbeOptions, work: Work) -> ProbeRun:
+    found, inquiry = _quizzes(options, work), Inquiry(work.sampler)
+    results = [result for quiz in found for result in ask_quiz(inquiry, quiz, options.samples)]
+    return ProbeRun(items=results, **dict(inquiry.usage()))
 
-    def run(self, probe: Probe) -> ProbeResult:
-        context = self.setting.context
-        result = ProbeResult(
-            **probe.model_dump(), at=context.at, fidelity=context.fidelity, missing=context.missing
+
+def estimate_run(options: ProbeOptions, work: Work) -> Estimate:
+    readable = (quiz for quiz in _quizzes(options, work) if not quiz.context.opaque)
+    return estimate(work.sampler, (each for quiz in readable for each in _planned(quiz, options.samples)))
+
+
+def _quizzes(options: ProbeOptions, work: Work) -> Iterator[Quiz]:
+    """Of the given probes, or else of the stored ones and those that need no model."""
+    read_at, log = now(), work.store.load(options.session)
+    if (probes := options.probes) is None:
+        derived = derive_probes(log, options.required)
+        current = derived if options.dry_run else add_probes(work.store, derived, read_at)
+        probes = list(
+            {each.id: each for each in [*current, *list_probes(work.store, [log.session])]}.values()
         )
-        if context.opaque:
-            result.skipped = "the compacted context is opaque"
-            return result
-        try:
-            self._decide(result)
-        except ModelError as error:
-            result.error = str(error)
-        return result
-
-    def _decide(self, result: ProbeResult) -> None:
-        baseline = self._control(result)
-        if result.baseline_grades == ["correct"]:
-            result.reply = self._sample(result, self.setting.context, result.grades)
-        if result.grades not in ([], ["correct"]):
-            # One wrong reply proves nothing, so a failure must repeat while the control holds.
-            for _ in range(self.samples - 1):
-                self._sample(result, baseline, result.baseline_grades)
-                self._sample(result, self.setting.context, result.grades)
-        if _majority(result.baseline_grades) == "correct":
-            result.outcome = _majority(result.grades)
-        else:
-            result.outcome = "invalid"
-
-    def _control(self, result: ProbeResult) -> Context:
-        for index, baseline in enumerate(self.setting.baselines):
-            if index in self.too_long or not self.inquiry.sampler.model.fits(request_for(result, baseline)):
-                continue
-            try:
-                result.baseline_reply = self._sample(result, baseline, result.baseline_grades)
-            except TooLong:
-                self.too_long.add(index)
-            else:
-                result.baseline = baseline.history
-                return baseline
-        raise TooLong("no baseline history fits the model, so there is no control")
-
-    def _sample(self, probe: Probe, context: Context, grades: list[Grade]) -> str:
-        """Add one more grade to `grades`, and return the reply that earned it."""
-        reply = self.inquiry.sampler.sample(Draw(request_for(probe, context), len(grades), probe.session))
-        found = grade(self.inquiry, probe, self.setting.sources.get(probe.id, ""), reply.text)
-        if reply.truncated and found == "omission":
-            raise ModelError("the reply was cut off before it was complete; raise --max-tokens")
-        grades.append(found)
-        return reply.text
+    reviews = ("accepted",) if options.accepted else ("accepted", "pending")
+    asked = [each for each in probes if each.session == log.session and each.review in reviews]
+    return quizzes(log, asked, options.compaction)
 
 
-def _majority(grades: list[Grade]) -> Grade:
-    wrong = Counter(each for each in grades if each != "correct")
-    return wrong.most_common(1)[0][0] if wrong.total() * 2 > len(grades) else "correct"
+def _planned(quiz: Quiz, samples: int) -> Iterator[tuple[Request, int]]:
+    for probe in {probe.question: probe for probe in quiz.probes}.values():
+        yield request_for(probe, quiz.context), samples
+        yield request_for(probe, quiz.baselines[0]), samples
+    for probe in quiz.probes:
+        yield grade.request_for(probe, "", probe.answer), 2 * samples
 
 
-def _speaker(event: Event) -> str:
-    if typed_text(event) or event.type == "approval":
-        return "the user"
-    if event.type == "tool_result":
-        return "a tool's output"
-    return "the agent itself" if event.from_model else ""
+GENERATE = Analysis(
+    name="generate_probes",
+    title="Probe generation",
+    summary="Derive probes from a session and store them for review. With --model, a model adds more.",
+    route="/probes",
+    options=GenerateOptions,
+    result=Generated,
+    run=generate,
+    estimate=estimate_generating,
+    without_model="write",
+    to_keep=lambda *_: None,
+)
+RUN = Analysis(
+    name="probes",
+    title="Probe run",
+    summary="Ask the probes on the compacted history, and on the baseline as a control.",
+    route="/probes/runs",
+    options=ProbeOptions,
+    result=ProbeRun,
+    run=run,
+    estimate=estimate_run,
+)

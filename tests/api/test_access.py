@@ -5,14 +5,14 @@ from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 
-from api import jobs
 from api.http.access import COOKIE
 from api.http.callers import logins
-from api.jobs.kinds import replay
 from api.paging import Page
 from api.server.app import create_app
 from api.tokens import Scope, create_token, revoke_token
 from ledger.wiring import Wiring
+from probes import jobs
+from probes.replay.options import ReplayOptions
 from tests.support.events import event, in_session, user
 
 PUBLIC = re.compile(r"/(healthz|readyz|login|logout|openapi\.json|favicon\.ico|(docs|static)(/.*)?)")
@@ -66,7 +66,7 @@ def test_every_route_needs_its_scope(client, wiring):
 def test_a_token_without_the_scope_read_learns_no_text(client, wiring):
     client.post("/v1/events", json=in_session("s", user("Hi."), event("decision", chosen="private")))
     [probe, *_] = client.post("/v1/probes", json={"session": "s"}).json()["items"]
-    jobs.keep(wiring, "replay", replay.Request(session="s"), Page(items=["private"]))
+    jobs.keep(wiring, "replay", ReplayOptions(session="s"), Page(items=["private"]))
     client.headers.update(bearer(issue(wiring, Scope.WRITE, Scope.RUN).token))
     assert "private" not in client.post(f"/v1/jobs/{jobs.listed(wiring)[0].id}/cancel").text
     assert client.patch(f"/v1/probes/{probe['id']}", json={"review": "rejected"}).status_code == 403

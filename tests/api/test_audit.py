@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from api.jobs.kinds import probes as run_kind
-from api.work import Work
+from probes.reconstruction.run import RUN
+from probes.work import Work
 from tests.support.events import event, in_session, record, user
 from tests.support.model import seen
 from tests.support.services import need_shared
@@ -151,8 +151,8 @@ def test_probes_over_rest(model, client, wiring, store):
     queued = client.post("/v1/probes/runs", json={"session": "s", "accepted": True})
     assert queued.status_code == 202
     model.script = lambda _: RULE
-    request = run_kind.Request(**queued.json()["request"])
-    assert [item.id for item in run_kind.run(request, Work(wiring, request)).items] == [probe["id"]]
+    request = RUN.options(**queued.json()["request"])
+    assert [item.id for item in RUN.perform(request, Work(wiring, request)).items] == [probe["id"]]
 
 
 def test_a_models_audit_is_kept_for_stored_sessions_only(model, cli, client, store, tmp_path):

@@ -6,10 +6,10 @@ import pytest
 from sqlalchemy import update
 
 from api.demo import agent
-from api.jobs import queue
-from api.jobs.runner import run_next
-from api.jobs.table import jobs
+from api.server.jobs import run_next
 from ledger.clock import now
+from probes import jobs as queue
+from probes.jobs import jobs
 from tests.support.model import calling, failure
 from tests.support.server import Server
 from tests.support.services import eventually

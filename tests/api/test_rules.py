@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from api.jobs.runner import run_next
+from api.server.jobs import run_next
 from api.tokens import Scope, create_token
 from tests.support.events import assistant, record, user
 from tests.support.model import failure

@@ -20,5 +20,5 @@ print(*sys.modules)
 
 def test_commands_routes_and_workers_load_no_model_or_statistics_library():
     loaded = set(subprocess.check_output([sys.executable, "-c", START], cwd=ROOT, text=True).split())
-    assert {"api.cli.commands.replay", "api.routes.replays", "api.workers.jobs"} <= loaded
+    assert {"probes.replay.run", "api.routes.analyses", "api.server.jobs"} <= loaded
     assert not loaded & {"litellm", "openai", "scipy", "statsmodels", "matplotlib"}

@@ -241,7 +241,7 @@ def test_the_models_equal_the_migrated_schema(any_store):
     importlib.import_module("ledger.importers.bookmarks")
     with any_store.database.read() as connection:
         differences = compare_metadata(MigrationContext.configure(connection), metadata)
-    assert [each for each in differences if "jobs" not in str(each)] == []
+    assert differences == []
 
 
 def test_a_host_program_may_have_tables_of_the_same_names():

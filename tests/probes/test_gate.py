@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from api.jobs.runner import run_next
+from api.server.jobs import run_next
 from probes.reconstruction import Probe
 from probes.reconstruction.stored import put_probes
 from tests.support.events import assistant, call, event, record, result, user

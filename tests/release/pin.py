@@ -11,8 +11,8 @@ import yaml
 from fastapi.testclient import TestClient
 
 from api.cli.app import create_cli
-from api.jobs.runner import run_next
 from api.server.app import create_app
+from api.server.jobs import run_next
 from ledger.wiring import Wiring
 from tests.release import surface
 from tests.release.jobs import REQUESTS, script

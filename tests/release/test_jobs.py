@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from api.jobs.runner import run_next
+from api.server.jobs import run_next
 from tests.release.jobs import script
 
 KINDS = {

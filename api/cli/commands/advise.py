@@ -37,7 +37,7 @@ def advise(
 ) -> None:
     """Group failed probes, audits and replays, and propose a better compactor. It calls no model."""
     from api.cli.views.advice import show_advice, write_compactor
-    from api.services import advice as service
+    from probes.advice import run as service
     from replayer.compactors import load_compactor
 
     if every and sessions:

@@ -1,14 +1,14 @@
 import signal
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from api.cli.model_options import ModelFlags, calls_model
+from api.cli.flags import calls_model
 from api.cli.options import Panel
 from api.cli.output import errors, say
+from probes.options import Options
 
 app = typer.Typer()
 
@@ -16,7 +16,7 @@ app = typer.Typer()
 @app.command(rich_help_panel=Panel.RECORD)
 @calls_model
 def demo(
-    flags: ModelFlags,
+    options: Options,
     serve: Annotated[bool, typer.Option("--serve", help="Then open the web app on the demo's data.")] = False,
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="The web app's port. Default: any free one.")
@@ -32,15 +32,15 @@ def demo(
     from ledger.settings import Settings
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the demo's server is stopped too.
-    live, recording = flags.model, None
+    live, recording = options.model, None
     if not live:
         recording = Recording.read(SHIPPED)
-        flags = replace(flags, model=recording.model, max_calls=0)
+        options = options.model_copy(update={"model": recording.model, "max_calls": 0})
     elif record:
         recording = Recording.read(record) if record.exists() else Recording(model=live)
-    with staged(port, live, flags.api_base or Settings.load().api_base) as stage:
+    with staged(port, live, options.api_base or Settings.load().api_base) as stage:
         try:
-            Tour(stage, flags, recording).run()
+            Tour(stage, options, recording).run()
         finally:
             if record and recording:
                 recording.write(record)

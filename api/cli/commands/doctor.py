@@ -1,10 +1,10 @@
-from dataclasses import replace
-
 import typer
 
-from api.cli.model_options import ModelFlags, calls_model
+from api.cli.flags import calls_model
 from api.cli.options import Panel, wire
-from api.cli.output import JsonFlag, plain, print_json, print_table
+from api.cli.output import JsonFlag, plain, print_json, print_table, showing_progress
+from probes.options import Options
+from probes.work import Work
 
 app = typer.Typer()
 
@@ -13,12 +13,12 @@ STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "
 
 @app.command(rich_help_panel=Panel.OPERATE)
 @calls_model
-def doctor(flags: ModelFlags, as_json: JsonFlag = False) -> None:
+def doctor(options: Options, as_json: JsonFlag = False) -> None:
     """Check the database, NATS and the model, which gets one short request. Exits 1 if one fails."""
     from api.services.doctor import diagnose
 
-    with replace(flags, fresh=True).work(wire()) as work:
-        diagnosis = diagnose(work)
+    with showing_progress() as progress:
+        diagnosis = diagnose(Work(wire(), options.model_copy(update={"fresh": True}), progress))
     if as_json:
         print_json(diagnosis)
     else:

@@ -16,8 +16,8 @@ def jobs(
     as_json: JsonFlag = False,
 ) -> None:
     """List the runs that called a model, or show or cancel one."""
-    from api import jobs as queue
     from api.paging import Page
+    from probes import jobs as queue
 
     if cancel and not job:
         raise BadInput("name the job to cancel")

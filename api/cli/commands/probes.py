@@ -4,10 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from api.cli.model_options import ModelFlags, calls_model
-from api.cli.options import MeaningsFile, Panel, Session, Sessions, wire
+from api.cli.options import Panel, Sessions, wire
 from api.cli.output import JsonFlag, print_json
-from api.cli.results import print_result, run_and_keep
 from ledger.errors import BadInput, bad_input
 
 if TYPE_CHECKING:
@@ -16,29 +14,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="Test what the model still knows after a compaction.")
 app.add_typer(group, name="probes", rich_help_panel=Panel.JUDGE)
-
-
-@group.command()
-@calls_model
-def generate(
-    session: Session,
-    flags: ModelFlags,
-    at: Annotated[
-        int | None, typer.Option(help="From the history up to here. Default: each compaction.")
-    ] = None,
-    meanings: MeaningsFile = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Derive probes from a session and store them for review. With --model, a model adds more."""
-    from api.cli.views.probes import show_generated
-    from api.jobs.kinds.generate_probes import Request, run
-    from api.services.audit import meanings_in
-
-    request = Request(session=session, at=at, meanings=meanings_in(meanings), **flags.options)
-    with flags.work(wire()) as work:
-        result = run(request, work)
-    generated = print_result(result, as_json, show_generated)
-    raise typer.Exit(2 if generated.errors or generated.out_of_budget else 0)
 
 
 @group.command("list")
@@ -102,40 +77,6 @@ def review(
             if chosen := ask_reviewer(stored.find_probe(store, id), store):
                 stored.edit_probes(store, [id], chosen)
     return _show([stored.find_probe(store, id) for id in ids], as_json)
-
-
-@group.command()
-@calls_model
-def run(
-    session: Session,
-    flags: ModelFlags,
-    compaction: Annotated[int | None, typer.Option(help="One compaction's seq. Default: each.")] = None,
-    accepted: Annotated[bool, typer.Option("--accepted", help="Leave out the unreviewed probes.")] = False,
-    samples: Annotated[int, typer.Option(help="Replies on each history for a probe that fails.")] = 3,
-    file: Annotated[Path | None, typer.Option(help="Ask this file's probes, not the stored ones.")] = None,
-    meanings: MeaningsFile = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Ask the probes on the compacted history, and on the baseline as a control."""
-    from api.cli.views.probes import show_run
-    from api.jobs.kinds import probes as kind
-    from api.services.audit import meanings_in
-    from probes.reconstruction import load_probes
-
-    given = load_probes(file) if file else None
-    if given is not None and all(probe.session != session for probe in given):
-        raise BadInput(f"{file} has no probe of session {session!r}")
-    request = kind.Request(
-        session=session,
-        compaction=compaction,
-        accepted=accepted,
-        samples=samples,
-        probes=given and [probe for probe in given if probe.session == session],
-        meanings=meanings_in(meanings),
-        **flags.options,
-    )
-    result = print_result(run_and_keep("probes", kind.run, request, flags), as_json, show_run)
-    raise typer.Exit(1 if result.failed else 2 if any(item.error for item in result.items) else 0)
 
 
 def _show(found: "list[Probe]", as_json: bool) -> None:

@@ -13,7 +13,7 @@ STYLES = {"lost": "red", "invented": "magenta", "weakened": "yellow", "opaque": 
 LABEL_WIDTH = 19
 
 
-def show_audit(audit: Audit) -> None:
+def show(audit: Audit) -> None:
     for warning in audit.warnings:
         warn(warning)
     for compaction in audit.compactions:

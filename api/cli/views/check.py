@@ -1,6 +1,8 @@
 """Rule counts, violations and SRD replies."""
 
-from typing import get_args
+from typing import Annotated, get_args
+
+import typer
 
 from api.cli.output import plain, print_table, say
 from api.cli.views.usage import show_usage
@@ -8,9 +10,10 @@ from probes.check import CheckReport
 from probes.check.visibility import Cause
 
 CAUSES: tuple[Cause, ...] = get_args(Cause)
+Limit = Annotated[int, typer.Option(min=0, help="Violations to show for each rule. --json has all.")]
 
 
-def show_check(report: CheckReport, limit: int) -> None:
+def show(report: CheckReport, limit: Limit = 5) -> None:
     if not report.rules:
         say(report.notes[0], "yellow")
         return

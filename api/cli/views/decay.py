@@ -8,14 +8,14 @@ from rich.text import Text
 from api.cli.output import plain, say
 from api.cli.views.usage import show_usage
 from probes.decay import DecayReport, RuleDecay
-from probes.decay.document import Asymmetry, Compliance, OpenInterval
+from probes.decay.result import Asymmetry, Compliance, OpenInterval
 from probes.rates import Interval, Significance
 
 BAR_WIDTH = 30
 MOST_ROWS = 12
 
 
-def show_decay(report: DecayReport) -> None:
+def show(report: DecayReport) -> None:
     if not report.rules:
         say("Nothing was measured: no session has a constraint in force. Give --rules or --preset.", "yellow")
     for rule in report.rules:

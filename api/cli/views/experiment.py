@@ -13,7 +13,7 @@ from probes.experiment.effects import Difference, Effect, Share
 BAR_WIDTH = 8
 
 
-def show_experiment(report: Experiment) -> None:
+def show(report: Experiment) -> None:
     resumed = f", {report.resumed:,} of them from an earlier run" if report.resumed else ""
     say(
         f"Experiment {report.id}: {report.finished:,} of {report.planned:,} trials finished{resumed}.", "bold"

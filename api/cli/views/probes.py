@@ -1,7 +1,6 @@
 """Probes in the terminal: lists, results, and the review of one."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 import typer
 from rich.prompt import Prompt
@@ -12,10 +11,7 @@ from ledger.store import Store
 from probes.reconstruction import Probe, ProbeResult
 from probes.reconstruction.derive import event_text
 from probes.reconstruction.probe import Edit
-
-if TYPE_CHECKING:
-    from api.jobs.kinds.generate_probes import Generated
-    from api.jobs.kinds.probes import ProbeRun
+from probes.reconstruction.run import ProbeRun
 
 
 def show_probes(probes: list[Probe]) -> None:
@@ -40,19 +36,7 @@ def show_probes(probes: list[Probe]) -> None:
     )
 
 
-def show_generated(generated: "Generated") -> None:
-    if generated.items:
-        show_probes(generated.items)
-    else:
-        hint = "" if generated.model else " They come from orders, decisions and approvals, or from --model."
-        say(f"Found no probes.{hint}")
-    if generated.dropped:
-        say(f"Dropped {generated.dropped} of the model's: they misquote, or give the answer away.")
-    if generated.model:
-        show_usage(generated)
-
-
-def show_run(run: "ProbeRun") -> None:
+def show(run: ProbeRun) -> None:
     if not run.items:
         say("No probe holds at a compaction. `turnledger probes generate SESSION --model M` writes some.")
         return

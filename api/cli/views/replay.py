@@ -7,14 +7,14 @@ from rich.text import Text
 from api.cli.output import plain, print_table, say
 from api.cli.views.usage import show_usage
 from probes.comparison.results import ArmChange, ArmResult, Decided
-from probes.replay import Replay
+from probes.replay.result import Replay
 from probes.verdict import Verdict
 
 STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
 MOST_MISSING = 5
 
 
-def show_replay(replay: Replay) -> None:
+def show(replay: Replay) -> None:
     say(f"Replay of {replay.session} at {replay.at}", "bold")
     say(f"Context: {replay.fidelity}")
     for entry in replay.missing[:MOST_MISSING]:

@@ -1,36 +1,27 @@
 """Work that calls a model: its cost first, then its progress, then its result."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import Form, Request, Response
+from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
-from api import jobs
 from api.http.access import READ, RUN
 from api.http.deps import Wired
-from api.jobs import Job
-from api.jobs.queue import kind_named, spent_by
 from api.paging import Page, page_of
 from api.web import urls
-from api.web.results import document_of, is_estimate
+from api.web.results import document_of, point_analyses
 from api.web.routing import Seq, page, page_router, see
 from api.web.timeline import response_after
 from ledger.errors import BadInput, bad_input
 from ledger.wiring import Wiring
-from replayer.budget import DEFAULT_MAX_COST
+from probes import jobs
+from probes.analysis import analyses
+from probes.jobs import Job
 
 router = page_router()
 
 PAGE = 30
-SECTIONS = {
-    "Replays": ("replay", "explanation"),
-    "Gates": ("gate",),
-    "Checks": ("check", "audit", "probes"),
-    "Decay": ("decay",),
-    "Experiments": ("experiment",),
-}
-"""The lists of runs, each with its kinds of job."""
 
 
 @router.get("/replays", dependencies=[READ])
@@ -40,7 +31,8 @@ SECTIONS = {
 @router.get("/experiments", dependencies=[READ])
 def run_list(request: Request, wiring: Wired, after: str = "") -> Response:
     section = request.scope["route"].path.strip("/").title()
-    return page(request, "jobs.html", section=section, jobs=_runs(wiring, after, *SECTIONS[section]))
+    kinds = [name for name, analysis in analyses().items() if analysis.section == section]
+    return page(request, "jobs.html", section=section, jobs=_runs(wiring, after, *kinds))
 
 
 @router.get("/sessions/{session}/jobs", dependencies=[READ])
@@ -59,23 +51,19 @@ def branch_point(request: Request, wiring: Wired, session: str, at: Seq) -> Resp
         context=store.context(session, at),
         recorded=response_after(store, session, at),
         model=wiring.settings.model,
-        max_cost=DEFAULT_MAX_COST,
     )
+
+
+async def _filled_in(request: Request) -> dict[str, str]:
+    return {name: text for name, value in (await request.form()).items() if (text := str(value).strip())}
 
 
 @router.post("/sessions/{session}/points/{at}", dependencies=[RUN])
 def estimate_cost(
-    wiring: Wired,
-    session: str,
-    at: Seq,
-    kind: Annotated[Literal["replay", "explanation"], Form()],
-    model: Annotated[str, Form()] = "",
-    arms: Annotated[str, Form()] = "",
-    samples: Annotated[str, Form()] = "",
-    max_cost: Annotated[str, Form()] = "",
+    wiring: Wired, session: str, at: Seq, fields: Annotated[dict[str, str], Depends(_filled_in)]
 ) -> Response:
-    typed = {"model": model, "arms": arms, "samples": samples, "max_cost": max_cost}
-    fields = {name: value.strip() for name, value in typed.items() if value.strip()}
+    if (kind := fields.pop("kind", "")) not in point_analyses():
+        raise BadInput(f"kind: choose from {', '.join(point_analyses())}")
     return _submit(wiring, kind, {**fields, "session": session, "at": at, "dry_run": True})
 
 
@@ -84,7 +72,7 @@ def download_report(wiring: Wired, id: str) -> Response:
     from api.web.report import html_report
 
     job = jobs.find(wiring, id)
-    if (document := document_of(job)) is None or is_estimate(job):
+    if (document := document_of(job)) is None or job.is_estimate:
         raise BadInput("only a finished run has a report")
     saved_as = {"content-disposition": f'attachment; filename="{job.kind}-{job.id}.html"'}
     return HTMLResponse(html_report(job.kind, document), headers=saved_as)
@@ -97,10 +85,10 @@ def job_page(request: Request, wiring: Wired, id: str) -> Response:
         request,
         "job.html",
         job=job,
-        section=next((name for name, kinds in SECTIONS.items() if job.kind in kinds), None),
+        section=analyses()[job.kind].section if job.kind in analyses() else None,
         document=document_of(job),
-        estimate=is_estimate(job),
-        spent=spent_by(wiring, id),
+        estimate=job.is_estimate,
+        spent=jobs.spent_by(wiring, job),
         model=(job.request or {}).get("model") or wiring.settings.model,
     )
 
@@ -108,7 +96,7 @@ def job_page(request: Request, wiring: Wired, id: str) -> Response:
 @router.post("/jobs/{id}/run", dependencies=[RUN])
 def run_estimated(wiring: Wired, id: str) -> Response:
     estimate = jobs.find(wiring, id)
-    if not (estimate.request and is_estimate(estimate) and estimate.state == "done"):
+    if not (estimate.request and estimate.is_estimate and estimate.state == "done"):
         raise BadInput("only a finished estimate can be run")
     return _submit(wiring, estimate.kind, estimate.request | {"dry_run": False})
 
@@ -117,9 +105,9 @@ def run_estimated(wiring: Wired, id: str) -> Response:
 def estimate_explanation(wiring: Wired, id: str) -> Response:
     """With the replay's own rules, tools and caps, so that both speak of the same decision."""
     replay = jobs.find(wiring, id)
-    if not (replay.kind == "replay" and replay.request and replay.result and not is_estimate(replay)):
+    if not (replay.kind == "replay" and replay.request and replay.result and not replay.is_estimate):
         raise BadInput("only a finished replay can be explained")
-    shared = kind_named("explanation").Request.model_fields
+    shared = analyses()["explanation"].options.model_fields
     fields = {name: value for name, value in replay.request.items() if name in shared}
     return _submit(
         wiring,
@@ -135,7 +123,7 @@ def cancel(wiring: Wired, id: str) -> Response:
 
 def _submit(wiring: Wiring, kind: str, fields: dict[str, Any]) -> Response:
     with bad_input():
-        request = kind_named(kind).Request.model_validate(fields)
+        request = analyses()[kind].options.model_validate(fields)
     return see(urls.job(jobs.submit(wiring, kind, request).id))
 
 
@@ -143,7 +131,7 @@ def _runs(wiring: Wiring, after: str, *kinds: str, session: str | None = None) -
     found = (
         jobs.find(wiring, job.id) for job in _listed(wiring, after, session) if not kinds or job.kind in kinds
     )
-    return page_of((job for job in found if not is_estimate(job)), PAGE, lambda job: job.id)
+    return page_of((job for job in found if not job.is_estimate), PAGE, lambda job: job.id)
 
 
 def _listed(wiring: Wiring, after: str, session: str | None) -> Iterator[Job]:

@@ -7,13 +7,13 @@ from fastapi import Form, Request, Response
 from api.http.access import READ, WRITE
 from api.http.deps import Wired
 from api.paging import page_of
-from api.services.audit import meanings_in
 from api.web import urls
 from api.web.excerpts import Shown, show
 from api.web.routing import page, page_router, see
 from ledger.clock import now
 from ledger.errors import bad_input
 from ledger.store import Store
+from probes.audit.options import default_meanings
 from probes.reconstruction import Probe, derive_probes, list_probes
 from probes.reconstruction.probe import Edit, Review
 from probes.reconstruction.stored import add_probes, edit_probes, find_probe
@@ -54,7 +54,7 @@ def review_probe(
 @router.post("/sessions/{session}/probes", dependencies=[READ, WRITE])
 def generate_probes(wiring: Wired, session: str) -> Response:
     read_at, log = now(), wiring.store.load(session)
-    add_probes(wiring.store, derive_probes(log, meanings_in()), read_at)
+    add_probes(wiring.store, derive_probes(log, default_meanings()), read_at)
     return see(urls.with_query("/probes", session=session))
 
 

@@ -11,14 +11,11 @@ from contextlib import closing
 import pytest
 from sqlalchemy import MetaData, insert, inspect, select
 
-from api import jobs
 from api.broker import broker
 from api.erasure import stream, tables
 from api.erasure.erasing import erase
 from api.erasure.retention import expire
 from api.hook import mailbox
-from api.jobs.kinds import gate, replay
-from api.jobs.table import jobs as jobs_table
 from api.monitor.alerts import AlertContent, NewAlert, add_alerts
 from ledger import Recorder
 from ledger.clock import now
@@ -29,8 +26,12 @@ from ledger.search import index_steps
 from ledger.store.erase import POSTGRESQL_KEEPS
 from ledger.store.rejects import Refusal, keep_rejects, list_rejects
 from ledger.store.verify import verify
+from probes import jobs
+from probes.gate.options import GateOptions
+from probes.jobs import jobs as jobs_table
 from probes.reconstruction import Probe
 from probes.reconstruction.stored import add_probes
+from probes.replay.options import ReplayOptions
 from replayer.model import Model
 from replayer.request import Reply, Request
 from replayer.samples import Draw, Samples
@@ -65,8 +66,8 @@ def fill(wiring, session, text):
     finding = AlertContent(kind="loss", session=session, seq=3, message=text)
     with store.database.write() as connection:
         add_alerts(store, connection, [NewAlert(finding, (session,))], ())
-    jobs.keep(wiring, "replay", replay.Request(session=session), finding)
-    jobs.keep(wiring, "gate", gate.Request(sessions=["elsewhere", session]), finding)
+    jobs.keep(wiring, "replay", ReplayOptions(session=session), finding)
+    jobs.keep(wiring, "gate", GateOptions(sessions=["elsewhere", session]), finding)
     batch = json.dumps([{"session": "elsewhere"}, {"session": session, "data": text}]).encode()
     keep_rejects(store.database, [Refusal(session, "subject", None, "broken", batch[:-1])])
     mailbox.leave(session, text)
@@ -95,8 +96,8 @@ def test_the_text_leaves_every_table_and_other_sessions_keep_theirs(db_url, wiri
 
 def test_a_job_over_every_session_goes_even_if_it_names_none(db_url, wiring):
     record(wiring.store, "s", user(SECRET))
-    jobs.keep(wiring, "gate", gate.Request(all=True), Reply(text=SECRET))
-    waiting = jobs.submit(wiring, "gate", gate.Request(all=True))
+    jobs.keep(wiring, "gate", GateOptions(all=True), Reply(text=SECRET))
+    waiting = jobs.submit(wiring, "gate", GateOptions(all=True))
     erase(wiring, "s")
     assert [job.id for job in jobs.listed(wiring)] == [waiting.id]
 
@@ -107,8 +108,8 @@ def test_work_that_began_before_an_erasure_stores_nothing_after_it(db_url, wirin
     early = Samples(wiring.store.database, model)
     erase(wiring, "s")
     early.keep(draw, Reply(text=SECRET))
-    jobs.keep(wiring, "replay", replay.Request(session="s"), Reply(text=SECRET))
-    jobs.keep(wiring, "gate", gate.Request(all=True), Reply(text=SECRET))
+    jobs.keep(wiring, "replay", ReplayOptions(session="s"), Reply(text=SECRET))
+    jobs.keep(wiring, "gate", GateOptions(all=True), Reply(text=SECRET))
     assert tables_holding(wiring.store, SECRET) == set()
     late = Samples(wiring.store.database, model)
     late.keep(draw, Reply(text="new"))

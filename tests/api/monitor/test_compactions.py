@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from api import jobs
-from api.jobs.runner import run_next
 from api.monitor import points, runs
 from api.monitor.alerts import list_alerts
 from api.monitor.audits import Audits
 from api.monitor.followups import monitoring
 from api.monitor.runs import Runs
+from api.server.jobs import run_next
 from ledger.store import Store
+from probes import jobs
 from tests.support.events import assistant, call, event, in_session, record, result, user
 from tests.support.model import failure, seen
 from tests.support.monitor import NO_MIGRATIONS, drain, raised, timed

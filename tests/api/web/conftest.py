@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 import uvicorn
 
+from api.server import jobs
 from api.server.app import create_app
-from api.workers import jobs
 from tests.support.browser import chromium, watched_page
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, seen

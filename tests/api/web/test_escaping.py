@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 
 import pytest
 
-from api import jobs
 from api.web import urls
 from api.web.routing import POLICY
+from probes import jobs
 from probes.reconstruction import Probe
 from probes.reconstruction.stored import add_probes
 from tests.support.browser import watched_page

@@ -8,19 +8,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from api import jobs
-from api.discovery import modules_in
-from api.jobs import kinds
-from api.jobs.kinds import replay
-from api.jobs.runner import run_next
 from api.monitor.alerts import AlertContent, NewAlert, add_alerts
 from api.paging import Page
+from api.server.jobs import run_next
 from api.web import audits, timeline, urls
 from api.web.pages import sessions
 from api.web.sizes import MAX_EVENTS, context_sizes
 from api.web.templating import STATIC
 from api.web.timeline import read_window
 from ledger.context import HISTORIES
+from probes import jobs
+from probes.analysis import analyses
+from probes.replay.options import ReplayOptions
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.services import need_shared
 
@@ -118,8 +117,7 @@ def test_alerts_are_listed_newest_first_and_link_to_their_evidence(forgetful, cl
 
 
 def test_every_kind_of_job_has_a_page():
-    for module in modules_in(kinds):
-        kind = module.__name__.rpartition(".")[2]
+    for kind in analyses():
         assert (STATIC.with_name("templates") / "results" / f"{kind}.html").exists(), kind
 
 
@@ -129,7 +127,7 @@ def test_checks_probe_runs_and_results_of_another_version_are_shown(model, forge
     client.post("/v1/probes", json={"session": "billing", "model": model.name})
     while run_next(wiring):
         pass
-    jobs.keep(wiring, "replay", replay.Request(session="billing"), Page(items=["an older form"]))
+    jobs.keep(wiring, "replay", ReplayOptions(session="billing"), Page(items=["an older form"]))
     shown = " ".join(client.get(urls.job(job.id)).text for job in jobs.listed(wiring))
     for words in ("Rules were broken", "Expected: Never touch migrations/.", "Review them", "an older form"):
         assert words in shown

@@ -7,7 +7,7 @@ import pytest
 
 from ledger.errors import BadInput
 from ledger.wrap.guard import BudgetPassed
-from probes.decay.document import DecayReport, RuleDecay
+from probes.decay.result import DecayReport, RuleDecay
 from tests.support.chats import calls, result, stored, system, talk, user
 from tests.support.providers import assert_rebuilt, contexts
 

@@ -3,10 +3,11 @@ import shlex
 
 import pytest
 
-from api import jobs
-from api.jobs.kinds import probes
+from probes import jobs
 from probes.advice.proposal import held_back
 from probes.reconstruction import ProbeResult
+from probes.reconstruction.options import ProbeOptions
+from probes.reconstruction.run import ProbeRun
 from replayer.compactors import load_compactor
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, seen
@@ -138,7 +139,7 @@ def test_failed_probes_count_and_invalid_ones_do_not(store, wiring, cli):
         ProbeResult(kind="decision", sources=[3], outcome="source_confusion", **common),
         ProbeResult(kind="constraint", sources=[1], outcome="invalid", **common),
     ]
-    jobs.keep(wiring, "probes", probes.Request(session="s"), probes.ProbeRun(items=items))
+    jobs.keep(wiring, "probes", ProbeOptions(session="s"), ProbeRun(items=items))
     groups = cli("advise", "--json").json["groups"]
     assert {(each["topic"], each["tool"]) for each in groups} == {
         ("tool", "find_account"),

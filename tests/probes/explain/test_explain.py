@@ -1,6 +1,6 @@
 import pytest
 
-from api.jobs.runner import run_next
+from api.server.jobs import run_next
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, failure, seen
 from tests.support.sessions import AT, CACHETOOLS, REDIS, REJECTION, forgetful, record_cache_session

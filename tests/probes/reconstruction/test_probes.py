@@ -8,9 +8,9 @@ from ledger.store.erase import erase_events
 from probes.asking import Inquiry
 from probes.audit import Meaning
 from probes.reconstruction import Probe, derive_probes, list_probes, load_probes
+from probes.reconstruction.ask import ask_quiz, quiz_of
 from probes.reconstruction.probe import Edit, dump_probes
 from probes.reconstruction.propose import propose_probes
-from probes.reconstruction.run import run_setting, setting_of
 from probes.reconstruction.stored import add_probes, edit_probes, put_probes
 from tests.support.events import call, event, in_memory, record, result, user
 from tests.support.model import failure, seen
@@ -130,9 +130,7 @@ def asked(model, store, baseline, compacted, judge="correct", last=COMPACTION, h
     model.script = script
     log = in_memory(user(RULE), last)
     baselines = [build_context(log, history=history) for history in histories]
-    (outcome,) = run_setting(
-        Inquiry(model.sampler(store)), setting_of([PROBE], build_context(log), baselines, log)
-    )
+    (outcome,) = ask_quiz(Inquiry(model.sampler(store)), quiz_of([PROBE], build_context(log), baselines, log))
     return outcome
 
 

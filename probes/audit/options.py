@@ -1,0 +1,73 @@
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from ledger.errors import BadInput
+from ledger.importers import discover
+from ledger.progress import Progress, silent
+from ledger.settings import EnvSettings
+from ledger.wiring import Wiring
+from probes.audit.meanings import Meaning, load_meanings
+from probes.audit.targets import Targets, moment
+from probes.audit.triage import LIMIT
+from probes.options import Flag, Options, Selection, Sessions, local
+
+
+class AuditSettings(EnvSettings):
+    meanings: Path | None = None
+    """The file of meanings that must survive."""
+
+
+def default_meanings() -> list[Meaning]:
+    file = AuditSettings.load().meanings
+    return load_meanings(file) if file else []
+
+
+class MeaningOptions(Options):
+    meanings: Annotated[list[Meaning] | None, Flag(read=load_meanings, metavar="FILE")] = Field(
+        None, max_length=1000, description="Meanings that must survive. Default: TURNLEDGER_MEANINGS."
+    )
+
+    @cached_property
+    def required(self) -> list[Meaning]:
+        return default_meanings() if self.meanings is None else self.meanings
+
+
+class AuditOptions(MeaningOptions, Selection):
+    sessions: Annotated[Sessions, Flag(positional=True, repeats=True, metavar="[SESSION|PATH]...")] = Field(
+        [], description="Session ids. A command also takes files and folders."
+    )
+    since: str | None = Field(
+        None,
+        description="Compactions since then, such as 7d. Alone: of your Claude Code, Codex and pi sessions.",
+    )
+    limit: int = Field(LIMIT, ge=1, description="The usual number of items for a compaction.")
+    targets: Annotated[Any, Flag("")] = local("The files and folders among the sessions.")
+
+    @classmethod
+    def from_caller(cls, given: Mapping[str, Any], wiring: Wiring, progress: Progress = silent) -> Self:
+        fields, targets = cls.read_flags(given), Targets(wiring)
+        names, since = fields.get("sessions"), fields.get("since")
+        if not (names or since or fields.get("all")):
+            raise BadInput("name a session or a file, or give --since 7d for your recent coding sessions")
+        for name in dict.fromkeys(names or ()):
+            targets.add(str(name))
+        if not (names or fields.get("all")):
+            targets.found = discover(moment(str(since)))
+        return cls.validated(fields | {"sessions": targets.sessions, "targets": targets})
+
+    @property
+    def calls_model(self) -> bool:
+        """A command must name the model. A request for a job asks for the server's."""
+        return self.model is not None or self.targets is None
+
+    @model_validator(mode="after")
+    def _names_sessions(self) -> Self:
+        if not (self.sessions or self.all or self.targets):
+            raise ValueError("name one or more sessions, or ask for `all` of them")
+        if self.since:
+            moment(self.since)
+        return self

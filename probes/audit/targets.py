@@ -1,0 +1,96 @@
+"""What `audit` reads: sessions of the ledger, files and folders, or the user's recent coding sessions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from ledger.context import Log
+from ledger.errors import BadInput, NotFound
+from ledger.importers import files_in, read_sessions
+from ledger.progress import Progress
+from ledger.store import Rejection
+from ledger.wiring import Wiring
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_SPAN = re.compile(r"(\d{1,4})\s*(m|min|minutes?|h|hours?|d|days?|w|weeks?)", re.IGNORECASE)
+
+
+def moment(text: str) -> datetime:
+    """A span back from now, such as 7d, or a date. Without a zone, a date is local."""
+    if span := _SPAN.fullmatch(text.strip()):
+        return datetime.now(UTC) - timedelta(**{_UNITS[span[2][0].lower()]: int(span[1])})
+    try:
+        return datetime.fromisoformat(text.strip()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise BadInput(
+            f"--since {text[:40]!r}: write a span such as 12h, 7d or 2w, or a date as 2026-03-01"
+        ) from None
+
+
+def is_since(time: str | None, since: datetime) -> bool:
+    """What has no readable time may be recent."""
+    try:
+        return datetime.fromisoformat(time or "").astimezone(UTC) >= since
+    except (ValueError, OverflowError):
+        return True
+
+
+@dataclass
+class Targets:
+    wiring: Wiring
+    sessions: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    found: list[Path] = field(default_factory=list)
+    """Files that nobody named. One that cannot be read is a warning, not an error."""
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, name: str) -> None:
+        path = Path(name)
+        if path.exists() and not path.is_dir():
+            self.files.append(path)
+        elif "/" not in name and self._is_session(name):
+            self.sessions.append(name)
+        elif name and path.is_dir():
+            self.found += files_in(path)
+        else:
+            raise NotFound(
+                f"there is no file or session {name[:200]!r}; `turnledger sessions` lists the sessions"
+            )
+
+    def logs(self, progress: Progress) -> Iterator[Log]:
+        total = len(self.sessions) + len(self.files) + len(self.found)
+        for done, session in enumerate(self.sessions):
+            if self.wiring.store.session(session).counts.get("compaction"):
+                progress("Auditing", done, total)
+                yield self.wiring.store.load(session)
+        for done, path in enumerate([*self.files, *self.found], len(self.sessions)):
+            progress("Auditing", done, total)
+            yield from self._read(path)
+
+    def _read(self, path: Path) -> list[Log]:
+        rejected: list[Rejection] = []
+        try:
+            logs: list[Log] = [*read_sessions(path, rejected.append)]
+            if rejected and not logs:
+                raise BadInput(f"cannot read {path}: {rejected[0].reason}")
+        except BadInput as error:
+            if path in self.files:
+                raise
+            self.warnings.append(str(error).encode(errors="replace").decode())
+            return []
+        if rejected:
+            first = rejected[0]
+            where = f"line {first.line}" if first.line else f"index {first.index}"
+            self.warnings.append(
+                f"{first.file}: skipped {len(rejected)} record(s); at {where}: {first.reason}"
+            )
+        return logs
+
+    def _is_session(self, name: str) -> bool:
+        try:
+            self.wiring.store.session(name)
+        except NotFound:
+            return False
+        return True

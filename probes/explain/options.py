@@ -1,0 +1,7 @@
+from pydantic import Field
+
+from probes.comparison.options import PointOptions
+
+
+class ExplainOptions(PointOptions):
+    call: str | None = Field(None, min_length=1, description="The id of the tool call that went wrong.")

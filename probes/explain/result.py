@@ -1,0 +1,71 @@
+"""The document of an explanation."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from probes.comparison.results import ArmChange, ArmResult, Decided
+from probes.result import Result
+from probes.verdict import Verdict
+
+Finding = Literal["compaction", "happens_anyway", "not_reproduced", "unknown"]
+
+
+class Quote(BaseModel):
+    seq: int
+    speaker: str
+    text: str
+    """Verbatim. Of a long event, the passages that the pin holds, or else its start."""
+
+
+class Check(BaseModel):
+    """New samples, drawn after the search, with the repair and without it."""
+
+    confirmed: bool
+    pairs: int
+    good_with: int
+    good_without: int
+
+
+class Explanation(Result):
+    session: str
+    at: int
+    call: str | None = None
+    finding: Finding = "unknown"
+    reason: str = ""
+    skipped: str | None = None
+    """Why nothing was sampled."""
+    causes: list[int] = Field(default_factory=list)
+    """The seqs of a minimal set of lost events that restores the decision."""
+    quotes: list[Quote] = Field(default_factory=list)
+    verified: bool = False
+    """Whether new samples confirmed the causes."""
+    pin: str | None = None
+    """Text that restores the decision. It is given only if new samples confirmed it too."""
+    pin_tokens: int | None = None
+    """What the pin adds to each request, estimated."""
+    causes_check: Check | None = None
+    pin_check: Check | None = None
+    dropped: int = 0
+    """How many events the baseline holds and the compacted context does not."""
+    baseline: str
+    recorded: Decided | None = None
+    arms: dict[str, ArmResult]
+    """The samples that settled the finding."""
+    evidence: float | None = None
+    """That the arms decide differently; 1 is none."""
+    changes: list[ArmChange] = Field(default_factory=list)
+    fidelity: str
+    missing: list[str]
+    notes: list[str]
+
+    def conclude(self) -> Verdict:
+        return "fail" if self.finding == "compaction" else "inconclusive"
+
+    @property
+    def outcome(self) -> str:
+        return self.finding
+
+    @property
+    def exit_code(self) -> int:
+        return 0  # Finding the cause is what was asked for.

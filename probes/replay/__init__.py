@@ -1,0 +1,1 @@
+"""Replay one branch point in several arms, and say whether the decision changed."""

@@ -1,0 +1,65 @@
+"""What an analysis runs with: the ledger, a way to show progress, and the model within its caps."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pydantic import Field
+
+from ledger.clock import now
+from ledger.errors import BadInput
+from ledger.progress import Progress, silent
+from ledger.settings import EnvSettings
+from ledger.store import Store
+from ledger.wiring import Wiring
+from probes.options import Options
+from replayer.budget import Budget
+from replayer.model import Model
+from replayer.sampler import Sampler
+from replayer.samples import spent
+
+
+class ModelSettings(EnvSettings):
+    model_timeout: float = Field(300, gt=0)
+    """Seconds to wait for one reply."""
+
+
+@dataclass
+class Work:
+    wiring: Wiring
+    options: Options = field(default_factory=Options)
+    progress: Progress = silent
+    account: str | None = None
+    """A job's own account, so that its caps also cover what it spent before a restart."""
+    started: str = field(default_factory=now)
+
+    @property
+    def store(self) -> Store:
+        return self.wiring.store
+
+    @property
+    def model_name(self) -> str:
+        name = self.options.model or self.wiring.settings.model
+        if not name:
+            raise BadInput("this needs a model: give --model, such as openai/gpt-4o, or set TURNLEDGER_MODEL")
+        return name
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        """Made on first use, so work that turns out to need no model needs no name."""
+        options, database = self.options, self.store.database
+        model = Model(
+            self.model_name,
+            options.api_base or self.wiring.settings.api_base,
+            options.model_dump(include={"max_tokens", "temperature"}, exclude_none=True),
+            ModelSettings.load().model_timeout,
+        )
+        calls, cost = spent(database, self.account) if self.account else (0, 0.0)
+        return Sampler(
+            model,
+            database,
+            Budget(options.max_calls, options.max_cost, calls, cost),
+            since=self.started if options.fresh else "",
+            concurrency=options.concurrency,
+            progress=self.progress,
+            account=self.account or "commands",
+        )
