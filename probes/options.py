@@ -20,7 +20,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ledger.errors import bad_input
 from ledger.progress import Progress, silent
-from ledger.rules import Preset, RuleList, load_rules
+from ledger.rules import Preset, RuleList, load_rules, with_presets
 from ledger.store import Store
 from ledger.wiring import Wiring
 
@@ -61,7 +61,9 @@ def _folder_exists(file: Path | None) -> Path | None:
 
 
 def _preset_names(given: list[str]) -> list[str]:
-    return [name.strip().lower() for listed in given for name in listed.split(",")]
+    names = [name.strip().lower() for listed in given for name in listed.split(",")]
+    with_presets((), names)  # Its error lists the presets.
+    return names
 
 
 Session = Annotated[str, Field(description="The session's id."), Flag(positional=True)]

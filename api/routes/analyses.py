@@ -61,7 +61,11 @@ def _add(analysis: Analysis[Any, Any]) -> None:
     start.__annotations__["options"] = analysis.options
     as_job = {"model": Job, "description": "Where it calls a model. That needs the scope `run`."}
     answers: dict[str, Any] = (
-        {"dependencies": [READ], "response_model": analysis.result | Estimate, "responses": {202: as_job}}
+        {
+            "dependencies": [READ],
+            "response_model": analysis.result | Estimate | Job,
+            "responses": {202: as_job},
+        }
         if analysis.without_model
         else {"dependencies": [RUN], "response_model": Job, "status_code": 202}
     )
