@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -22,10 +23,13 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     for item in filter(needs_services, items):
         item.add_marker("services")
+    # The collector would spend an eighth of the run on walking the imported libraries.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
-def private_environment(tmp_path, monkeypatch):
+def private_environment(tmp_path, monkeypatch, pytestconfig):
     """No test sees the real home folder, settings or keys."""
     prefixes = ("TURNLEDGER_", "CLAUDE", "CODEX_", "PI_", "XDG_", "OPENAI_", "ANTHROPIC_")
     for name in list(os.environ):
@@ -36,6 +40,8 @@ def private_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("TURNLEDGER_DB", f"sqlite:///{tmp_path}/data/ledger.db")
     monkeypatch.setenv("TURNLEDGER_NATS", "off")
     monkeypatch.setenv("COLUMNS", "160")
+    # Or matplotlib would scan every font again in each new home folder.
+    monkeypatch.setenv("MPLCONFIGDIR", str(pytestconfig.rootpath / ".matplotlib_cache"))
 
 
 @pytest.fixture(scope="session")
@@ -111,9 +117,10 @@ def cli(capfd, monkeypatch):
 
 
 @pytest.fixture
-def wiring(private_environment):
+def wiring(private_environment, open_store):
     from ledger.wiring import Wiring
 
+    open_store(os.environ["TURNLEDGER_DB"]).close()
     wiring = Wiring()
     yield wiring
     wiring.store.close()
