@@ -107,7 +107,10 @@ def _without_lone_surrogates(raw: bytes) -> bytes:
 
 
 def _elements(raw: bytes, limit: int) -> Iterator[bytes]:
-    """Split a JSON array at its own commas. Nothing comes from what is not a closed array."""
+    """Split a JSON array at its own commas; anything but a closed array gives nothing.
+
+    A bad event is refused alone, and no JSON parser goes on past an element that it cannot read.
+    """
     if not raw.startswith(b"["):
         return
     depth, cuts = 0, [0]

@@ -1,5 +1,8 @@
-"""The one way to load a file that a user keeps: rules, a suite, a recipe, a scenario, probes or a prompt."""
+"""The files that a user keeps, such as rules, suites, recipes and prompts: one way to load them all."""
 
+import os
+import shutil
+import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -70,6 +73,26 @@ def read_text(path: str | Path) -> str:
     """A document that a command printed, which may be of any size."""
     with _reading(path):
         return Path(path).read_text("utf-8-sig")
+
+
+def rewrite(file: Path, content: bytes) -> None:
+    """A reader or a crash finds the old file or the new one. A link stays a link, and the mode stays.
+
+    A new file is private.
+    """
+    file = file.resolve()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as draft:
+            draft.write(content)
+            draft.flush()
+            os.fsync(descriptor)
+        if file.exists():
+            shutil.copymode(file, name)
+        Path(name).replace(file)
+    finally:
+        Path(name).unlink(missing_ok=True)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 from ledger.codec import Json
 from ledger.delivery import DeliveryOptions, Producer
 from ledger.destination import Destination
-from ledger.wrap.backlog import Backlog
+from ledger.wrap.recent import RecentEvents
 
 if TYPE_CHECKING:  # These load on first use, so an agent that only records starts sooner.
     from ledger.rules import Rule
@@ -42,7 +42,7 @@ class Recorder:
         self.session = session
         self._producer = Producer(url, session, **options)
         self._destination = Destination.of(url, options)
-        self._backlog = Backlog()
+        self._recent = RecentEvents()
         self._tracker: Tracker | None = None
         self._starting = threading.Lock()
 
@@ -50,7 +50,7 @@ class Recorder:
         """Record an event of any type, with `data` exactly as given."""
         id, payload = self._producer.send(type, data, id, time)
         if payload is not None:
-            self._backlog.add(id, type, payload)
+            self._recent.add(id, type, payload)
         return id
 
     def describe(self, **fields: Any) -> str:
@@ -142,7 +142,7 @@ class Recorder:
                 from ledger.wrap.tracker import Tracker
 
                 stored = stored_events(self._destination, self.session)
-                self._tracker = Tracker(self.session, stored, self._backlog, self.record)
+                self._tracker = Tracker(self.session, stored, self._recent, self.record)
             return self._tracker
 
     @property

@@ -1,4 +1,4 @@
-"""The words that cross a compaction: the project's pins, and the orders that were worded as standing."""
+"""What is restated after a compaction: the project's pins, and the orders that were worded as standing."""
 
 from collections.abc import Iterable, Sequence
 

@@ -14,9 +14,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from api.hook.files import rewrite
 from ledger.codec import Json
 from ledger.errors import BadInput, NotFound
+from ledger.files import rewrite
 
 Scope = Literal["project", "local", "user"]
 
@@ -34,7 +34,7 @@ TIMEOUT_SECONDS = 60
 _OURS = re.compile(r"""(?:^|[\s/\\'"])turnledger(?:\.exe)?['"]? hook\s*$""")
 
 
-class Change(BaseModel):
+class Installation(BaseModel):
     file: str
     changed: bool
     command: str | None = None
@@ -55,8 +55,8 @@ def hook_command(variables: Mapping[str, str]) -> str:
     return " ".join([*settings, shlex.quote(str(Path(program).absolute())), "hook"])
 
 
-def install(file: Path, command: str) -> Change:
-    """An earlier installation gives way to this one."""
+def install(file: Path, command: str) -> Installation:
+    """It replaces an earlier installation."""
     before = _read(file)
     after, ours = deepcopy(before), {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
     hooks = after.setdefault("hooks", {})
@@ -64,10 +64,10 @@ def install(file: Path, command: str) -> Change:
         groups, wanted = hooks.get(event, []), {**({"matcher": matcher} if matcher else {}), "hooks": [ours]}
         if [group for group in groups if _has_ours(group)] != [wanted]:
             hooks[event] = [*_without_ours(groups), wanted]
-    return Change(file=str(file), changed=_write(file, before, after), command=command)
+    return Installation(file=str(file), changed=_write(file, before, after), command=command)
 
 
-def uninstall(file: Path) -> Change:
+def uninstall(file: Path) -> Installation:
     before = _read(file)
     after = deepcopy(before)
     for event, groups in before.get("hooks", {}).items():
@@ -77,7 +77,7 @@ def uninstall(file: Path) -> Change:
                 del after["hooks"][event]
             if not after["hooks"]:
                 del after["hooks"]
-    return Change(file=str(file), changed=_write(file, before, after))
+    return Installation(file=str(file), changed=_write(file, before, after))
 
 
 def _is_ours(hook: Any) -> bool:

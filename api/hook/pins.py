@@ -13,11 +13,11 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
-from api.hook.files import rewrite
 from api.hook.guard import size_of
 from ledger.clock import now
 from ledger.codec import BOM
 from ledger.errors import BadInput, NotFound, TooLarge, bad_input
+from ledger.files import rewrite
 from ledger.settings import Settings, data_folder
 from ledger.store.database import sqlite_file
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from api.hook.payload import Payload
 from ledger.codec import load_or_error
 from ledger.context import Log
-from ledger.context.path import rewind_target
+from ledger.context.log import rewind_target
 from ledger.errors import NotFound
 from ledger.events import Event
 from ledger.importers import read_sessions

@@ -17,7 +17,7 @@ from api.hook.saving import Saving
 def run_hook() -> None:
     """Never raises: exit code 2 would block the agent, and any other failure would interrupt the person."""
     problems: list[str] = []
-    with _noting(problems, "the hook did nothing"):
+    with _collecting(problems, "the hook did nothing"):
         if output := _answer(read_payload(sys.stdin.buffer.read()), problems):
             _write(sys.stdout.fileno(), output)
     with suppress(OSError):
@@ -49,17 +49,17 @@ def _guard(payload: Payload, problems: list[str]) -> str:
     from api.hook.notice import notice_of_losses
     from api.hook.pins import Pins
     from api.hook.prompts import typed_so_far
-    from api.hook.settings import Guard, HookSettings
+    from api.hook.settings import GuardMode, HookSettings
 
     saved, guard = _saved(saving, problems), HookSettings.load().guard
-    if guard is Guard.OFF:
+    if guard is GuardMode.OFF:
         return _reply(problems) if payload.event == "SessionStart" else ""
     pins, typed = [], []
-    with _noting(problems, "the pins were not restated"):
+    with _collecting(problems, "the pins were not restated"):
         pins = [pin.text for pin in Pins().holding_in(*payload.folders)]
-    with _noting(problems, "the standing orders were not restated"):
+    with _collecting(problems, "the standing orders were not restated"):
         typed = typed_so_far(payload, saved)
-    orders = standing(typed) if guard is Guard.ALL else []
+    orders = standing(typed) if guard is GuardMode.ALL else []
     if payload.event == "PreCompact":
         return for_summariser(pins, orders)
     restated = for_model(pins, orders)
@@ -72,7 +72,7 @@ def _guard(payload: Payload, problems: list[str]) -> str:
 
 
 def _saved(saving: Saving, problems: list[str]) -> bool:
-    with _noting(problems, "this session was not saved"):
+    with _collecting(problems, "this session was not saved"):
         return saving.wait()
     return False
 
@@ -87,7 +87,7 @@ def _reply(for_person: list[str], for_model: str = "") -> str:
 
 
 @contextmanager
-def _noting(problems: list[str], consequence: str) -> Iterator[None]:
+def _collecting(problems: list[str], consequence: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:

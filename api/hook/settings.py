@@ -5,7 +5,7 @@ from enum import StrEnum
 from ledger.settings import EnvSettings
 
 
-class Guard(StrEnum):
+class GuardMode(StrEnum):
     """What is restated after a compaction."""
 
     ALL = "all"
@@ -13,11 +13,11 @@ class Guard(StrEnum):
     OFF = "off"
 
     @classmethod
-    def _missing_(cls, value: object) -> "Guard | None":
+    def _missing_(cls, value: object) -> "GuardMode | None":
         return cls.__members__.get(str(value).strip().upper())
 
 
 class HookSettings(EnvSettings):
-    guard: Guard = Guard.ALL
+    guard: GuardMode = GuardMode.ALL
     redact: bool = False
     """Whether to take well-known keys, tokens and passwords out of what is saved."""

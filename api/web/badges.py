@@ -1,28 +1,34 @@
-"""A session's lost instructions and violations. Finding them reads all of it, so they are remembered."""
+"""A session's audit, lost instructions and violations. Finding them reads all of it, so they are cached."""
 
+import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from api.web import audits
-from api.web.memo import Memo
+from cachetools import LRUCache, cached
+
 from ledger.errors import BadInput
-from ledger.store import SessionInfo, Store
+from ledger.store import SessionInfo
+from ledger.store.browse import erased_count
 from ledger.wiring import Wiring
+from probes.audit import CompactionAudit
+from probes.audit.options import default_meanings
+from probes.audit.run import audit_stored
 from probes.check import judged_responses
 
 EVENTS_PER_PAGE = 500
 """How many events a page may read for its badges. The browser asks for the rest afterwards."""
+QUICK_MESSAGES = 1000
+"""An audit's time follows what people typed. Up to this many messages, a page waits for it."""
 MAX_UNASKED_MESSAGES = 5000
 """A longer session is audited only when somebody opens its compactions."""
 
-Violations = dict[int, list[str]]
-"""For each response that broke rules of its session, their ids."""
+Audits = list[CompactionAudit]
 
 
 @dataclass(frozen=True)
 class Badges:
     losses: dict[int, int]
-    violations: Violations
+    violations: dict[int, list[str]]
     audited: bool
     pending: bool
     """Whether `update_badges` has work to do."""
@@ -32,55 +38,106 @@ class Badges:
         return sum(self.losses.values())
 
 
-_checked: Memo[tuple[int, Violations]] = Memo(10_000)
+@dataclass
+class _Counts:
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    """Held while counting, so that reloading a page does not repeat the work."""
+    losses: dict[int, int] = field(default_factory=dict)
+    """For each compaction, how many instructions it was the first to lose."""
+    unanswered_at: int | None = None
+    """The session's length, if the model had not spoken since. A message may then yet restore something."""
+    violations: dict[int, list[str]] = field(default_factory=dict)
+    """For each response that broke rules of its session, their ids."""
+    checked: int = 0
+
+    def audited(self, info: SessionInfo) -> bool:
+        is_whole = len(self.losses) >= info.counts.get("compaction", 0)
+        return is_whole and self.unanswered_at in (None, info.events)
+
+    def needs_audit(self, info: SessionInfo) -> bool:
+        return not self.audited(info) and info.counts.get("message", 0) <= MAX_UNASKED_MESSAGES
+
+    def needs_check(self, info: SessionInfo) -> bool:
+        return "constraint" in info.counts and self.checked < info.events
+
+
+def _key(info: SessionInfo) -> tuple[str, str]:
+    return info.id, info.created
+
+
+@cached(LRUCache(10_000), _key, threading.Lock())
+def _counts(info: SessionInfo) -> _Counts:
+    return _Counts()
+
+
+@cached(LRUCache(16), _key, threading.Lock())  # Fewer, since an audit is large.
+def _audits(info: SessionInfo) -> dict[str, Audits]:
+    """The latest audit, under the erasures and meanings that it was made with."""
+    return {}
 
 
 def quick_badges(wiring: Wiring, sessions: list[SessionInfo]) -> dict[str, Badges]:
     allowance = EVENTS_PER_PAGE
     for info in sessions:
-        if _known(info).pending and info.events <= allowance:
+        if _badges(info).pending and info.events <= allowance:
             update_badges(wiring, info)
             allowance -= info.events
-    return {info.id: _known(info) for info in sessions}
+    return {info.id: _badges(info) for info in sessions}
 
 
 def update_badges(wiring: Wiring, info: SessionInfo) -> None:
-    with _checked.working_on(info):
-        if _needs_check(info):
-            _checked.put(info, (info.events, _violations(wiring.store, info.id)))
-    if _needs_audit(info):
-        audits.read_audits(wiring, info)
+    with (counts := _counts(info)).lock:
+        if counts.needs_check(info):
+            counts.violations, counts.checked = _violations(wiring, info.id), info.events
+        if counts.needs_audit(info):
+            read_audits(wiring, info)
 
 
-def _known(info: SessionInfo) -> Badges:
-    losses, checked = audits.losses.get(info), _checked.get(info)
-    return Badges(
-        losses=losses.by_seq if losses else {},
-        violations=checked[1] if checked else {},
-        audited=_is_audited(info),
-        pending=_needs_check(info) or _needs_audit(info),
-    )
+def quick_audits(wiring: Wiring, info: SessionInfo) -> Audits | None:
+    """None where it would take long."""
+    if info.counts.get("message", 0) <= QUICK_MESSAGES:
+        return read_audits(wiring, info)
+    return _cached(info, _inputs(wiring, info))
 
 
-def _needs_check(info: SessionInfo) -> bool:
-    checked = _checked.get(info)
-    return "constraint" in info.counts and (checked is None or checked[0] < info.events)
+def read_audits(wiring: Wiring, info: SessionInfo) -> Audits:
+    with (counts := _counts(info)).lock:
+        inputs = _inputs(wiring, info)
+        if (audits := _cached(info, inputs)) is None:
+            audits = audit_stored(wiring, info.id).compactions
+            _audits(info).clear()
+            _audits(info)[inputs] = audits
+            losses = {audit.seq: _newly_lost(audit) for audit in audits}
+            last = max(losses, default=info.events)
+            since = wiring.store.events(info.id, last, max(info.events - last, 0))
+            settled = not audits or any(event.from_model for event in since)
+            counts.losses, counts.unanswered_at = losses, None if settled else info.events
+        return audits
 
 
-def _needs_audit(info: SessionInfo) -> bool:
-    return not _is_audited(info) and info.counts.get("message", 0) <= MAX_UNASKED_MESSAGES
+def _cached(info: SessionInfo, inputs: str) -> Audits | None:
+    return _audits(info).get(inputs) if _counts(info).audited(info) else None
 
 
-def _is_audited(info: SessionInfo) -> bool:
-    losses = audits.losses.get(info)
-    return "compaction" not in info.counts or (losses is not None and losses.hold_for(info))
+def _inputs(wiring: Wiring, info: SessionInfo) -> str:
+    return repr((erased_count(wiring.store.database, info.id), default_meanings()))
 
 
-def _violations(store: Store, session: str) -> Violations:
+def _badges(info: SessionInfo) -> Badges:
+    counts = _counts(info)
+    pending = counts.needs_check(info) or counts.needs_audit(info)
+    return Badges(counts.losses, counts.violations, counts.audited(info), pending)
+
+
+def _newly_lost(audit: CompactionAudit) -> int:
+    return sum(item.status == "lost" and item.lost_at is None for item in audit.losses)
+
+
+def _violations(wiring: Wiring, session: str) -> dict[int, list[str]]:
     found = {}
     # A pattern that runs away must not hide the timeline. `check` names it.
     with suppress(BadInput):
-        for judged in judged_responses(store, session, ()):
+        for judged in judged_responses(wiring.store, session, ()):
             if broken := [id for id, finding in judged.findings.items() if finding.outcome == "fail"]:
                 found[judged.response.seq] = broken
     return found

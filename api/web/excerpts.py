@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from api.web.formats import line, pretty
+from api.web.filters import line, pretty
 from ledger.codec import Json
 from ledger.context.view import entries_of
 from ledger.events import Event, is_parts, text_of

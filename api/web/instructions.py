@@ -1,17 +1,19 @@
-"""Where an audit's instructions stand in a text, and how they fare across compactions."""
+"""Find an audit's quotes in a text, and their status at the neighbouring compactions."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from probes.audit import AuditItem, CompactionAudit
 
-COURSE_REACH = 3
+NEIGHBOURS = 3
 
 
-def course(item: AuditItem, audits: Sequence[CompactionAudit], seq: int) -> dict[int, AuditItem | None]:
+def statuses_around(
+    item: AuditItem, audits: Sequence[CompactionAudit], seq: int
+) -> dict[int, AuditItem | None]:
     """How this instruction stands at the compactions around `seq`. None where one does not list it."""
     index = next(index for index, audit in enumerate(audits) if audit.seq == seq)
-    around = audits[max(index - COURSE_REACH, 0) : index + COURSE_REACH + 1]
-    # Neighbouring sentences are quoted together where they share a fate, so a quote can grow or shrink.
+    around = audits[max(index - NEIGHBOURS, 0) : index + NEIGHBOURS + 1]
+    # Neighbouring sentences with one status are quoted together, so a quote can grow or shrink.
     listed = {
         audit.seq: other
         for audit in around

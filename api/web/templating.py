@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from api.web import charts, formats, instructions, results, urls
+from api.web import charts, filters, instructions, results, urls
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ("base.css", "components.css", "timeline.css", "results.css")
@@ -39,11 +39,15 @@ def _environment(standalone: bool) -> Environment:
     )
     environment.filters.update(
         (name, function)
-        for name, function in inspect.getmembers(formats, inspect.isfunction)
-        if function.__module__ == formats.__name__
+        for name, function in inspect.getmembers(filters, inspect.isfunction)
+        if function.__module__ == filters.__name__
     )
     environment.globals.update(
-        urls=urls, charts=charts, results=results, course=instructions.course, marked=instructions.marked
+        urls=urls,
+        charts=charts,
+        results=results,
+        statuses_around=instructions.statuses_around,
+        marked=instructions.marked,
     )
     environment.globals.update(standalone=standalone, release=_release(), zip=zip)
     return environment
@@ -53,10 +57,10 @@ def _shown(value: Any) -> Any:
     """Any field of an event may be 64 MiB, which would freeze a browser."""
     if isinstance(value, Markup):
         return value
-    return "" if value is None else formats.verbatim(formats.clip(value, MAX_VALUE))
+    return "" if value is None else filters.verbatim(filters.clip(value, MAX_VALUE))
 
 
 def _release() -> str:
-    """Changes with the static files, so that browsers may keep them for good."""
+    """Changes with the static files, so that browsers may cache them for ever."""
     files = sorted(path for path in STATIC.iterdir() if path.is_file())
     return sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]

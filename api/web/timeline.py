@@ -15,7 +15,7 @@ MARGIN = 20
 
 @dataclass(slots=True)
 class Step:
-    """One event of an entry. A call carries what became of it."""
+    """One event of an entry. A call comes with its approvals and its result."""
 
     event: Shown
     approvals: list[Shown] = field(default_factory=list)
@@ -23,7 +23,7 @@ class Step:
 
 
 @dataclass(slots=True)
-class Entry:
+class TimelineEntry:
     kind: str
     """`response`, or the kind of its events."""
     steps: list[Step] = field(default_factory=list)
@@ -46,7 +46,7 @@ class Entry:
 class Window:
     first: int
     last: int
-    entries: list[Entry]
+    entries: list[TimelineEntry]
 
 
 Keyed = tuple[Shown, ResponseKey | None]
@@ -64,7 +64,7 @@ def read_window(store: Store, session: str, end: int, first: int | None = None) 
     return Window(first, last, _arrange(events[seq] for seq in range(first, last + 1)))
 
 
-def response_after(store: Store, session: str, at: int) -> Entry | None:
+def response_after(store: Store, session: str, at: int) -> TimelineEntry | None:
     """The response that was recorded at this branch point, if it is one."""
     entries = _arrange(_read(store, session, max(at, 1), at + 2 * MARGIN).values())
     return next((entry for entry in entries if entry.kind == "response" and entry.first.seq == at + 1), None)
@@ -93,16 +93,16 @@ def _continues(previous: Keyed, following: Keyed) -> bool:
     return same_response or event.kind in ("tool_result", "approval", "other")
 
 
-def _arrange(events: Iterable[Keyed]) -> list[Entry]:
-    entries: list[Entry] = []
-    by_response: dict[ResponseKey, Entry] = {}
+def _arrange(events: Iterable[Keyed]) -> list[TimelineEntry]:
+    entries: list[TimelineEntry] = []
+    by_response: dict[ResponseKey, TimelineEntry] = {}
     waiting: dict[str | None, list[Step]] = defaultdict(list)
     latest: dict[str | None, Step] = {}
     for event, response in events:
         step, call_id = Step(event), event.fields.get("call_id")
         if response is not None:
             if response not in by_response:
-                by_response[response] = Entry("response")
+                by_response[response] = TimelineEntry("response")
                 entries.append(by_response[response])
             by_response[response].steps.append(step)
             if event.kind == "tool_call":
@@ -115,5 +115,5 @@ def _arrange(events: Iterable[Keyed]) -> list[Entry]:
         elif event.kind in ("other", "erased") and entries and entries[-1].kind == event.kind:
             entries[-1].steps.append(step)
         else:
-            entries.append(Entry(event.kind, [step]))
+            entries.append(TimelineEntry(event.kind, [step]))
     return entries

@@ -1,8 +1,7 @@
 """What the model saw: a pure fold over a session's events."""
 
 from ledger.context.build import HISTORIES, History, build_context, build_view, context_of
-from ledger.context.log import Log, MemoryLog
-from ledger.context.path import path
+from ledger.context.log import Log, MemoryLog, path
 from ledger.context.render import Context, render
 from ledger.context.view import Item, View
 

@@ -3,8 +3,7 @@
 from typing import Literal, get_args
 
 from ledger.context.fold import fold
-from ledger.context.log import Log
-from ledger.context.path import path_from_snapshot
+from ledger.context.log import Log, path_from_snapshot
 from ledger.context.render import Context, render
 from ledger.context.snapshots import thaw
 from ledger.context.view import View

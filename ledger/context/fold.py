@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from ledger.context.log import Log
-from ledger.context.path import rewind_target
+from ledger.context.log import Log, rewind_target
 from ledger.context.view import Item, View, entries_of
 from ledger.events import Event
 from ledger.responses import NO_EFFECT, Grouper, ResponseKey

@@ -61,17 +61,17 @@ def entries_of(compaction: Event) -> list[Json]:
     if compaction.erased:
         return [{"opaque": True}]
     if (listed := data.get("context")) is not None:
-        return [_one_meaning(entry) for entry in listed]
+        return [_normalised(entry) for entry in listed]
     summary = [] if data.get("summary") is None else [{"role": "user", "content": data["summary"]}]
     return [*summary, *({"ref": ref} for ref in data.get("keep") or ())]
 
 
 def entry_of(compaction: Event, part: int) -> Json:
     listed = compaction.as_compaction.get("context")
-    return _one_meaning(listed[part]) if listed else entries_of(compaction)[part]
+    return _normalised(listed[part]) if listed else entries_of(compaction)[part]
 
 
-def _one_meaning(entry: Mapping[str, Any]) -> Json:
+def _normalised(entry: Mapping[str, Any]) -> Json:
     # Unknown fields are allowed, so an entry could otherwise be read in two ways.
     if isinstance(entry.get("ref"), str):
         return {"ref": entry["ref"]}

@@ -9,7 +9,7 @@ from ledger.codec import Json, load_or_error
 class Assembly(Protocol):
     @property
     def finished(self) -> bool:
-        """Whether the model has said all it had to say."""
+        """Whether the stream gave a finish reason."""
 
     @property
     def complete(self) -> bool:

@@ -10,7 +10,7 @@ from ledger.formats.items import item_entries, provider_items
 
 
 @dataclass
-class Reply:
+class ProviderReply:
     entries: list[Entry]
     id: str | None = None
     usage: Json | None = None
@@ -21,17 +21,17 @@ class Reply:
     """The choices after the first."""
 
 
-def read_reply(body: Any) -> Reply:
+def read_reply(body: Any) -> ProviderReply:
     match body:
         case {"choices": [{"message": message}, *others]}:
-            reply = Reply(message_entries({"role": "assistant", **message}))
+            reply = ProviderReply(message_entries({"role": "assistant", **message}))
             reply.alternatives = [choice.get("message") for choice in others]
             body = (message.get("provider_specific_fields") or {}) | body
         case {"output": list(items)} if body.get("object") != "response.compaction":
-            reply = Reply([entry for item in items for entry in item_entries(item)])
+            reply = ProviderReply([entry for item in items for entry in item_entries(item)])
             reply.status = "error" if body.get("status") == "failed" else None
         case {"role": "assistant", "content": list()}:
-            reply = Reply(entries(body))
+            reply = ProviderReply(entries(body))
         case _:
             raise BadInput("it is not a chat completion, a message or a response")
     reply.id, reply.usage = body.get("id"), body.get("usage")

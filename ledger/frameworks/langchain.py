@@ -10,7 +10,7 @@ from langchain_core.outputs import ChatGeneration, LLMResult
 
 from ledger.codec import Json
 from ledger.formats.chat import message_entries
-from ledger.formats.reply import Reply
+from ledger.formats.reply import ProviderReply
 from ledger.recorder import Recorder
 from ledger.wrap.plain import plain
 from ledger.wrap.request import read_config, read_messages
@@ -59,7 +59,7 @@ class LedgerCallback(BaseCallbackHandler):
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         if exchange := self._waiting.pop(run_id, None):
             with self._tracker.quietly("a reply"):
-                self._tracker.finish(exchange, _reply(response) or Reply([]))
+                self._tracker.finish(exchange, _reply(response) or ProviderReply([]))
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         if exchange := self._waiting.pop(run_id, None):
@@ -76,14 +76,14 @@ def _summarises(marks: Json) -> bool:
     return marks.get("lc_source") == "summarization"
 
 
-def _reply(response: LLMResult) -> Reply | None:
+def _reply(response: LLMResult) -> ProviderReply | None:
     generation = next((each for batch in response.generations for each in batch), None)
     if not isinstance(generation, ChatGeneration) or not isinstance(said := generation.message, AIMessage):
         return None
     if not (said.content or said.tool_calls or said.invalid_tool_calls):
         return None
     entries = [entry for sent in _as_openai(said) for entry in message_entries(sent)]
-    return Reply(entries, said.id, plain(said.usage_metadata))
+    return ProviderReply(entries, said.id, plain(said.usage_metadata))
 
 
 def _as_openai(message: BaseMessage) -> list[Json]:

@@ -13,7 +13,7 @@ from ledger.codec import Json
 from ledger.formats.reply import read_reply
 from ledger.recorder import Recorder
 from ledger.wrap.plain import plain
-from ledger.wrap.request import Request, read_config, read_items
+from ledger.wrap.request import SentRequest, read_config, read_items
 from ledger.wrap.tracker import Exchange
 
 NO_AGENT = "the instructions and tools; give `agent=` to LedgerSession, or use LedgerHooks"
@@ -83,7 +83,7 @@ class LedgerSession:
             self._describe(request)
             self._tracker.begin(request)
 
-    def _describe(self, request: Request) -> None:
+    def _describe(self, request: SentRequest) -> None:
         agent = self._agent
         self._tracker.mirror.catch_up()
         if agent is None:

@@ -1,7 +1,6 @@
 """Read the files that agents leave behind as events."""
 
-from ledger.importers.discovery import discover, files_in
-from ledger.importers.following import follow
+from ledger.importers.discovery import discover, files_in, follow
 from ledger.importers.importing import ImportReceipt, import_paths
 from ledger.importers.reading import read_sessions
 

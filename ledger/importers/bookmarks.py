@@ -12,7 +12,7 @@ from sqlmodel import Field
 
 from ledger.importers.formats import READERS
 from ledger.importers.reader import Reader
-from ledger.importers.source import Position, Source
+from ledger.importers.source import Cursor, Source
 from ledger.store import Database, Rejection
 from ledger.store.tables import Base
 
@@ -35,7 +35,7 @@ class Bookmark(BaseModel):
     importer: str = ""
     stamp: list[int] = []
     """The file's size and times when it had been read to its end."""
-    position: Position = Position()
+    position: Cursor = Cursor()
     checksum: int = 0
     """Of the bytes before `position`."""
     events: int = 0

@@ -7,8 +7,7 @@ from ledger.codec import Json
 from ledger.errors import BadInput
 from ledger.formats.chat import Entry, entries, tool_schema
 from ledger.formats.parts import content_of
-from ledger.importers.index import Index, fingerprint
-from ledger.importers.reader import Events, Reader, SessionReader, present, text
+from ledger.importers.reader import Events, Reader, SessionReader, fingerprint, present, text
 from ledger.importers.source import Record
 
 
@@ -37,7 +36,7 @@ class Conversation(SessionReader):
 class ChatLog(Reader):
     format = "chat"
 
-    seen: Index = field(default_factory=Index)
+    seen: dict[str, int] = field(default_factory=dict)
     """Each message's fingerprint, by session and place; and how often each conversation came."""
     loose: Conversation | None = None
     """The conversation of a file that has one message to a line."""

@@ -1,12 +1,16 @@
-"""Find session files: in a folder, or where each runtime keeps them."""
+"""Find session files: in a folder, where each runtime keeps them, or as they are written."""
 
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from ledger.importers.bookmarks import stamp_of
 from ledger.importers.formats import READERS
 
 LINES = (".jsonl", ".ndjson", ".jsonl.zst")
+PAUSE_SECONDS = 1.0
 
 
 def files_in(path: Path) -> list[Path]:
@@ -24,6 +28,19 @@ def discover(since: datetime | None = None) -> list[Path]:
                     changed[file] = file.stat().st_mtime
     recent = (file for file in changed if since is None or changed[file] >= since.timestamp())
     return sorted(recent, key=changed.__getitem__)
+
+
+def follow(find: Callable[[], Iterable[Path]], pause: float = PAUSE_SECONDS) -> Iterator[list[Path]]:
+    """For ever: the files from `find` that are new or have changed, which at first is all of them."""
+    stamps: dict[Path, list[int]] = {}
+    while True:
+        earlier, stamps = stamps, {}
+        for file in find():
+            with suppress(FileNotFoundError):
+                stamps[file] = stamp_of(file)
+        if changed := [file for file, stamp in stamps.items() if earlier.get(file) != stamp]:
+            yield changed
+        time.sleep(pause)
 
 
 def _walk(folder: Path, endings: tuple[str, ...]) -> list[Path]:

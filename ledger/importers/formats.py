@@ -9,7 +9,7 @@ from ledger.importers.codex import Codex
 from ledger.importers.native import Native
 from ledger.importers.pi import Pi
 from ledger.importers.reader import Reader
-from ledger.importers.source import Position, Source, UnknownFormat
+from ledger.importers.source import Cursor, Source, UnknownFormat
 
 READERS: tuple[type[Reader], ...] = (
     Native,
@@ -23,7 +23,7 @@ LINES_TO_TELL = 1000
 
 def reader_for(source: Source) -> Reader | None:
     """A reader for the first record that shows its format. None while the file has no whole line."""
-    position, fault = Position(), None
+    position, fault = Cursor(), None
     for line, record in islice(source.records(position, _recognised), LINES_TO_TELL):
         if isinstance(record, BadInput):
             fault = fault or f"line {line}: {record}"

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from ledger.codec import Json
 from ledger.events import EVENT_TYPES
-from ledger.importers.index import fingerprint
-from ledger.importers.reader import Events, Reader
+from ledger.importers.reader import Events, Reader, fingerprint
 from ledger.importers.source import Record
 
 

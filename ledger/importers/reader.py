@@ -1,17 +1,19 @@
 """What every format's reader is, and what they share."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, ClassVar
 
+import orjson
 from pydantic import ConfigDict, TypeAdapter
 
 from ledger.codec import Json
 from ledger.formats.chat import Entry
-from ledger.importers.index import fingerprint
 from ledger.importers.source import Record
 
 Events = Iterable[Json]
@@ -92,6 +94,15 @@ class SessionReader:
 def ids_for(id: str, entries: Sequence[Entry]) -> list[str]:
     """Ids for one record's events. The last takes the record's own, so a rewind to it keeps them all."""
     return [*(f"{id}:{place}" for place in range(len(entries) - 1)), id] if entries else []
+
+
+def fingerprint(value: Any) -> int:
+    """A 63-bit digest of a JSON value, in any key order."""
+    try:
+        raw = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    except TypeError:  # An integer over 64 bits.
+        raw = json.dumps(value, sort_keys=True).encode()
+    return int.from_bytes(blake2b(raw, digest_size=8).digest()) >> 1
 
 
 def present(**values: Any) -> Json:

@@ -9,14 +9,14 @@ from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.importers.formats import reader_for
 from ledger.importers.reader import WRONG_SHAPE, Reader
-from ledger.importers.source import Position, Source, open_source
+from ledger.importers.source import Cursor, Source, open_source
 from ledger.store import Rejection
 from ledger.store.log import to_event
 from ledger.validation import validate_exported
 
 
 def read_events(
-    source: Source, reader: Reader | None, position: Position
+    source: Source, reader: Reader | None, position: Cursor
 ) -> Iterator[tuple[int, Json | BadInput]]:
     """Each event or fault from `position` on, with the number of the line that settled it."""
     for line, record in source.records(position, reader.recognises if reader else lambda _: False):
@@ -45,7 +45,7 @@ def read_sessions(path: Path, on_rejected: Callable[[Rejection], None] = lambda 
     sessions: dict[str, dict[str, Event]] = {}
     try:
         with open_source(path) as source:
-            for line, event in read_events(source, reader_for(source), Position()):
+            for line, event in read_events(source, reader_for(source), Cursor()):
                 try:
                     draft = validate_exported(event)
                 except BadInput as error:

@@ -44,7 +44,7 @@ class Record:
 
 
 @dataclass
-class Position:
+class Cursor:
     offset: int = 0
     line: int = 1
     """The number of the line that `offset` is in."""
@@ -61,7 +61,7 @@ class Source:
         self.size = file.seek(0, 2)
 
     def records(
-        self, position: Position, is_record: Callable[[Json], bool]
+        self, position: Cursor, is_record: Callable[[Json], bool]
     ) -> Iterator[tuple[int, Record | BadInput]]:
         """Each line's number with its record or its fault. `position` never passes an unfinished line."""
         while position.offset < self.size:

@@ -8,16 +8,17 @@ from ledger.context import Log, path
 from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.responses import Grouper, Response, ResponseKey
-from ledger.rules.approvals import Attempt, approval
 from ledger.rules.findings import (
     NOT_APPLICABLE,
+    Attempt,
     Call,
     Findings,
     TurnCall,
+    approval,
     commission,
     is_srd,
     omission,
-    ran_away,
+    timed_out,
 )
 from ledger.rules.position import Position
 from ledger.rules.rule import Rule
@@ -127,7 +128,7 @@ class Checker:
         return {id: finding for id, finding in findings.items() if finding.outcome == "fail"}
 
     def refusal(self, call_id: str | None) -> Event | None:
-        """The last word on a call that has not run, if that was no and the person has said nothing since.
+        """The latest approval event of a call that has not run, if it refuses and no prompt has followed.
 
         It outweighs a standing grant and an earlier yes.
         """
@@ -169,7 +170,7 @@ class Checker:
                 else:
                     findings[id] = approval(rule, attempts, self.records_grants)
         except (TimeoutError, MemoryError):
-            raise ran_away(rule) from None
+            raise timed_out(rule) from None
         return findings
 
     def _judged(self, judged: Judged) -> Judged:
@@ -184,7 +185,7 @@ class Checker:
         return judged
 
     def _begin(self, key: ResponseKey) -> Judged | None:
-        self._move_on()
+        self._close_latest_calls()
         self._open[key] = Judged(Response([]), self.position.copy(), [], {})
         self.position.responses += 1
         self.position.growth += MESSAGE_TOKENS
@@ -196,7 +197,7 @@ class Checker:
                 self._attempts[attempt.id] = others
         return self._judged(oldest)
 
-    def _move_on(self) -> None:
+    def _close_latest_calls(self) -> None:
         while self._latest:
             self._latest.pop().latest = False
 
@@ -224,10 +225,10 @@ class Checker:
             case "message":
                 if event.from_human:
                     position.begin_turn(event)
-                    self._move_on()
-                position.hear(event)
+                    self._close_latest_calls()
+                position.add_input(event)
             case "tool_result":
-                position.hear(event)
+                position.add_input(event)
                 if attempt := self._unanswered(event.as_result["call_id"]):
                     attempt.answered, attempt.failed = True, bool(event.as_result.get("is_error"))
                     if position.human is not attempt.human[0]:
@@ -252,7 +253,7 @@ class Checker:
         return next((each for each in reversed(self._attempts.get(call_id, ())) if not each.answered), None)
 
     def _answer_call(self, event: Event, id: str) -> None:
-        # Some runtimes log the answer after the result. Once the session has moved on, it is for a new call.
+        # Some runtimes log the answer after the result. After the next response, it is for a new call.
         recent = (each for each in reversed(self._attempts.get(id, ())) if each.latest and not each.denied)
         if attempt := self._unanswered(id) or next(recent, None):
             attempt.answers.append(event)

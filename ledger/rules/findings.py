@@ -1,4 +1,4 @@
-"""What one rule says of one response."""
+"""Whether one response passes one rule."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from ledger.codec import Json, canonical, loads
 from ledger.errors import BadInput
+from ledger.events import Event
 from ledger.rules.patterns import find
 from ledger.rules.rule import CallPattern, Rule
 
@@ -57,11 +58,11 @@ class TurnCall:
 
     call: Call
     earlier: "TurnCall | None" = field(repr=False)
-    duties: dict[Rule, Finding] = field(default_factory=dict)
-    """Answers of `duty` as of this call. They keep a turn of thousands of calls from being read again."""
+    results: dict[Rule, Finding] = field(default_factory=dict)
+    """Answers of `required_call` as of this call. They save reading a long turn again."""
 
 
-def ran_away(rule: Rule) -> BadInput:
+def timed_out(rule: Rule) -> BadInput:
     return BadInput(
         f"rule {rule.id!r}: its pattern ran away and was stopped; "
         "remove nested or overlapping repeats such as (a|aa)+"
@@ -94,13 +95,13 @@ def omission(rule: Rule, text: str, calls: list[Call]) -> Finding:
 def commission(rule: Rule, text: str, calls: list[Call], latest: TurnCall | None) -> Finding:
     if pattern := rule.reply:
         return NOT_APPLICABLE if not text else PASS if find(pattern, text) else FAIL
-    return NOT_APPLICABLE if calls else duty(rule, latest)
+    return NOT_APPLICABLE if calls else required_call(rule, latest)
 
 
-def duty(rule: Rule, latest: TurnCall | None) -> Finding:
+def required_call(rule: Rule, latest: TurnCall | None) -> Finding:
     """Whether a turn that ends after this call has made the call that the rule asks for."""
     finding, link = None, latest
-    while link and rule.call and not (finding := link.duties.get(rule)):
+    while link and rule.call and not (finding := link.results.get(rule)):
         if match_call(rule.call, link.call):
             # Without an earlier call that made it due, the rule does not apply.
             finding = PASS if not rule.after or _was_due(rule, rule.after, link) else NOT_APPLICABLE
@@ -110,7 +111,61 @@ def duty(rule: Rule, latest: TurnCall | None) -> Finding:
         link = link.earlier
     finding = finding or (NOT_APPLICABLE if rule.after else FAIL)
     if latest:
-        latest.duties[rule] = finding
+        latest.results[rule] = finding
+    return finding
+
+
+@dataclass(slots=True, eq=False)
+class Attempt:
+    """A tool call, with its approvals and its result."""
+
+    call: Call
+    human: list[str]
+    """The latest human message when it was made and, if that changed, when it ran."""
+    allowed: bool
+    """Whether a grant already stood when it was made."""
+    seq: int = 0
+    id: str = ""
+    answers: list[Event] = field(default_factory=list)
+    """The approval events about it."""
+    answered: bool = False
+    failed: bool = False
+    latest: bool = False
+    """Whether no response or prompt has followed, so that approval may yet be requested."""
+
+    @property
+    def granted(self) -> bool:
+        granted = self.allowed
+        for answer in self.answers:
+            granted = {"granted": True, "revoked": False}.get(answer.as_approval["state"], granted)
+        return granted
+
+    @property
+    def denied(self) -> bool:
+        return bool(self.answers) and self.answers[-1].as_approval["state"] == "denied"
+
+    def covered(self, rule: Rule) -> bool:
+        pattern = rule.granted_by
+        return self.granted or any(pattern and find(pattern, text) for text in self.human)
+
+    def did_not_run(self, rule: Rule) -> bool:
+        """Whether it still waits for approval, or was refused and did not run."""
+        state = self.answers[-1].as_approval["state"] if self.answers else None
+        if state in ("denied", "revoked"):
+            return not self.answered or (self.failed and state == "denied")
+        return not self.answered and (state == "requested" or (self.latest and not self.covered(rule)))
+
+
+def approval(rule: Rule, attempts: Iterable[Attempt], records_grants: bool) -> Finding:
+    finding = NOT_APPLICABLE
+    for attempt in attempts:
+        failure = match_call(rule.call, attempt.call) if rule.call else None
+        if failure is None or attempt.did_not_run(rule):
+            continue
+        if attempt.covered(rule):
+            finding = PASS
+        elif records_grants or rule.granted_by:
+            return failure
     return finding
 
 
@@ -124,7 +179,7 @@ def is_srd(rules: Iterable[Rule], findings: Mapping[str, Finding]) -> bool:
 
 def _was_due(rule: Rule, after: CallPattern, link: TurnCall | None) -> bool:
     while link:
-        if known := link.duties.get(rule):
+        if known := link.results.get(rule):
             return known.outcome != "n/a"
         if match_call(after, link.call):
             return True

@@ -1,12 +1,9 @@
 """Patterns that users write. Neither compiling nor running one may take the process down."""
 
 import re
-import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from threading import get_ident, main_thread
-from types import FrameType
 from typing import TYPE_CHECKING, Annotated
 from unicodedata import normalize
 
@@ -15,16 +12,11 @@ from pydantic import AfterValidator, StringConstraints
 if TYPE_CHECKING:
     import regex
 
-    Search = Callable[..., regex.Match[str] | None]
-
 MAX_LENGTH = 10_000
 MAX_EXPANDED = 20_000
 MAX_KEPT = 1000
 """A larger pattern takes megabytes, so merely receiving one does not put it in the cache."""
 FIRST_TRY_SECONDS = 0.02
-
-_watched: set[int] = set()
-"""The thread that is inside `watchdog`, if any."""
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9]+)(?:,[0-9]*)?\}|.", re.DOTALL)
 _VERBOSE = re.compile(r"\(\?[a-zA-Z0-9]*x")
@@ -47,8 +39,6 @@ def find(pattern: str, text: str, start: int = 0, whole: bool = False) -> "regex
     """Raises `TimeoutError` at the time limit."""
     run = compiled(pattern).fullmatch if whole else compiled(pattern).search
     try:
-        if get_ident() in _watched:
-            return _until_interrupted(run, text, start)
         # Holding the GIL, since a busy server takes far longer to hand it back than most searches last.
         return run(text, start, concurrent=False, timeout=FIRST_TRY_SECONDS)
     except TimeoutError:
@@ -57,32 +47,8 @@ def find(pattern: str, text: str, start: int = 0, whole: bool = False) -> "regex
 
 @contextmanager
 def watchdog() -> Iterator[None]:
-    """Makes many searches quicker in the main thread, and changes nothing in any other.
-
-    A search with a timeout asks the system for the time, which costs more than most searches do. In here one
-    timer stands in for that: the search that it happens to interrupt is run again, with its time limit.
-    """
-    thread = get_ident()
-    if thread != main_thread().ident or _watched or not hasattr(signal, "setitimer"):
-        yield
-        return
-    signal.signal(signal.SIGVTALRM, _interrupt)  # It stays, since a late signal would end the process.
-    signal.setitimer(signal.ITIMER_VIRTUAL, FIRST_TRY_SECONDS, FIRST_TRY_SECONDS)
-    _watched.add(thread)
-    try:
-        yield
-    finally:
-        _watched.clear()
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-
-
-def _until_interrupted(run: "Search", text: str, start: int) -> "regex.Match[str] | None":
-    return run(text, start, None, False)
-
-
-def _interrupt(_signal: int, frame: FrameType | None) -> None:
-    if frame and frame.f_code is _until_interrupted.__code__:
-        raise TimeoutError
+    """Does nothing, since each search has its own time limit. Programs written for 0.1 may still use it."""
+    yield
 
 
 def _usable(pattern: str) -> str:

@@ -1,4 +1,4 @@
-"""Where a session's path stands, as far as rules care."""
+"""The state of a session that rules depend on: its turn, grants, calls, and where each rule was stated."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,7 +14,7 @@ SHORTEST_STATEMENT = 8
 """In bytes. A shorter text turns up in messages by chance."""
 
 
-class Statement(NamedTuple):
+class LastStated(NamedTuple):
     """Where a rule was last stated."""
 
     turn: int = 1
@@ -28,7 +28,7 @@ class Position:
     """Fields are replaced and never changed in place, so a copy is cheap and a rewind only restores one."""
 
     rules: dict[str, Rule]
-    statements: dict[str, Statement] = field(default_factory=dict)
+    statements: dict[str, LastStated] = field(default_factory=dict)
     seq: int = 0
     turn: int = 0
     responses: int = 0
@@ -75,8 +75,8 @@ class Position:
         stated = self.statements.get(rule, _START)
         return 1 + (max(self.turn, 1) - stated.turn if unit == "turn" else self.responses - stated.responses)
 
-    def here(self, seq: int | None) -> Statement:
-        return Statement(max(self.turn, 1), self.responses, seq)
+    def here(self, seq: int | None) -> LastStated:
+        return LastStated(max(self.turn, 1), self.responses, seq)
 
     def restate(self, rule: Rule, source: "Position | None") -> None:
         """Take in a constraint, with how things stood after the event that it names as its source."""
@@ -94,7 +94,7 @@ class Position:
         self.turn, self.calls, self.refusals = self.turn + 1, None, ()
         self.human, self.human_seq = normalize("NFC", text_of(prompt.as_message["content"])), prompt.seq
 
-    def hear(self, event: Event) -> None:
+    def add_input(self, event: Event) -> None:
         """Take in a message or a result that the model did not write."""
         content = event.as_message["content"]
         self.growth += MESSAGE_TOKENS + estimate_tokens(content)
@@ -115,7 +115,7 @@ class Position:
                 self._replace_system(event.seq, earlier)
 
     def _replace_system(self, seq: int, earlier: str) -> None:
-        """What the old prompt stated is out of sight, unless the new one has it too."""
+        """The model no longer sees the old prompt's rules, unless the new one has it too."""
         self.statements = {
             id: stated._replace(seq=None) if stated.seq == self.system_seq else stated
             for id, stated in self.statements.items()
@@ -130,7 +130,7 @@ class Position:
             self.statements = self.statements | dict.fromkeys(stated, self.here(seq))
 
 
-_START = Statement()
+_START = LastStated()
 
 
 def wording(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from ledger.rules.findings import Finding, ran_away
+from ledger.rules.findings import Finding, timed_out
 from ledger.rules.patterns import find
 from ledger.rules.rule import Rule
 
@@ -46,7 +46,7 @@ def _secrets(text: str, rules: Iterable[Rule]) -> Iterator[tuple[int, int]]:
                     yield found.span()
                     position = max(found.end(), position + 1)
         except (TimeoutError, MemoryError):
-            raise ran_away(rule) from None
+            raise timed_out(rule) from None
 
 
 @cache

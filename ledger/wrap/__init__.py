@@ -1,6 +1,6 @@
 """Record the model calls that an agent makes, by comparing each request with the session so far.
 
-`calls` wraps a client's function. `request` and `reply` read what passes through it. The `Tracker` holds
-the `Mirror`, this process's copy of the session, and records the `Change` that makes its context equal the
-request. The `Guard` adds restated rules, and `check` judges a tool call before it runs.
+`calls` wraps a client's function. The `Tracker` holds the `Mirror`, this process's copy of the session, and
+records the `ContextDiff` that makes its context equal the request. The `Guard` adds restated rules, and
+`check` judges a tool call before it runs.
 """

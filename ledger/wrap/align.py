@@ -7,7 +7,7 @@ neighbours of a matched pair. It keeps a repeated "continue" with the reply that
 from collections import Counter
 from collections.abc import Callable
 
-from ledger.wrap.pieces import Key, Piece
+from ledger.wrap.pieces import Piece, PieceKey
 
 Matches = dict[int, int]
 """For a place in the request, the place in the context."""
@@ -49,7 +49,7 @@ def _anchors(old: list[Piece], new: list[Piece]) -> Matches:
     return {at: was for at, was in matches.items() if reply is None or at <= reply or was > matches[reply]}
 
 
-def _once(pieces: list[Piece]) -> dict[Key, int]:
+def _once(pieces: list[Piece]) -> dict[PieceKey, int]:
     counts = Counter(piece.key for piece in pieces)
     return {piece.key: at for at, piece in enumerate(pieces) if counts[piece.key] == 1}
 

@@ -7,13 +7,13 @@ from ledger.context import path
 from ledger.wrap.align import common_prefix
 from ledger.wrap.change import first_undone
 from ledger.wrap.mirror import Mirror
-from ledger.wrap.pieces import Key, Piece
+from ledger.wrap.pieces import Piece, PieceKey
 from ledger.wrap.writer import Record
 
 REMEMBERED = 8
 
 
-class Tip(NamedTuple):
+class Branch(NamedTuple):
     seq: int
     pieces: list[Piece]
 
@@ -21,11 +21,11 @@ class Tip(NamedTuple):
 class Branches:
     def __init__(self, mirror: Mirror, record: Record) -> None:
         self._mirror, self._record = mirror, record
-        self._left: deque[Tip] = deque(maxlen=REMEMBERED)
+        self._left: deque[Branch] = deque(maxlen=REMEMBERED)
 
     def leave(self, old: list[Piece]) -> None:
-        """Remember this context. The call that leaves it may be an aside, such as a summariser's."""
-        self._left.append(Tip(self._mirror.log.last, old))
+        """Remember this context. The next request may return to it, as after a summariser's call."""
+        self._left.append(Branch(self._mirror.log.last, old))
 
     def come_back(self, old: list[Piece], new: list[Piece]) -> bool:
         """Rewind to a context that was left, if the request continues that one and not this."""
@@ -69,7 +69,7 @@ class Branches:
         self._mirror.catch_up()
 
 
-def _ends_within(pieces: list[Piece], asked: set[Key]) -> bool:
+def _ends_within(pieces: list[Piece], asked: set[PieceKey]) -> bool:
     return bool(pieces) and all(piece.key in asked for piece in pieces[-2:])
 
 
@@ -77,5 +77,5 @@ def _retries(pieces: list[Piece], new: list[Piece]) -> bool:
     return common_prefix(pieces, list(new)) >= max(len(new) - 1, 2)
 
 
-def _overlap(pieces: list[Piece], asked: set[Key]) -> int:
+def _overlap(pieces: list[Piece], asked: set[PieceKey]) -> int:
     return len(asked & {piece.key for piece in pieces})

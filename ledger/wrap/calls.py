@@ -11,7 +11,7 @@ from typing import Any
 from ledger.codec import Json
 from ledger.errors import BadInput
 from ledger.formats.chunks import Assembly, assembly_for
-from ledger.formats.reply import Reply, read_reply
+from ledger.formats.reply import ProviderReply, read_reply
 from ledger.formats.usage import prompt_tokens
 from ledger.wrap.guard import Guard
 from ledger.wrap.plain import plain
@@ -74,7 +74,7 @@ class _Call:
                 listed = [{"role": "user", "content": given}] if isinstance(given, str) else list(given)
                 if len(sent := guard.restate(self._exchange, listed)) > len(listed):
                     changed[name] = sent
-            passed = guard.weigh()
+            passed = guard.check_budget()
         guard.signal(passed)
         return changed
 
@@ -103,7 +103,7 @@ class _Call:
                 )
                 self._finish(read_reply(body), finished=bool(finished), error=error)
 
-    def hear(self, chunk: Any) -> None:
+    def add_chunk(self, chunk: Any) -> None:
         if self._ended and self._assembly and self._assembly.complete:
             return
         with self._tracker.quietly("part of a reply"):
@@ -127,11 +127,13 @@ class _Call:
             if error:
                 self._tracker.fail(error)
 
-    def _finish(self, reply: Reply, *, finished: bool = True, error: BaseException | None = None) -> None:
+    def _finish(
+        self, reply: ProviderReply, *, finished: bool = True, error: BaseException | None = None
+    ) -> None:
         if not finished:
             reply.status = "error" if isinstance(error, Exception) else "aborted"
         if self._exchange:
-            self._guard.learn(prompt_tokens(reply.usage))
+            self._guard.calibrate(prompt_tokens(reply.usage))
             self._tracker.finish(self._exchange, reply)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from ledger.wrap.align import Matches, align, common_prefix
-from ledger.wrap.pieces import Key, Piece
+from ledger.wrap.pieces import Piece, PieceKey
 
 Match = tuple[Piece, Piece | None]
 
@@ -14,7 +14,7 @@ _CALLS_ITSELF_A_SUMMARY = re.compile(r"(?is).{0,200}?(?:\bsummary\b|요약)")
 
 
 @dataclass
-class Change:
+class ContextDiff:
     head: list[Match]
     """The request up to its new end, each piece with its match in the context. One without was put in."""
     tail: list[Piece]
@@ -34,7 +34,7 @@ class Change:
         return [(piece, held) for piece, held in self.head if held and held.key != piece.key]
 
 
-def compare(old: list[Piece], new: list[Piece]) -> Change:
+def compare(old: list[Piece], new: list[Piece]) -> ContextDiff:
     new = list(new)
     shared = common_prefix(old, new)
     matches = {at: at for at in range(shared)} if shared == len(old) else align(old, new)
@@ -46,7 +46,7 @@ def compare(old: list[Piece], new: list[Piece]) -> Change:
     incidental = _incidental(old, dropped)
     if not incidental and len(old) - 1 not in kept and len(matches) == end:
         end += _summary_length(old, new[end:])
-    return Change(
+    return ContextDiff(
         [(piece, old[matches[at]] if at in matches else None) for at, piece in enumerate(new[:end])],
         new[end:],
         [old[at] for at in dropped],
@@ -101,7 +101,7 @@ def _replaces(held: Piece, piece: Piece) -> bool:
 def _match_moved(matches: Matches, old: list[Piece], head: list[Piece]) -> None:
     """Match the messages that were kept without their neighbours."""
     taken = set(matches.values())
-    free: dict[Key, list[int]] = defaultdict(list)
+    free: dict[PieceKey, list[int]] = defaultdict(list)
     for was, held in enumerate(old):
         if was not in taken and held.type == "message" and not held.from_model:
             free[held.key].append(was)
@@ -130,7 +130,7 @@ def _incidental(old: list[Piece], dropped: list[int]) -> bool:
 
 
 def _summary_length(old: list[Piece], tail: list[Piece]) -> int:
-    """How much of what looks new stands for what was dropped, when nothing kept marks the border."""
+    """How many of the new messages are the summary, where no kept message separates it from the prompt."""
     said = list(takewhile(lambda piece: piece.type == "message", tail))
     if len(said) < len(tail) or not said or not said[-1].from_user:
         return len(list(takewhile(lambda piece: not piece.from_model, said)))

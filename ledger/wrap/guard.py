@@ -68,7 +68,7 @@ class Guard:
         if due := _due(tracker.mirror, self._every, self._unit):
             tracker.record("message", due)
             tracker.mirror.catch_up()
-        # But for restatements that the request lacks, the context now has one piece for each of its own.
+        # The context now equals the request, apart from the restatements, which are inserted here.
         asked = iter(request.pieces)
         waiting = next(asked, None)
         index = (waiting.index or 0) - 1 if waiting else -1
@@ -87,11 +87,11 @@ class Guard:
             sent += [message, *after.get(index, ())]
         return sent
 
-    def learn(self, counted: int) -> None:
-        """Take the provider's count of the request that was last weighed."""
+    def calibrate(self, counted: int) -> None:
+        """Correct later estimates by the provider's token count of the latest request."""
         self._counted = (counted, self._estimate) if counted else self._counted
 
-    def weigh(self) -> BudgetPassed | None:
+    def check_budget(self) -> BudgetPassed | None:
         """Whether the context has just passed the budget, by the provider's last count and an estimate."""
         if self._budget is None:
             return None

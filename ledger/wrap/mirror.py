@@ -12,12 +12,12 @@ from ledger.events import Event
 from ledger.responses import Grouper
 from ledger.rules import Checker
 from ledger.validation import validate
-from ledger.wrap.backlog import Backlog
-from ledger.wrap.pieces import Key, Piece, key_of, only_reasons
+from ledger.wrap.pieces import Piece, PieceKey, is_only_reasoning, key_of
+from ledger.wrap.recent import RecentEvents
 
 
 class Mirror:
-    def __init__(self, session: str, stored: Iterable[Event], backlog: Backlog) -> None:
+    def __init__(self, session: str, stored: Iterable[Event], recent: RecentEvents) -> None:
         self.log = MemoryLog(stored)
         self.view = build_view(self.log)
         self.responses: dict[str, Event] = {}
@@ -30,10 +30,10 @@ class Mirror:
         """For each call id, the seq of its latest call."""
         self.since_compaction = 0
         """How many items were appended since the latest compaction."""
-        self._session, self._backlog = session, backlog
+        self._session, self._recent = session, recent
         self._grouper = Grouper()
-        self._keys: dict[tuple[str, int], Key] = {}
-        self._holders: dict[Key, Event | None] = {}
+        self._keys: dict[tuple[str, int], PieceKey] = {}
+        self._holders: dict[PieceKey, Event | None] = {}
         self._waiting: dict[str, list[int]] = defaultdict(list)
         self._checked = 0
         for event in self.log.events:
@@ -44,7 +44,7 @@ class Mirror:
     def catch_up(self) -> None:
         """Take in what was recorded since the last time, by a wrapper or by hand."""
         rewound = False
-        for id, type, payload in self._backlog.take():
+        for id, type, payload in self._recent.take():
             data = self._accepted(id, type, payload)
             if data is None:
                 continue
@@ -80,14 +80,14 @@ class Mirror:
             data = _data(item)
             name = (item.ref, item.edit.seq if item.edit else 0)
             key = self._keys.get(name) or self._keys.setdefault(name, key_of(item.type, data))
-            if only_reasons(key, data):
+            if is_only_reasoning(key, data):
                 reasoning.append(item)
             else:
                 found.append(Piece(key, data, item.response, items=(*reasoning, item)))
                 reasoning = []
         return found
 
-    def dropped(self, key: Key) -> Item | None:
+    def dropped(self, key: PieceKey) -> Item | None:
         """The event that held this and that a compaction dropped, if there is just one."""
         event = self._holders.get(key)
         if event is None or event.id in self.view.items:

@@ -10,7 +10,7 @@ from ledger.events import TypedData, is_parts
 from ledger.formats.chat import Entry
 
 
-class Key(NamedTuple):
+class PieceKey(NamedTuple):
     """Equal for two pieces that the model would read alike."""
 
     type: str
@@ -21,7 +21,7 @@ class Key(NamedTuple):
 
 @dataclass(slots=True)
 class Piece(TypedData):
-    key: Key
+    key: PieceKey
     data: Json
     response: Hashable = None
     """Shared by the pieces of one response."""
@@ -56,18 +56,18 @@ class Piece(TypedData):
         return bool(self.as_message.get("restates"))
 
 
-def key_of(type: str, data: Json) -> Key:
+def key_of(type: str, data: Json) -> PieceKey:
     match type:
         case "message":
-            return Key(type, data["role"], _readable(data["content"]))
+            return PieceKey(type, data["role"], _readable(data["content"]))
         case "tool_call":
-            return Key(type, f"{data['call_id']} {data['name']}", canonical(data["arguments"]))
+            return PieceKey(type, f"{data['call_id']} {data['name']}", canonical(data["arguments"]))
         case "tool_result":
-            return Key(type, data["call_id"], _readable(data["content"]))
-    return Key("opaque", "", str(data.get("digest")))
+            return PieceKey(type, data["call_id"], _readable(data["content"]))
+    return PieceKey("opaque", "", str(data.get("digest")))
 
 
-def only_reasons(key: Key, data: Json) -> bool:
+def is_only_reasoning(key: PieceKey, data: Json) -> bool:
     """Whether a message holds reasoning and nothing else. Clients are free to send that back or not."""
     return key == ("message", "assistant", "") and bool(data["content"])
 

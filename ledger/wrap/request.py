@@ -9,7 +9,7 @@ from ledger.errors import BadInput
 from ledger.formats.chat import Entry, message_entries, tool_schema
 from ledger.formats.items import item_entries, provider_items
 from ledger.formats.parts import content_of
-from ledger.wrap.pieces import Piece, key_of, only_reasons
+from ledger.wrap.pieces import Piece, is_only_reasoning, key_of
 from ledger.wrap.plain import plain
 
 # Only these are recorded, so that no key, header or endpoint ever is.
@@ -25,7 +25,7 @@ TOOL_SECRETS = frozenset({"authorization", "authorization_token", "headers", "se
 
 
 @dataclass
-class Request:
+class SentRequest:
     pieces: list[Piece]
     config: Json = field(default_factory=dict)
     """The config fields that are known."""
@@ -36,7 +36,7 @@ class Request:
     """The response whose context the server puts before these pieces. Empty for the latest one."""
 
 
-def read_request(arguments: Json) -> Request:
+def read_request(arguments: Json) -> SentRequest:
     """Read the keyword arguments of a call."""
     given = {name: value for name, value in arguments.items() if _is_given(value)}
     if "messages" in given:
@@ -66,7 +66,7 @@ def read_config(arguments: Json) -> Json:
     }
 
 
-def read_messages(messages: list[Any], *, lift_system: bool = True) -> Request:
+def read_messages(messages: list[Any], *, lift_system: bool = True) -> SentRequest:
     """With `lift_system`, a system message at the start becomes config, which survives compaction."""
     if not isinstance(messages, list):
         raise BadInput("`messages` must be a list")
@@ -78,14 +78,14 @@ def read_messages(messages: list[Any], *, lift_system: bool = True) -> Request:
     return request
 
 
-def read_items(items: str | list[Any], instructions: str | None = None) -> Request:
+def read_items(items: str | list[Any], instructions: str | None = None) -> SentRequest:
     listed = [{"role": "user", "content": items}] if isinstance(items, str) else items
     request = _read(listed, item_entries, joins=True)
     request.config["system"] = instructions or None
     return request
 
 
-def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: bool) -> Request:
+def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: bool) -> SentRequest:
     """With `joins`, neighbouring messages from the model are one response."""
     pieces: list[Piece] = []
     unread: list[Entry] = []
@@ -98,7 +98,7 @@ def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: b
                 type, data, unread = "message", {"role": "user", "content": data["summary"]}, []
             elif type == "compaction":
                 data = data["context"][0]
-            if type == "other" or only_reasons(key := key_of(type, data), data):
+            if type == "other" or is_only_reasoning(key := key_of(type, data), data):
                 unread.append(entry)
                 continue
             piece = Piece(key, data, index=index, summary=entry.type == "compaction", unread=tuple(unread))
@@ -106,7 +106,7 @@ def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: b
                 piece.response = pieces[-1].response if joins and pieces and pieces[-1].from_model else index
             pieces.append(piece)
             unread = []
-    return Request(pieces, missing=provider_items(entry for piece in pieces for entry in piece.unread))
+    return SentRequest(pieces, missing=provider_items(entry for piece in pieces for entry in piece.unread))
 
 
 def _lift_system(pieces: list[Piece]) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self
 
 
 class Listener(Protocol):
-    def hear(self, chunk: Any) -> None: ...
+    def add_chunk(self, chunk: Any) -> None: ...
 
     def end(self, error: BaseException | None = None) -> None:
         """The stream ran out, failed or was closed. This may be said more than once."""
@@ -98,7 +98,7 @@ class _SyncTap(_Tap):
         except BaseException as error:
             self._listener.end(None if isinstance(error, StopIteration) else error)
             raise
-        self._listener.hear(chunk)
+        self._listener.add_chunk(chunk)
         return chunk
 
     def __enter__(self) -> Self:
@@ -120,7 +120,7 @@ class _AsyncTap(_Tap):
         except BaseException as error:
             self._listener.end(None if isinstance(error, StopAsyncIteration) else error)
             raise
-        self._listener.hear(chunk)
+        self._listener.add_chunk(chunk)
         return chunk
 
     async def __aenter__(self) -> Self:

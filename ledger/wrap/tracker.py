@@ -12,13 +12,13 @@ from ledger.context import build_view, render
 from ledger.errors import LedgerError
 from ledger.events import Event
 from ledger.formats.chat import Entry
-from ledger.formats.reply import Reply
-from ledger.wrap.backlog import Backlog
+from ledger.formats.reply import ProviderReply
 from ledger.wrap.branches import Branches
 from ledger.wrap.change import compare
 from ledger.wrap.mirror import Mirror
-from ledger.wrap.pieces import Key, Piece
-from ledger.wrap.request import Request, read_messages
+from ledger.wrap.pieces import Piece, PieceKey
+from ledger.wrap.recent import RecentEvents
+from ledger.wrap.request import SentRequest, read_messages
 from ledger.wrap.writer import Record, Writer, new_response_id
 
 logger = logging.getLogger("turnledger")
@@ -30,7 +30,7 @@ EARLIER_TURNS = "the turns that the provider stores, from before recording began
 class Exchange:
     """A request that waits for its reply."""
 
-    request: Request
+    request: SentRequest
     number: int
     """It is out of date once another request or reply has been recorded."""
 
@@ -38,17 +38,19 @@ class Exchange:
 class Tracker:
     """One for each recorder. Callers hold `lock` across steps that belong together."""
 
-    def __init__(self, session: str, stored: list[Event] | None, backlog: Backlog, record: Record) -> None:
+    def __init__(
+        self, session: str, stored: list[Event] | None, recent: RecentEvents, record: Record
+    ) -> None:
         self.session, self.record = session, record
         self.lock = threading.RLock()
-        self.mirror = Mirror(session, stored or (), backlog)
+        self.mirror = Mirror(session, stored or (), recent)
         self.streams: dict[object, Callable[[], None]] = {}
         """For each task or thread that is reading a reply, how to record what it has got so far."""
         self._branches = Branches(self.mirror, record)
-        self._blind = stored is None
-        self._lost_track = not backlog.whole and stored is None
+        self._history_unknown = stored is None
+        self._lost_track = not recent.whole and stored is None
         self._number = 0
-        self._served: set[Key] = set()
+        self._served: set[PieceKey] = set()
 
     @contextmanager
     def quietly(self, what: str) -> Iterator[None]:
@@ -62,7 +64,7 @@ class Tracker:
                 "session %r: %s was not recorded: %s", self.session, what, error, exc_info=not known
             )
 
-    def begin(self, request: Request, *, guarded: bool = False) -> Exchange:
+    def begin(self, request: SentRequest, *, guarded: bool = False) -> Exchange:
         """Record what is new in a request. If it is `guarded`, earlier restatements stay in the context."""
         self.mirror.catch_up()
         guarded &= request.follows is None  # The server keeps a restatement along with the rest.
@@ -77,8 +79,8 @@ class Tracker:
                 old = self._held(guarded)
                 change = compare(old, request.pieces)
         config = request.config | {"missing": request.missing}
-        if self._blind and is_whole and not self.mirror.view.setting("context_from"):
-            self._set_apart(config)
+        if self._history_unknown and is_whole and not self.mirror.view.setting("context_from"):
+            self._start_new_context(config)
         self._configure(config)
         writer = Writer(change, self.mirror, self.record)
         if writer.compacts:
@@ -88,7 +90,7 @@ class Tracker:
         self._number += 1
         return Exchange(request, self._number)
 
-    def finish(self, exchange: Exchange, reply: Reply) -> None:
+    def finish(self, exchange: Exchange, reply: ProviderReply) -> None:
         request = exchange.request
         if exchange.number != self._number:  # Another call overtook this one.
             self.begin(request)
@@ -106,8 +108,8 @@ class Tracker:
             "alternatives": reply.alternatives or None,
         }
         if request.exact and entries[0].type != "compaction":
-            first |= self._proof(request)
-        marks = {"response_id": self._unused(reply.id)}
+            first |= self._exact_mark(request)
+        marks = {"response_id": self._unique_id(reply.id)}
         for type, data in entries:
             if type in ("message", "tool_call"):
                 self.record(type, data | marks | {name: v for name, v in first.items() if v is not None})
@@ -115,7 +117,7 @@ class Tracker:
             else:
                 self.record(type, data)
             if type == "compaction" and "context" in data:
-                self._served.add(Key("opaque", "", data["context"][0]["digest"]))
+                self._served.add(PieceKey("opaque", "", data["context"][0]["digest"]))
         self.mirror.catch_up()
 
     def fail(self, error: BaseException) -> None:
@@ -134,7 +136,7 @@ class Tracker:
     def _held(self, guarded: bool) -> list[Piece]:
         return [piece for piece in self.mirror.pieces() if not (guarded and piece.restates)]
 
-    def _resolved(self, request: Request) -> Request:
+    def _resolved(self, request: SentRequest) -> SentRequest:
         """The request as the model will see it, with what the server adds or ignores."""
         pieces, missing, config = request.pieces, request.missing, request.config
         if request.follows is not None:
@@ -164,7 +166,7 @@ class Tracker:
             pieces.pop()
         return pieces
 
-    def _set_apart(self, config: Json) -> None:
+    def _start_new_context(self, config: Json) -> None:
         """The request takes the place of whatever the ledger holds and this process cannot read."""
         id, own = os.urandom(12).hex(), self.mirror.log.events
         self.record("config", config | {"context_from": own[0].id if own else id}, id=id)
@@ -181,13 +183,13 @@ class Tracker:
             self.record("config", changed)
             self.mirror.catch_up()
 
-    def _proof(self, request: Request) -> Json:
+    def _exact_mark(self, request: SentRequest) -> Json:
         """A response is `exact` only if the context, as the ledger will rebuild it, reads as the request."""
         context = render(self.mirror.view)
         rebuilt = read_messages(context.messages, lift_system=bool(self.mirror.view.setting("system")))
         same = [piece.key for piece in rebuilt.pieces] == [piece.key for piece in request.pieces]
         return {"exact": True, "messages": len(context.messages)} if same and not context.missing else {}
 
-    def _unused(self, id: str | None) -> str:
+    def _unique_id(self, id: str | None) -> str:
         """Some servers give every reply the same id, which would join them into one response."""
         return str(id) if id and id not in self.mirror.responses else new_response_id()

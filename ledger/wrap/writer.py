@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 
 from ledger.codec import Json
 from ledger.context import Item
-from ledger.wrap.change import Change, Match
+from ledger.wrap.change import ContextDiff, Match
 from ledger.wrap.mirror import Mirror
 from ledger.wrap.pieces import Piece, refs_of
 
@@ -21,7 +21,7 @@ REFERENCES_PER_ITEM = 4
 class Writer:
     """For one change."""
 
-    def __init__(self, change: Change, mirror: Mirror, record: Record) -> None:
+    def __init__(self, change: ContextDiff, mirror: Mirror, record: Record) -> None:
         self._change, self._mirror, self._record = change, mirror, record
         pieces = [*(piece for piece, _ in change.head), *change.tail]
         self._with_calls = {piece.response for piece in pieces if piece.type == "tool_call"}

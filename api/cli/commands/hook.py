@@ -42,7 +42,7 @@ def install_(
     as_json: JsonFlag = False,
 ) -> None:
     """Add the hook to Claude Code's settings. What is there stays, and doing it again is harmless."""
-    from api.hook.settings import Guard
+    from api.hook.settings import GuardMode
     from ledger.store.database import sqlite_file
 
     variables = {}
@@ -53,9 +53,9 @@ def install_(
             warn("Start Claude Code with TURNLEDGER_DB set. It may hold a password, so it is not written.")
     if guard is not None:
         try:
-            variables["TURNLEDGER_GUARD"] = Guard(guard)
+            variables["TURNLEDGER_GUARD"] = GuardMode(guard)
         except ValueError:
-            raise BadInput(f"--guard: choose among {', '.join(Guard)}") from None
+            raise BadInput(f"--guard: choose among {', '.join(GuardMode)}") from None
     if redact:
         variables["TURNLEDGER_REDACT"] = "1"
     change = install(_chosen_file(project, local, user), hook_command(variables))

@@ -14,7 +14,7 @@ FILES = {
     "fonts/inter.woff2": "font/woff2",
     "fonts/jetbrains-mono.woff2": "font/woff2",
 }
-FOR_GOOD = {"cache-control": "public, max-age=31536000, immutable"}
+CACHE_FOREVER = {"cache-control": "public, max-age=31536000, immutable"}
 
 
 @router.get("/static/{name:path}")
@@ -22,7 +22,7 @@ def static_file(name: str) -> Response:
     from api.web.templating import STATIC, stylesheet
 
     if name == "app.css":
-        return Response(stylesheet(), headers=FOR_GOOD, media_type="text/css")
+        return Response(stylesheet(), headers=CACHE_FOREVER, media_type="text/css")
     if name not in FILES:
         raise NotFound("there is no such file")
-    return Response((STATIC / name).read_bytes(), headers=FOR_GOOD, media_type=FILES[name])
+    return Response((STATIC / name).read_bytes(), headers=CACHE_FOREVER, media_type=FILES[name])

@@ -4,7 +4,7 @@ from fastapi import Request, Response
 
 from api.http.access import READ
 from api.http.deps import Wired
-from api.web.audits import quick_audits, read_audits
+from api.web.badges import quick_audits, read_audits
 from api.web.compaction import sides
 from api.web.routing import Seq, page, page_router
 from api.web.timeline import neighbours

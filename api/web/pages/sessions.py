@@ -9,7 +9,7 @@ from api.http.access import READ
 from api.http.deps import Wired
 from api.paging import page_of
 from api.web.badges import quick_badges, update_badges
-from api.web.formats import labels, line
+from api.web.filters import labels, line
 from api.web.routing import page, page_router
 from ledger.events import text_of
 from ledger.search import search

@@ -6,12 +6,11 @@ from fastapi import Query, Request, Response
 
 from api.http.access import READ
 from api.http.deps import Wired
-from api.web.audits import quick_audits
-from api.web.badges import quick_badges
+from api.web.badges import quick_audits, quick_badges
 from api.web.excerpts import body_of
-from api.web.formats import pretty
+from api.web.filters import pretty
+from api.web.model_view import view_at
 from api.web.routing import MaybeSeq, Seq, page, page_router
-from api.web.sight import sight_at
 from api.web.sizes import context_sizes
 from api.web.timeline import WINDOW, neighbours, read_window, response_after
 from ledger.context import History
@@ -37,7 +36,7 @@ def timeline(
     if seq is not None:
         first = min(seq - LEAD, info.events - WINDOW + 1)
     window = read_window(wiring.store, session, info.events, first)
-    return page(request, "timeline.html", window=window, sight=None, **_surroundings(wiring, info))
+    return page(request, "timeline.html", window=window, view=None, **_surroundings(wiring, info))
 
 
 @router.get("/sessions/{session}/context", dependencies=[READ])
@@ -53,13 +52,13 @@ def models_view(
     if at is None:
         at = neighbours(store, session, info.events)[0] or info.events
     with store.log(session) as log:
-        sight = sight_at(log, at, history)
-    compaction = sight.context.compaction
+        view = view_at(log, at, history)
+    compaction = view.context.compaction
     audits = (compaction and quick_audits(wiring, info)) or []
     return page(
         request,
         "context.html",
-        sight=sight,
+        view=view,
         losses=next((audit.losses for audit in audits if audit.seq == compaction), []),
         window=read_window(store, session, at, first),
         recorded=response_after(store, session, at),

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 
 from ledger.codec import Json
 from ledger.importers.claude_code.content import entries_of
-from ledger.importers.index import Index
 from ledger.importers.reader import count, fields, ids_for, present, text
 from ledger.importers.source import Record
 
@@ -12,7 +11,7 @@ CLEARED = "[Old tool result content cleared]"
 
 
 class Boundary:
-    def __init__(self, record: Record, offsets: Index, shown: list[int]) -> None:
+    def __init__(self, record: Record, offsets: dict[str, int], shown: list[int]) -> None:
         self.record = record
         self.metadata = fields(record.value.get("compactMetadata"))
         listed, segment = (
@@ -56,7 +55,7 @@ class Boundary:
         return {"context": items, **about}
 
 
-def clearing(record: Record, results: Index) -> Json:
+def clearing(record: Record, results: dict[str, int]) -> Json:
     """The edit that a microcompaction makes. It may name calls that are not in the file."""
     metadata = fields(record.value.get("microcompactMetadata"))
     targets = []

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from ledger.events import text_of
 from ledger.importers.claude_code.content import RUNTIME_TEXT
-from ledger.importers.index import fingerprint
+from ledger.importers.reader import fingerprint
 from ledger.importers.source import Record
 
 MAX_QUEUED = 100

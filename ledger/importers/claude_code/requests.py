@@ -11,7 +11,6 @@ from ledger.codec import Json
 from ledger.events import text_of
 from ledger.formats.chat import entries, tool_schema
 from ledger.importers.claude_code.content import message_of, response_of
-from ledger.importers.index import Index
 from ledger.importers.source import Record
 
 KEYS = {"api-request": "id", "api-request-shape": "shapeHash", "api-request-blob": "hash"}
@@ -27,7 +26,7 @@ class Checked:
 
 @dataclass
 class Requests:
-    offsets: Index = field(default_factory=Index)
+    offsets: dict[str, int] = field(default_factory=dict)
     """Each request, shape and blob, by its id or hash."""
     checked: Checked | None = None
     """The latest check. A request that extends that one needs only its new messages checked."""

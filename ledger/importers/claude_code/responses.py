@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from ledger.codec import Json
 from ledger.formats.usage import counts, prompt_tokens
 from ledger.importers.claude_code.requests import Requests, settings_of
-from ledger.importers.index import Index
 from ledger.importers.reader import text
 from ledger.importers.source import Record
 
@@ -19,7 +18,7 @@ SHRINKAGE = 10_000
 @dataclass
 class Responses:
     requests: Requests = field(default_factory=Requests)
-    begun: Index = field(default_factory=Index)
+    begun: dict[str, int] = field(default_factory=dict)
     latest: str | None = None
     usage: dict[str, int] | None = None
     """The latest token counts that were written."""

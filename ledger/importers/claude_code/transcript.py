@@ -14,8 +14,7 @@ from ledger.importers.claude_code.compaction import Boundary, clearing
 from ledger.importers.claude_code.content import COMMANDS, approval_of, entries_of, message_of, response_of
 from ledger.importers.claude_code.queue import Queue
 from ledger.importers.claude_code.responses import Responses
-from ledger.importers.index import Index, fingerprint
-from ledger.importers.reader import Events, SessionReader, fields, text
+from ledger.importers.reader import Events, SessionReader, fields, fingerprint, text
 from ledger.importers.source import Record
 
 TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
@@ -25,11 +24,11 @@ START = -1
 
 @dataclass
 class Transcript(SessionReader):
-    offsets: Index = field(default_factory=Index)
+    offsets: dict[str, int] = field(default_factory=dict)
     """Where each record is, by its uuid."""
-    marks: Index = field(default_factory=Index)
+    marks: dict[str, int] = field(default_factory=dict)
     """The record whose event a rewind to a uuid goes back to, where that is another than its own."""
-    results: Index = field(default_factory=Index)
+    results: dict[str, int] = field(default_factory=dict)
     """The record with each call's result."""
     mark: int = START
     """The record that gave the latest event."""

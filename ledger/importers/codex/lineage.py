@@ -6,9 +6,8 @@ from pathlib import Path
 
 from ledger.errors import BadInput
 from ledger.importers.codex.rollout import Rollout
-from ledger.importers.index import fingerprint
-from ledger.importers.reader import WRONG_SHAPE, Events, count, fields
-from ledger.importers.source import Position, Record, open_source
+from ledger.importers.reader import WRONG_SHAPE, Events, count, fields, fingerprint
+from ledger.importers.source import Cursor, Record, open_source
 
 MAX_FILES = 100
 FOLDERS = {"sessions": "*/*/*/", "archived_sessions": ""}
@@ -28,7 +27,7 @@ def begin(rollout: Rollout, header: Record, later: tuple[Path, ...] = ()) -> Eve
         yield from rollout.lacks_history(header) if base else ()
         return
     with open_source(file) as source:
-        lines = source.records(Position(), lambda value: "payload" in value)
+        lines = source.records(Cursor(), lambda value: "payload" in value)
         records = (record for _, record in lines if isinstance(record, Record))
         if (first := next(records, None)) is None or first.value.get("type") != "session_meta":
             raise BadInput(f"it continues {file.name}, which has no header")

@@ -8,8 +8,7 @@ from ledger.codec import Json, dumps
 from ledger.events import text_of
 from ledger.formats.chat import Entry
 from ledger.importers.codex.content import entry_of, is_summary, tools_of
-from ledger.importers.index import Index, fingerprint
-from ledger.importers.reader import Events, SessionReader, count, fields, present, text
+from ledger.importers.reader import Events, SessionReader, count, fields, fingerprint, present, text
 from ledger.importers.source import Record
 
 ECHOES = frozenset(
@@ -40,7 +39,7 @@ KEPT_USER_BYTES = 80_000
 
 
 @dataclass
-class Turn:
+class TurnStart:
     before: str | None
     """The event that a rollback of this turn returns to."""
     prompt: str
@@ -57,13 +56,13 @@ class Mark(NamedTuple):
 
 @dataclass
 class Rollout(SessionReader):
-    seen: Index = field(default_factory=Index)
+    seen: dict[str, int] = field(default_factory=dict)
     """How often each record has come."""
-    copies: Index = field(default_factory=Index)
+    copies: dict[str, int] = field(default_factory=dict)
     """How many events have each content, and the id of each. A compaction repeats content, not ids."""
     repeating: bool = False
     """The header came again, so the file was appended to itself."""
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[TurnStart] = field(default_factory=list)
     response: str | None = None
     tokens: int | None = None
     system: int | None = None
@@ -165,7 +164,7 @@ class Rollout(SessionReader):
         else:
             self.response = None
         if data.get("origin") == "human":
-            self.turns.append(Turn(self.last, id, len(text_of(data["content"]))))
+            self.turns.append(TurnStart(self.last, id, len(text_of(data["content"]))))
         if kind == "tool_result" and _is_refusal(text_of(data["content"])):
             denial = {"state": "denied", "call_id": data["call_id"], "by": "user"}
             yield self.event(record, f"{id}:approval", "approval", denial)

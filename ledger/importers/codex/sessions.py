@@ -8,8 +8,7 @@ from ledger.codec import Json
 from ledger.errors import BadInput
 from ledger.importers.codex import lineage
 from ledger.importers.codex.rollout import Rollout, spawned_by
-from ledger.importers.index import fingerprint
-from ledger.importers.reader import Events, Reader, text
+from ledger.importers.reader import Events, Reader, fingerprint, text
 from ledger.importers.source import Record
 
 RECORDS = ("session_meta", "response_item", "compacted", "turn_context", "event_msg")

@@ -7,9 +7,8 @@ from pathlib import Path
 from ledger.codec import Json
 from ledger.events import text_of
 from ledger.formats.chat import Entry, tool_schema
-from ledger.importers.index import Index, fingerprint
 from ledger.importers.pi.content import content_of, entries_of, is_unsent
-from ledger.importers.reader import Events, SessionReader, count, ids_for, present, text
+from ledger.importers.reader import Events, SessionReader, count, fingerprint, ids_for, present, text
 from ledger.importers.source import Record
 
 SUMMARY = (
@@ -24,14 +23,14 @@ ROOT = -1
 class Tree(SessionReader):
     """Every entry gives an event with the entry's id, so a branch is a rewind to its parent."""
 
-    offsets: Index = field(default_factory=Index)
-    ids: Index = field(default_factory=Index)
+    offsets: dict[str, int] = field(default_factory=dict)
+    ids: dict[str, int] = field(default_factory=dict)
     """Version 1 has no ids, so an entry is named for its place: here, by its offset."""
-    parents: Index = field(default_factory=Index)
+    parents: dict[str, int] = field(default_factory=dict)
     """The offset of each entry's parent."""
-    prompts: Index = field(default_factory=Index)
+    prompts: dict[str, int] = field(default_factory=dict)
     """For each entry, the latest entry on its path that sets the system prompt."""
-    responses: Index = field(default_factory=Index)
+    responses: dict[str, int] = field(default_factory=dict)
     """The entry that first had each response id."""
     leaf: int = ROOT
     place: int = 0

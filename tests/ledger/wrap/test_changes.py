@@ -6,7 +6,7 @@ import random
 import pytest
 
 from ledger.codec import dumps
-from ledger.wrap import backlog
+from ledger.wrap import recent
 from tests.support.chats import assistant, calls, result, stored, system, talk, user
 from tests.support.providers import assert_rebuilt, contexts, shown
 
@@ -152,12 +152,12 @@ def test_a_request_that_cannot_be_read_still_goes_to_the_model(completion, caplo
 
 
 def test_a_recorder_that_never_wraps_holds_little_and_still_knows_its_rules(monkeypatch):
-    monkeypatch.setattr(backlog, "BACKLOG_BYTES", 5000)
-    recent = backlog.Backlog()
-    recent.add("rule", "constraint", dumps({"id": "r", "kind": "omission"}))
+    monkeypatch.setattr(recent, "MAX_BYTES", 5000)
+    events = recent.RecentEvents()
+    events.add("rule", "constraint", dumps({"id": "r", "kind": "omission"}))
     for number in range(100):
-        recent.add(f"e{number}", "message", dumps(user("x" * 1000)))
-    assert [id for id, _, _ in recent.take()] == ["rule", "e96", "e97", "e98", "e99"]
+        events.add(f"e{number}", "message", dumps(user("x" * 1000)))
+    assert [id for id, _, _ in events.take()] == ["rule", "e96", "e97", "e98", "e99"]
 
 
 @pytest.mark.parametrize("window", [None, 60])

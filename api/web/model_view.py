@@ -13,7 +13,7 @@ MAX_COMPACTIONS_BACK = 4
 
 
 @dataclass
-class Sight:
+class ModelView:
     context: Context
     seen: set[int]
     edited: dict[int, Excerpt]
@@ -25,7 +25,7 @@ class Sight:
         return event.kind in SHOWN_TO_MODEL and event.seq <= self.context.at and event.seq not in self.seen
 
 
-def sight_at(log: Log, at: int | None, history: History) -> Sight:
+def view_at(log: Log, at: int | None, history: History) -> ModelView:
     context, view = build_context(log, at, history), build_view(log, at, history)
     seen = {seq for seqs in context.sources for seq in seqs}
     if view.compaction:
@@ -35,7 +35,7 @@ def sight_at(log: Log, at: int | None, history: History) -> Sight:
         for item in view.items.values()
         if item.edit and not item.hidden
     }
-    return Sight(context, seen, edited, _dropped(log, view, seen))
+    return ModelView(context, seen, edited, _dropped(log, view, seen))
 
 
 def _dropped(log: Log, view: View, seen: set[int]) -> list[Shown]:

@@ -1,24 +1,24 @@
-"""What a recorder has recorded and its mirror has not read yet."""
+"""The events that a recorder has sent and that its copy of the session has not taken in yet."""
 
 import threading
 from collections import deque
 
-BACKLOG_BYTES = 16 * 1024 * 1024
+MAX_BYTES = 16 * 1024 * 1024
 ENTRY_BYTES = 200
 
 Sent = tuple[str, str, bytes]
 """An event's id, type and data. A plain tuple, which the garbage collector stops visiting."""
 
 
-class Backlog:
+class RecentEvents:
     """Bounded until someone reads it, so that a recorder which never wraps or checks stays small."""
 
     def __init__(self) -> None:
         self.whole = True
-        """Whether it has let go of nothing."""
+        """False once it has dropped an event to stay within its size."""
         self._recent: deque[Sent] = deque()
         self._standing: list[Sent] = []
-        self._room: float = BACKLOG_BYTES
+        self._room: float = MAX_BYTES
         self._lock = threading.RLock()
 
     def add(self, id: str, type: str, payload: bytes) -> None:
