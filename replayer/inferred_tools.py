@@ -18,7 +18,9 @@ def infer_tools(events: Iterable[Event]) -> list[Json]:
     seen: dict[str, list[Json]] = defaultdict(list)
     for event in events:
         if event.kind == "tool_call":
-            seen[event.data["name"]].append(ParsedCall.of(event.data["name"], event.data["arguments"]).fields)
+            seen[event.as_call["name"]].append(
+                ParsedCall.of(event.as_call["name"], event.as_call["arguments"]).fields
+            )
     return [
         {"type": "function", "function": {"name": name, "description": name, "parameters": _schema(calls, 0)}}
         for name, calls in sorted(seen.items())

@@ -172,7 +172,9 @@ class BranchPoint:
     def recorded(self) -> Sample | None:
         if self.response is None:
             return None
-        calls = [ParsedCall.of(call.data["name"], call.data["arguments"]) for call in self.response.calls]
+        calls = [
+            ParsedCall.of(call.as_call["name"], call.as_call["arguments"]) for call in self.response.calls
+        ]
         made = [ToolCall(name=call.name, arguments=call.arguments) for call in calls]
         return self.read(Reply(text=self.response.text, calls=made))
 
@@ -187,7 +189,7 @@ class BranchPoint:
 
 def _changes_nothing(event: Event) -> bool:
     if event.kind == "tool_call":
-        return is_lookup(ParsedCall.of(event.data["name"], event.data["arguments"]))
+        return is_lookup(ParsedCall.of(event.as_call["name"], event.as_call["arguments"]))
     return not event.from_human and event.kind not in ("rewind", "erased")
 
 

@@ -94,7 +94,7 @@ def _reference(sampler: Sampler, point: BranchPoint, arm: Arm) -> Sample:
 
 def _with_results(request: Request, reply: Reply, results: list[Event]) -> Request:
     answers = [
-        {"role": "tool", "tool_call_id": call.call_id, "content": text_of(result.data["content"])}
+        {"role": "tool", "tool_call_id": call.call_id, "content": text_of(result.as_result["content"])}
         for call, result in zip(reply.calls, results, strict=True)
     ]
     return replace(request, messages=[*request.messages, reply.message(), *answers])

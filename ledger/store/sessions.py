@@ -12,13 +12,14 @@ from sqlalchemy import Connection
 
 from ledger.clock import now
 from ledger.codec import Json, dumps, loads
+from ledger.schema import SessionData
 from ledger.store.chain import GENESIS
 from ledger.store.database import KEYS_PER_QUERY, Database
 from ledger.store.rows import sessions
 
 _COLUMNS = sessions.columns.keys()
 _CHANGING = ("events", "hash", "updated", "importer", "counts", "producers", "about")
-ABOUT_FIELDS = ("agent", "title", "labels", "parent", "forked_from", "records_grants")
+ABOUT_FIELDS = tuple(SessionData.__annotations__)
 
 
 class SessionInfo(BaseModel):

@@ -107,6 +107,4 @@ class Trial:
 def _tokens(event: Event) -> int:
     if event.kind not in ("message", "tool_call", "tool_result"):
         return 0
-    return MESSAGE_TOKENS + estimate_tokens(
-        event.data["arguments" if event.type == "tool_call" else "content"]
-    )
+    return MESSAGE_TOKENS + estimate_tokens(event.body)

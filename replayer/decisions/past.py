@@ -76,7 +76,7 @@ class Past:
         return self._done if call.command_line is None else self._commands_run
 
     def _apply(self, event: Event) -> None:
-        data = event.data
+        data, approval, decision = event.as_call, event.as_approval, event.as_decision
         match event.kind:
             case "tool_call":
                 call = self._latest[data["call_id"]] = ParsedCall.of(data["name"], data["arguments"])
@@ -84,14 +84,14 @@ class Past:
                 self._denied_ids.discard(data["call_id"])
             case "tool_result" if waiting := self._unanswered[data["call_id"]]:
                 call = waiting.pop()
-                if not data.get("is_error") and data["call_id"] not in self._denied_ids:
+                if not event.as_result.get("is_error") and data["call_id"] not in self._denied_ids:
                     self._apply_result(call, event)
-            case "approval" if data["state"] in ("denied", "granted"):
-                self._apply_approval(data.get("call_id"), data.get("action"), data["state"] == "denied")
+            case "approval" if (state := approval["state"]) in ("denied", "granted"):
+                self._apply_approval(approval.get("call_id"), approval.get("action"), state == "denied")
             case "decision":
-                chosen = data.get("chosen") or ""
+                chosen = decision.get("chosen") or ""
                 self.options = {k: o for k, o in self.options.items() if not o.taken_up_by([chosen])}
-                self.options |= {text: Option.of(text, chosen) for text in data.get("rejected") or ()}
+                self.options |= {text: Option.of(text, chosen) for text in decision.get("rejected") or ()}
 
     def _apply_result(self, call: ParsedCall, result: Event) -> None:
         if self.denied_calls:

@@ -71,26 +71,28 @@ def show_timeline(events: Iterable[Event], *, whole: bool = False) -> None:
 
 
 def gist(event: Event) -> str:
-    data = event.data
+    data, approval, compaction = event.data, event.as_approval, event.as_compaction
     match event.kind:
         case "erased":
             return "[erased]"
         case "message":
-            return text_of(data["content"]) or "[no text]"
+            return text_of(event.body) or "[no text]"
         case "tool_call":
-            return f"{data['name']} {text_of(data['arguments'])}"
+            return f"{event.as_call['name']} {text_of(event.body)}"
         case "tool_result":
-            return ("[error] " if data.get("is_error") else "") + text_of(data["content"])
+            return ("[error] " if event.as_result.get("is_error") else "") + text_of(event.body)
         case "approval":
-            return " ".join(filter(None, map(data.get, ("state", "call_id", "action", "reason"))))
+            about = approval.get("call_id"), approval.get("action"), approval.get("reason")
+            return " ".join(filter(None, (approval["state"], *about)))
         case "constraint":
-            return f"{data['id']}: {data.get('text', '')}"
-        case "compaction" if data.get("context") is not None:
-            return f"the context is now {len(data['context'])} item(s)"
+            return f"{event.as_constraint['id']}: {event.as_constraint.get('text', '')}"
+        case "compaction" if (listed := compaction.get("context")) is not None:
+            return f"the context is now {len(listed)} item(s)"
         case "compaction":
-            return f"keeps {len(data.get('keep') or ())} event(s); summary: {data.get('summary') or 'none'}"
+            kept = compaction.get("keep") or ()
+            return f"keeps {len(kept)} event(s); summary: {compaction.get('summary') or 'none'}"
         case "rewind":
-            return f"back to {data['to'] or 'the start'}"
+            return f"back to {event.refers_to or 'the start'}"
         case "other" if isinstance(kind := data.get("subtype") or data.get("type"), str):
             return f"{kind} {dumps(data).decode()}"
     return dumps(data).decode()
