@@ -7,7 +7,7 @@ from itertools import count
 from playwright.sync_api import expect
 
 from api.tokens import Scope, create_token
-from api.web import audits, badges
+from api.web import badges
 from probes.reconstruction import Probe, list_probes
 from probes.reconstruction.stored import add_probes
 from tests.support.events import assistant, call, event, record, result, user
@@ -137,7 +137,7 @@ def test_badges_of_a_long_session_follow_the_page(forgetful, page, monkeypatch):
 
 def test_a_very_long_session_is_audited_when_asked(forgetful, page, monkeypatch):
     monkeypatch.setattr(badges, "MAX_UNASKED_MESSAGES", 2)
-    monkeypatch.setattr(audits, "QUICK_MESSAGES", 2)
+    monkeypatch.setattr(badges, "QUICK_MESSAGES", 2)
     page.goto("/")
     follow(page, "Not audited")
     expect(page.locator("tbody")).to_contain_text("1 possibly lost")

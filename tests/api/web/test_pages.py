@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from api.monitor.alerts import AlertContent, NewAlert, add_alerts
 from api.paging import Page
 from api.server.jobs import run_next
-from api.web import audits, timeline, urls
+from api.web import badges, timeline, urls
 from api.web.pages import sessions
 from api.web.sizes import MAX_EVENTS, context_sizes
 from api.web.templating import STATIC
@@ -62,7 +62,7 @@ def test_subagents_and_forks_link_both_ways(db_url, client, store):
 
 def test_badges_are_not_found_again_until_the_session_changes(forgetful, client, store, monkeypatch):
     assert "1 violation" in client.get("/").text
-    monkeypatch.setattr(audits, "audit_stored", None)
+    monkeypatch.setattr(badges, "audit_stored", None)
     record(store, "billing", call("c3", "write", {"path": "migrations/3.py"}))
     assert re.search("1 possibly lost.*2 violations", client.get("/").text, re.DOTALL)
 
