@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ledger.progress import Progress, silent
-from ledger.rules import Judged, Rule, quote, watchdog
+from ledger.rules import Judged, Rule, quote
 from ledger.store import Store
 from probes.analysis import Analysis
 from probes.asking import Inquiry
@@ -32,11 +32,10 @@ def check(
 ) -> CheckReport:
     """Judge responses by `rules` and their session's own constraints. `sampler` serves `judge` rules."""
     tally, inquiry = _Tally(rules), Inquiry(sampler) if sampler else None
-    with watchdog():
-        for session, responses in each_session(store, sessions, rules, inquiry, progress):
-            visibility = Visibility(store, session)
-            for judged in responses:
-                tally.add(session, judged, visibility)
+    for session, responses in each_session(store, sessions, rules, inquiry, progress):
+        visibility = Visibility(store, session)
+        for judged in responses:
+            tally.add(session, judged, visibility)
     notes = [each.why_undecided(sampler) for each in tally.rules.values() if each.outcomes["undecided"]]
     return CheckReport(
         **dict(inquiry.usage() if inquiry else Usage()),
