@@ -81,7 +81,8 @@ def _tune_memory() -> None:
     gc.freeze()  # What is loaded by now stays, so collections during ingest need not visit it.
     gc.enable()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or numpy reserves a buffer for each core.
-    # glibc reserves a 64 MB heap for each thread, which gains nothing under Python's global lock.
+    # glibc reserves a 64 MB heap for each thread: 700 MB of address space, so that under the 1 GB cap of
+    # `make bench ONLY=refusals` no large event would fit.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
