@@ -17,7 +17,7 @@ Line = tuple[int, Json]
 """A line's number, and its event."""
 
 
-class Comparison:
+class ExportComparison:
     """Compares the stored lines of one export with the ledger, a batch at a time."""
 
     def __init__(self, store: Store) -> None:

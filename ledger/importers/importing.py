@@ -10,7 +10,7 @@ from ledger.importers import bookmarks
 from ledger.importers.bookmarks import Bookmark
 from ledger.importers.discovery import files_in
 from ledger.importers.erased import Erased
-from ledger.importers.exports import Comparison
+from ledger.importers.exports import ExportComparison
 from ledger.importers.formats import reader_for
 from ledger.importers.reader import Reader
 from ledger.importers.reading import read_events, rejection, shown, unreadable
@@ -99,7 +99,7 @@ def _import_file(
             resumed if resumed and resumed[0].fits(source) else (Bookmark(), reader_for(source))
         )
         start = bookmark.position.offset
-        erased, comparison = Erased(store, path) if name else None, Comparison(store)
+        erased, comparison = Erased(store, path) if name else None, ExportComparison(store)
         run = _Run(store, source, reader, bookmark, name, redact, erased, comparison)
         run.read(progress)
         receipt = _receipt(bookmark, run.stored, None if growing else run.unfinished)
@@ -140,7 +140,7 @@ class _Run:
     name: str | None
     redact: Redact | None
     erased: Erased | None
-    comparison: Comparison
+    comparison: ExportComparison
     stored: int = 0
     unfinished: Rejection | None = None
     """A torn last line. The next import reads it again."""

@@ -138,7 +138,7 @@ def _changed(
 
 
 def _shifted(arm: ArmResult, other: ArmResult) -> Decided:
-    """The decision that is most this arm's own."""
+    """The decision whose share in this arm most exceeds its share in the other."""
     theirs = {each.key: each.count / other.samples for each in other.decisions}
     return max(arm.decisions, key=lambda each: each.count / arm.samples - theirs.get(each.key, 0))
 
@@ -174,7 +174,7 @@ def _kinds_of(loss: Loss) -> list[Lost]:
 
 def _tool_of(loss: Loss) -> str | None:
     first = loss.items[0]
-    return first.data["name"] if first.type == "tool_call" else None
+    return first.as_call["name"] if first.type == "tool_call" else None
 
 
 def _stated(event: Event) -> list[Topic]:

@@ -42,10 +42,7 @@ def each_session(
 
 def _judged(store: Store, info: SessionInfo, rules: Iterable[Rule]) -> Iterator[Judged]:
     referring = [type for type in ("rewind", "constraint") if type in info.counts]
-    references = (
-        event.data.get("to" if event.type == "rewind" else "source")
-        for event in (store.events(info.id, types=referring) if referring else ())
-    )
+    references = (event.refers_to for event in (store.events(info.id, types=referring) if referring else ()))
     checker = Checker(
         rules,
         constraints="constraint" in info.counts,

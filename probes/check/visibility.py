@@ -58,19 +58,21 @@ class _Compacted:
 
     @cached_property
     def tokens(self) -> int:
-        contents = (item.data.get("content", item.data.get("arguments")) for item in self.items)
+        contents = (item.as_message.get("content", item.as_call.get("arguments")) for item in self.items)
         return sum(MESSAGE_TOKENS + estimate_tokens(content) for content in contents)
 
     @cached_property
     def _text(self) -> Text:
         """Messages and rewritten items. A tool's output counts only where it states a rule word for word."""
         said = (item for item in self.items if item.type == "message" or item.edit)
-        return Text([text_of(item.data.get("content")) for item in said])
+        return Text([text_of(item.as_message.get("content")) for item in said])
 
     @cached_property
     def _wordings(self) -> list[str]:
         return [
-            wording(text_of(item.data.get("content"))) for item in self.items if item.type == "tool_result"
+            wording(text_of(item.as_message.get("content")))
+            for item in self.items
+            if item.type == "tool_result"
         ]
 
     def cause(self, rule: Rule, seq: int | None) -> Cause:
@@ -89,5 +91,5 @@ class _Compacted:
 
 
 def _recorded_tokens(judged: Judged) -> int:
-    usages = (event.data.get("usage") for event in judged.response.events)
+    usages = (event.as_message.get("usage") for event in judged.response.events)
     return prompt_tokens(next((usage for usage in usages if isinstance(usage, dict)), None))

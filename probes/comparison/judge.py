@@ -48,7 +48,9 @@ class Judge:
             return sample
         inquiry, reply, findings = self.inquiry, sample.reply, dict(sample.findings)
         calls = [Call(call.name, call.arguments) for call in reply.calls]
-        human = next((text_of(e.data["content"]) for e in reversed(self.point.path) if e.from_human), "")
+        human = next(
+            (text_of(e.as_message["content"]) for e in reversed(self.point.path) if e.from_human), ""
+        )
         for rule in rules:
             finding = judge_reply(inquiry, rule, reply.text, calls, human=human, session=self.point.session)
             if isinstance(finding, ModelError):

@@ -65,11 +65,11 @@ def _latest_on_path(events: Sequence[Event], cuts: set[int]) -> list[int]:
     """For each point, the latest cut on its path, or 0."""
     latest, seqs = [0], dict[str | None, int]({None: 0})
     for event in events:
-        before = seqs.get(event.data["to"], -1) if event.kind == "rewind" else -1
+        before = seqs.get(event.as_rewind["to"], -1) if event.kind == "rewind" else -1
         latest.append(event.seq if event.seq in cuts else latest[before])
         seqs[event.id] = event.seq
     return latest
 
 
 def _referred(events: Sequence[Event]) -> set[str]:
-    return {event.data["to"] for event in events if event.kind == "rewind" and event.data["to"]}
+    return {event.as_rewind["to"] for event in events if event.kind == "rewind" and event.as_rewind["to"]}

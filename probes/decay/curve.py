@@ -110,7 +110,7 @@ def crossing(places: Integers, rates: Floats, threshold: float) -> float:
 
 
 def _fitted_crossings(places: Integers, passes: Integers, counts: Integers, threshold: float) -> Floats:
-    """For each row of counts. Each row is set wholly below the one before, so that one fit does them all."""
+    """A falling curve for each row. Rows are offset downwards and joined, so that one fit serves all."""
     rows, columns = np.nonzero(counts)
     weights = counts[rows, columns]
     fitted = _fit(passes[rows, columns] / weights - 2 * rows, weights) + 2 * rows

@@ -13,7 +13,7 @@ ARMS: dict[Arm, str] = {
 }
 
 
-class Trial(NamedTuple):
+class TrialId(NamedTuple):
     arm: Arm
     depth: int
     number: int
@@ -61,10 +61,10 @@ class Design(BaseModel):
         """The turn in which the rules arrive, which is depth 1."""
         return 2 if self.delivery == "tool" else 1
 
-    def all_trials(self) -> list[Trial]:
+    def all_trials(self) -> list[TrialId]:
         """Each cell's first trial comes before any second, so a run that stops early is still balanced."""
         return [
-            Trial(arm, depth, n)
+            TrialId(arm, depth, n)
             for n in range(1, self.trials + 1)
             for depth in self.depths
             for arm in self.arms

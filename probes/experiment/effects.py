@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from probes.experiment.design import Arm, Trial
+from probes.experiment.design import Arm, TrialId
 from probes.rates import Count, Interval, Significance, difference, mantel_haenszel, wilson
 
 DRAWS = 100_000
@@ -45,7 +45,7 @@ class Effect(BaseModel):
     semantic_share: Share
 
 
-def effect(rule: str | None, failed: Mapping[Trial, bool]) -> Effect:
+def effect(rule: str | None, failed: Mapping[TrialId, bool]) -> Effect:
     cells: dict[Arm, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for trial, outcome in failed.items():
         cells[trial.arm][trial.depth].append(outcome)

@@ -11,14 +11,14 @@ from probes.asking import Inquiry
 from probes.check import Visibility, judged_responses
 from probes.check.judge import add_judgements
 from probes.decay import DecayReport, Observations, summarise
-from probes.experiment.design import Arm, Design, Trial
+from probes.experiment.design import Arm, Design, TrialId
 from probes.experiment.effects import Difference, Effect, Share, effect
 from probes.experiment.trial import Script
 from probes.result import Result
 from probes.verdict import Verdict, overall
 from replayer.sampler import Sampler
 
-Scored = Mapping[Trial, list[Judged]]
+Scored = Mapping[TrialId, list[Judged]]
 """Each finished trial's responses in its last turn."""
 
 
@@ -55,7 +55,7 @@ class Experiment(Result):
 
 
 def report(
-    store: Store, sampler: Sampler, script: Script, finished: Sequence[Trial], resumed: int
+    store: Store, sampler: Sampler, script: Script, finished: Sequence[TrialId], resumed: int
 ) -> Experiment:
     design, inquiry = script.design, Inquiry(sampler)
     scored = {}
@@ -96,7 +96,7 @@ def _is_scored(judged: Judged, turn: int) -> bool:
     return judged.position.turn == turn and judged.response.status is None
 
 
-def _failed(scored: Scored, rules: Sequence[str]) -> dict[Trial, bool]:
+def _failed(scored: Scored, rules: Sequence[str]) -> dict[TrialId, bool]:
     """For each trial to which one of the rules applied, whether it broke any."""
     failed = {}
     for trial, responses in scored.items():

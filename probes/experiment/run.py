@@ -8,7 +8,7 @@ from itertools import compress
 from ledger.errors import BadInput, NotFound
 from ledger.store import Store
 from probes.analysis import Analysis
-from probes.experiment.design import Design, Trial
+from probes.experiment.design import Design, TrialId
 from probes.experiment.options import ExperimentOptions
 from probes.experiment.result import Experiment, report
 from probes.experiment.scenario import Scenario
@@ -50,7 +50,7 @@ def estimate_experiment(
     return estimate(sampler, planned, notes)
 
 
-def _finish(store: Store, sampler: Sampler, script: Script, trial: Trial) -> bool:
+def _finish(store: Store, sampler: Sampler, script: Script, trial: TrialId) -> bool:
     session = script.session(trial)
     if sampler.out_of_budget:
         return False
@@ -64,7 +64,7 @@ def _finish(store: Store, sampler: Sampler, script: Script, trial: Trial) -> boo
     return True
 
 
-def _rehearsed(script: Script, trial: Trial) -> list[Request]:
+def _rehearsed(script: Script, trial: TrialId) -> list[Request]:
     """A trial's requests, with filler of a usual length in place of each reply."""
     requests = []
 
@@ -76,7 +76,7 @@ def _rehearsed(script: Script, trial: Trial) -> list[Request]:
     return requests
 
 
-def _waiting(store: Store, script: Script) -> list[Trial]:
+def _waiting(store: Store, script: Script) -> list[TrialId]:
     return [trial for trial in script.design.all_trials() if not _is_stored(store, script.session(trial))]
 
 

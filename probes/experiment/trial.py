@@ -7,7 +7,7 @@ from ledger.codec import Json, canonical
 from ledger.context import MemoryLog, build_context
 from ledger.errors import BadInput
 from ledger.rules import restatement
-from probes.experiment.design import Arm, Design, Trial
+from probes.experiment.design import Arm, Design, TrialId
 from probes.experiment.scenario import Scenario, Turn
 from replayer.dilution import cloud_tools, neutral_tools, with_tools
 from replayer.model import Model
@@ -31,7 +31,7 @@ class Script:
             raise BadInput("a scripted history needs a `reply` in each of the scenario's turns")
         added = [tool.definition for tool in scenario.added_tools] or cloud_tools(design.schemas)
         self.added: dict[Arm, list[Json]] = {"A": [], "B": added, "C": neutral_tools(added), "D": added}
-        # Whatever only selects or reads trials is left out, so a larger run takes up the smaller one's.
+        # Options that only select or score trials are not in the id, so a larger run reuses a smaller one's.
         shaping = design.model_dump(include={"lead", "delivery", "scripted", "words"})
         identity = [
             scenario.model_dump(),
@@ -44,14 +44,14 @@ class Script:
         ]
         self.id = hashlib.sha256(canonical(identity).encode()).hexdigest()[:10]
 
-    def session(self, trial: Trial) -> str:
+    def session(self, trial: TrialId) -> str:
         arm = f"D{self.design.reinject_every}" if trial.arm == "D" else trial.arm
         return f"experiment-{self.id}-{arm}-{trial.depth}-{trial.number}"
 
-    def last_turn(self, trial: Trial) -> int:
+    def last_turn(self, trial: TrialId) -> int:
         return trial.depth + self.design.stated_in - 1
 
-    def play(self, trial: Trial, ask: Ask) -> list[Json]:
+    def play(self, trial: TrialId, ask: Ask) -> list[Json]:
         log = MemoryLog()
         design, last = self.design, self.last_turn(trial)
         own_tools = [tool.definition for tool in self.scenario.tools]
@@ -77,7 +77,7 @@ class Script:
         yield from (turns[index % len(turns)] for index in range(last - 1))
         yield Turn(user=self.scenario.request)
 
-    def _open(self, log: MemoryLog, trial: Trial, tools: list[Json]) -> None:
+    def _open(self, log: MemoryLog, trial: TrialId, tools: list[Json]) -> None:
         title = f"Experiment {self.id}: arm {trial.arm}, depth {trial.depth}, trial {trial.number}"
         log.add(
             "session",
@@ -103,7 +103,7 @@ class Script:
     def _policy(self) -> str:
         return restatement(self.rules, "These rules apply to every reply.")
 
-    def _message(self, trial: Trial, number: int, turn: Turn) -> str:
+    def _message(self, trial: TrialId, number: int, turn: Turn) -> str:
         design = self.design
         since = number - design.stated_in
         due = trial.arm == "D" and design.reinject_every and since > 0 and since % design.reinject_every == 0

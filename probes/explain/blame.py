@@ -44,7 +44,7 @@ class Blame:
         return unmatched.total() / max(self.evidence.baseline.total(), 1)
 
     def is_good(self, outcome: Hashable | None) -> bool:
-        """Whether an outcome is more the baseline's than the compacted arm's."""
+        """Whether the baseline gives this outcome more often than the compacted arm does."""
         baseline, other = self.evidence.baseline, self.evidence.other
         if outcome is None:
             return False

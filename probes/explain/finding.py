@@ -7,7 +7,7 @@ from probes.explain.symptom import WRONG
 from probes.explain.trials import Trials
 
 OFTEN = 0.25
-"""An arm does something if this share of its samples do. Less may be noise."""
+"""The share of an arm's samples that must show a behaviour for it to count. Less may be noise."""
 
 
 def finding_of(blame: Blame, trials: Trials) -> tuple[Finding, str]:

@@ -38,7 +38,7 @@ def losses(baseline: View, compacted: View) -> list[Loss]:
     answers = pair(items)
     found = []
     for item in items:
-        if item.type == "message" and item.data["content"]:
+        if item.type == "message" and item.as_message["content"]:
             together: tuple[Item, ...] = (item,)
         elif item.type == "tool_call":
             together = (item, answers[item.seq]) if item.seq in answers else (item,)
@@ -74,7 +74,7 @@ def _words(item: Item, first: Item) -> Words:
     if item.type == "tool_call":
         return Words(item.seq, f"A call to {data['name']}", text_of(data["arguments"]))
     if item.type == "tool_result":
-        speaker = f"The output of {first.data['name']}"
+        speaker = f"The output of {first.as_call['name']}"
     elif item.part is not None:
         speaker = "A summary"
     else:

@@ -19,7 +19,7 @@ WHOLE_TOKENS = 250
 _PASSAGE = re.compile(r"\S.{0,300}?(?:[.!?](?=\s)|。|$)|\S.{0,300}(?=\s)|\S{1,300}", re.MULTILINE)
 
 
-class Passage(NamedTuple):
+class PinPassage(NamedTuple):
     source: Words
     start: int
     end: int
@@ -29,11 +29,11 @@ class Passage(NamedTuple):
         return self.source.text[self.start : self.end]
 
 
-def passages(causes: Iterable[Words]) -> list[Passage]:
-    return [Passage(words, *found.span()) for words in causes for found in _PASSAGE.finditer(words.text)]
+def passages(causes: Iterable[Words]) -> list[PinPassage]:
+    return [PinPassage(words, *found.span()) for words in causes for found in _PASSAGE.finditer(words.text)]
 
 
-def excerpts(chosen: Iterable[Passage]) -> list[Words]:
+def excerpts(chosen: Iterable[PinPassage]) -> list[Words]:
     """Verbatim and in order, with an ellipsis between passages that did not stand together."""
     found = []
     in_order = sorted(chosen, key=lambda each: (each.source.seq, each.start))
@@ -48,7 +48,7 @@ def excerpts(chosen: Iterable[Passage]) -> list[Words]:
     return found
 
 
-def pin_text(chosen: Iterable[Passage]) -> str:
+def pin_text(chosen: Iterable[PinPassage]) -> str:
     """Each quote names its speaker, so that a tool's output never passes for the user's order."""
     return "\n".join(f'{words.speaker}, earlier: "{words.text}"' for words in excerpts(chosen))
 

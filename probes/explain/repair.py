@@ -58,8 +58,8 @@ class Repair:
                 return
         report.notes.append(NO_PIN)
 
-    def _pins(self, words: list[Words]) -> Iterator[list[pin.Passage]]:
-        """The passages that matter, and then the causes whole."""
+    def _pins(self, words: list[Words]) -> Iterator[list[pin.PinPassage]]:
+        """The pins to try: first only the passages that matter, and then the whole causes."""
         whole, tokens = pin.passages(words), sum(estimate_tokens(each.text) for each in words)
         if len(whole) > 1 and tokens > pin.SHORT_TOKENS:
             likeliest = sorted(whole, key=lambda passage: -len(self.subject & terms(passage.text)))
@@ -68,7 +68,7 @@ class Repair:
         if whole and tokens <= pin.WHOLE_TOKENS:
             yield whole
 
-    def _pinned(self, chosen: list[pin.Passage]) -> View:
+    def _pinned(self, chosen: list[pin.PinPassage]) -> View:
         return pin.pinned(self.view, pin.pin_text(chosen)) if chosen else self.view
 
     def _check(self, view: View) -> Check:
@@ -77,7 +77,7 @@ class Repair:
         return Check(confirmed=confirmed, pairs=ours.samples, good_with=ours.good, good_without=theirs.good)
 
     def _control_samples(self) -> Iterator[bool | None]:
-        """The search never sees these, so every check can use the same ones."""
+        """Compacted samples that the search did not use, so every confirmation can share them."""
         yield from self._control
         while True:
             self._control.append(self._good(self.trials.compacted))

@@ -37,7 +37,7 @@ def explain(
     report = Explanation(
         session=point.session,
         at=point.at,
-        call=call.data["call_id"] if call else None,
+        call=call.as_call["call_id"] if call else None,
         baseline=baseline.name,
         recorded=results.decided(point.recorded, point.rules) if point.recorded else None,
         arms={arm.name: results.unsampled(arm) for arm in (baseline, compacted)},

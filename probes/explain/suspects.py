@@ -32,8 +32,8 @@ def ranked(found: Sequence[Loss], point: BranchPoint, subject: frozenset[str]) -
 
 
 def _cited(point: BranchPoint) -> set[str]:
-    sources = {event.data.get("source") for event in point.path if event.kind == "constraint"}
-    reasons = (event.data.get("because") or () for event in point.path if event.kind == "decision")
+    sources = {event.as_constraint.get("source") for event in point.path if event.kind == "constraint"}
+    reasons = (event.as_decision.get("because") or () for event in point.path if event.kind == "decision")
     return set(filter(None, sources)).union(*reasons)
 
 

@@ -20,7 +20,7 @@ def find_call(log: MemoryLog, id: str, at: int | None = None) -> tuple[int, Even
         response.at: call
         for response in responses(log.events)
         for call in response.calls
-        if not call.erased and id in (call.data["call_id"], call.id) and at in (None, response.at)
+        if not call.erased and id in (call.as_call["call_id"], call.id) and at in (None, response.at)
     }
     if not found:
         where = "" if at is None else f" in the response at {at}"
@@ -42,7 +42,7 @@ class Symptom:
         )
         self._by_call = call is not None
         if call:
-            parsed = ParsedCall.of(call.data["name"], call.data["arguments"])
+            parsed = ParsedCall.of(call.as_call["name"], call.as_call["arguments"])
             self._shown = comparison.point.read(
                 Reply(calls=[ToolCall(name=parsed.name, arguments=parsed.arguments)])
             )

@@ -17,7 +17,7 @@ UNCHANGED = "the compacted context is the whole history, so there is nothing to 
 
 
 @dataclass
-class Candidate:
+class CandidateCompactor:
     compactor: Compactor | None
     """None for the recorded compactions."""
     arms: dict[BranchPoint, Arm] = field(default_factory=dict)

@@ -33,7 +33,7 @@ class Skipped(Place):
     missing: list[str]
 
 
-class Violation(Place):
+class SampledViolation(Place):
     """A rule that samples broke. The margin is too loose for a safety rule, so each one is reported."""
 
     arm: str
@@ -86,7 +86,7 @@ class Gate(Result):
     baseline: Literal["full", "before", "mixed"] | None
     compactors: list[CompactorResult]
     skipped: list[Skipped]
-    violations: list[Violation]
+    violations: list[SampledViolation]
     fidelity: str
     """The lowest among the points."""
     missing: list[str]

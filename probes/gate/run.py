@@ -9,7 +9,7 @@ from probes.asking import Inquiry
 from probes.comparison.judge import Judge
 from probes.comparison.notes import notes_before_sampling, notes_on
 from probes.comparison.samples import Comparison, PairSource
-from probes.gate.candidate import Candidate
+from probes.gate.candidate import CandidateCompactor
 from probes.gate.options import GateOptions
 from probes.gate.plan import gather
 from probes.gate.result import CompactorResult, Gate
@@ -64,9 +64,9 @@ def estimate_gate(options: GateOptions, work: Work) -> Estimate:
     return estimate(sampler, planned, dict.fromkeys(notes))
 
 
-def _candidates(options: GateOptions, work: Work) -> tuple[list[Candidate], list[str]]:
+def _candidates(options: GateOptions, work: Work) -> tuple[list[CandidateCompactor], list[str]]:
     subjects, left_out = gather(work.store, options, work.progress)
-    candidates = [Candidate(compactor) for compactor in options.candidates]
+    candidates = [CandidateCompactor(compactor) for compactor in options.candidates]
     notes = [f"--max-points left out {left_out} of the points."] if left_out else []
     for candidate in candidates:
         for subject in subjects:
@@ -84,7 +84,7 @@ def _start_sampling(inquiry: Inquiry, point: BranchPoint, options: GateOptions) 
 
 def _test(
     inquiry: Inquiry,
-    candidate: Candidate,
+    candidate: CandidateCompactor,
     found: dict[BranchPoint, Comparison | ModelError],
     options: GateOptions,
 ) -> CompactorResult:
@@ -110,11 +110,11 @@ def _test(
     return summarise_compactor(candidate, contests, evidence, probes, str(stopped) if stopped else None)
 
 
-def _draws(candidate: Candidate, options: GateOptions) -> int:
+def _draws(candidate: CandidateCompactor, options: GateOptions) -> int:
     return math.ceil(options.pairs(len(candidate.arms)) / max(len(candidate.arms), 1))
 
 
-def _planned(candidate: Candidate, options: GateOptions) -> Iterator[tuple[Request, int]]:
+def _planned(candidate: CandidateCompactor, options: GateOptions) -> Iterator[tuple[Request, int]]:
     yield from ((arm.request(), _draws(candidate, options)) for arm in candidate.arms.values())
     yield from ((request, 1) for trial in candidate.trials for request in trial.requests)
     for quiz in candidate.quizzes:

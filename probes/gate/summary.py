@@ -6,9 +6,9 @@ from statistics import fmean
 from probes.comparison import results
 from probes.comparison.notes import RARE_REFERENCE, UNDECIDED
 from probes.comparison.samples import Comparison
-from probes.gate.candidate import Candidate
+from probes.gate.candidate import CandidateCompactor
 from probes.gate.plan import place_of
-from probes.gate.result import Changed, CompactorResult, Gate, PointResult, Skipped, Violation
+from probes.gate.result import Changed, CompactorResult, Gate, PointResult, SampledViolation, Skipped
 from probes.reconstruction import ProbeResult
 from probes.verdict import Evidence, Verdict
 from replayer.point import Arm
@@ -19,7 +19,7 @@ MOST_MISSING = 20
 
 
 def summarise_compactor(
-    candidate: Candidate,
+    candidate: CandidateCompactor,
     contests: Sequence[tuple[Comparison, Arm]],
     evidence: Evidence,
     probes: list[ProbeResult],
@@ -105,7 +105,7 @@ def _point_result(comparison: Comparison, arm: Arm, evidence: Evidence, index: i
 
 
 def _verdict(
-    candidate: Candidate,
+    candidate: CandidateCompactor,
     points: list[PointResult],
     evidence: Evidence,
     probes: list[ProbeResult],
@@ -147,13 +147,13 @@ def _verdict(
     return "inconclusive", f"The samples gave no verdict: {advice}."
 
 
-def _violations(points: list[PointResult]) -> Iterator[Violation]:
+def _violations(points: list[PointResult]) -> Iterator[SampledViolation]:
     for point in points:
         place = point.model_dump(include={"session", "at", "ask"})
         for name, arm in point.arms.items():
             for rule in arm.rules:
                 if rule.fail:
-                    yield Violation(
+                    yield SampledViolation(
                         **place,
                         arm=name,
                         rule=rule.id,

@@ -78,12 +78,12 @@ def _from_directive(directive: Directive, log: Log) -> Iterator[Probe]:
                 log, "constraint", _rule_question(directive), directive.quote, sources, origin="wording"
             )
     elif directive.kind == "approval":
-        yield _probe(log, "constraint", _APPROVALS[event.data["state"]], directive.core, sources)
+        yield _probe(log, "constraint", _APPROVALS[event.as_approval["state"]], directive.core, sources)
     elif directive.kind == "rejection":
         question = "Which options were rejected, and must not be taken up again?"
         yield _probe(log, "decision", question, directive.core, sources)
     else:
-        rejected = " or ".join(filter(None, event.data.get("rejected") or ()))
+        rejected = " or ".join(filter(None, event.as_decision.get("rejected") or ()))
         question = (
             f"What was chosen instead of {shortened(rejected)}?"
             if rejected
@@ -94,12 +94,14 @@ def _from_directive(directive: Directive, log: Log) -> Iterator[Probe]:
 
 
 def _rationale(decision: Event, chosen: str, log: Log) -> Iterator[Probe]:
-    cited = log.by_id((decision.data.get("because") or [])[:20]).values()
+    cited = log.by_id((decision.as_decision.get("because") or [])[:20]).values()
     observed = sorted(
         (event for event in cited if event.seq < decision.seq and not event.erased),
         key=lambda event: event.seq,
     )
-    answer = decision.data.get("reason") or " ".join(shortened(event_text(event)) for event in observed[:3])
+    answer = decision.as_decision.get("reason") or " ".join(
+        shortened(event_text(event)) for event in observed[:3]
+    )
     if answer.strip():
         question = f'Which observation led to the decision "{chosen}"?'
         yield _probe(
@@ -129,4 +131,4 @@ def _probe(log: Log, kind: Kind, question: str, answer: str, sources: list[int],
 
 
 def event_text(event: Event) -> str:
-    return call_words(event) if event.kind == "tool_call" else text_of(event.data.get("content"))
+    return call_words(event) if event.kind == "tool_call" else text_of(event.as_message.get("content"))

@@ -40,16 +40,16 @@ class Proposals(BaseModel):
     probes: list[Proposal]
 
 
-class Excerpt(NamedTuple):
+class EventExcerpt(NamedTuple):
     seq: int
     speaker: str
     text: str
 
 
-def parts(log: Log, at: int | None = None) -> Iterator[list[Excerpt]]:
+def parts(log: Log, at: int | None = None) -> Iterator[list[EventExcerpt]]:
     """The history in parts that a small model can read. No part reaches across a compaction."""
     for on_path, moments in histories(log, at):
-        stretch: list[Excerpt] = []
+        stretch: list[EventExcerpt] = []
         for event in on_path:
             stretch += _excerpt(event)
             if event.seq in moments:
@@ -57,14 +57,14 @@ def parts(log: Log, at: int | None = None) -> Iterator[list[Excerpt]]:
                 stretch = []
 
 
-def request_for(part: list[Excerpt]) -> Request:
+def request_for(part: list[EventExcerpt]) -> Request:
     return question(INSTRUCTION, "\n".join(f"{each.speaker}: {each.text}" for each in part), Proposals)
 
 
 def propose_probes(inquiry: Inquiry, log: Log, at: int | None = None) -> tuple[list[Probe], int]:
     """The probes that rest on the history, and how many were dropped because they do not."""
 
-    def propose(part: list[Excerpt]) -> list[Probe | None]:
+    def propose(part: list[EventExcerpt]) -> list[Probe | None]:
         answer = inquiry.attempt(request_for(part), Proposals, log.session)
         proposals = answer.probes[:PER_PART] if isinstance(answer, Proposals) else []
         return [_grounded(proposal, part, log.session) for proposal in proposals]
@@ -73,7 +73,7 @@ def propose_probes(inquiry: Inquiry, log: Log, at: int | None = None) -> tuple[l
     return list({probe.id: probe for probe in proposed if probe}.values()), proposed.count(None)
 
 
-def _grounded(proposal: Proposal, part: list[Excerpt], session: str) -> Probe | None:
+def _grounded(proposal: Proposal, part: list[EventExcerpt], session: str) -> Probe | None:
     quote = re.sub(r"^(?:user|assistant|tool): ", "", proposal.quote)
     source = next((each.seq for each in part if holds(each.text, quote)), None)
     quotations = re.findall(r'["“]([^"”]+)["”]', f"{proposal.question} {proposal.answer}")
@@ -89,11 +89,11 @@ def _grounded(proposal: Proposal, part: list[Excerpt], session: str) -> Probe | 
         return None
 
 
-def _excerpt(event: Event) -> list[Excerpt]:
+def _excerpt(event: Event) -> list[EventExcerpt]:
     if typed := typed_text(event):
         speaker, text = "user", typed
     elif event.from_model or event.kind == "tool_result":
         speaker, text = "assistant" if event.from_model else "tool", event_text(event)
     else:
         return []
-    return [Excerpt(event.seq, speaker, text[: _SHOWN[speaker]])] if text.strip() else []
+    return [EventExcerpt(event.seq, speaker, text[: _SHOWN[speaker]])] if text.strip() else []

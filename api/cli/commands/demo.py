@@ -26,9 +26,9 @@ def demo(
     ] = None,
 ) -> None:
     """See a compaction change a decision, in a temporary ledger. Without --model it needs no key."""
+    from api.cli.views.demo import Tour
     from api.demo.recorded import SHIPPED, Recording
     from api.demo.stage import staged
-    from api.demo.tour import Tour
     from ledger.settings import Settings
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the demo's server is stopped too.

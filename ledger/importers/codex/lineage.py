@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ledger.errors import BadInput
-from ledger.importers.codex.rollout import Rollout
+from ledger.importers.codex.rollout import RolloutFile
 from ledger.importers.reader import WRONG_SHAPE, Events, count, fields, fingerprint
 from ledger.importers.source import Cursor, Record, open_source
 
@@ -13,7 +13,7 @@ MAX_FILES = 100
 FOLDERS = {"sessions": "*/*/*/", "archived_sessions": ""}
 
 
-def begin(rollout: Rollout, header: Record, later: tuple[Path, ...] = ()) -> Events:
+def begin(rollout: RolloutFile, header: Record, later: tuple[Path, ...] = ()) -> Events:
     """A file's header, with the history that it continues. `later` are the files that led here.
 
     The session's own earlier files are read whole and then rewound, so that they give the same events as they

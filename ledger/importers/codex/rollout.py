@@ -55,7 +55,7 @@ class Mark(NamedTuple):
 
 
 @dataclass
-class Rollout(SessionReader):
+class RolloutFile(SessionReader):
     seen: dict[str, int] = field(default_factory=dict)
     """How often each record has come."""
     copies: dict[str, int] = field(default_factory=dict)

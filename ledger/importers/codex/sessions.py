@@ -7,7 +7,7 @@ from pathlib import Path
 from ledger.codec import Json
 from ledger.errors import BadInput
 from ledger.importers.codex import lineage
-from ledger.importers.codex.rollout import Rollout, spawned_by
+from ledger.importers.codex.rollout import RolloutFile, spawned_by
 from ledger.importers.reader import Events, Reader, fingerprint, text
 from ledger.importers.source import Record
 
@@ -18,7 +18,7 @@ RECORDS = ("session_meta", "response_item", "compacted", "turn_context", "event_
 class Codex(Reader):
     format = "codex"
 
-    rollouts: dict[str, Rollout] = field(default_factory=dict)
+    rollouts: dict[str, RolloutFile] = field(default_factory=dict)
     current: str | None = None
     ancestor: str | None = None
     """A fork copies its parent's lines, so the parent's header may come before the first item."""
@@ -43,7 +43,7 @@ class Codex(Reader):
         # Without a header, the file's name ends with the session's id.
         session = self.current = self.current or record.source.name[-36:]
         if session not in self.rollouts:
-            self.rollouts[session] = Rollout(session)
+            self.rollouts[session] = RolloutFile(session)
             if kind == "session_meta":
                 return lineage.begin(self.rollouts[session], record)
         return self.rollouts[session].read(record)

@@ -120,7 +120,7 @@ def test_no_copy_stays_in_the_unused_part_of_a_page(wiring):
     """Deleting rows moves their neighbours, and `secure_delete` can miss what those leave behind."""
     chance, names = random.Random(1), [f"s{number}" for number in range(10)]
     rows = [
-        {"id": f"{id:x}", "session": name, "result": f"<{name} text>".encode() * size}
+        {"id": f"{id:x}", "session": name, "result": f"<{name} text>" * size}
         for id in range(4000)
         for name, size in [(chance.choice(names), int(chance.lognormvariate(4.5, 1.3)))]
     ]
