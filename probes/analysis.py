@@ -40,6 +40,7 @@ class Analysis(Generic[Given, Found]):
     """Its group in `turnledger --help`."""
 
     def perform(self, options: Given, work: Work) -> Found | Estimate:
+        options.complete_ids(work.wiring)
         options.check(work.wiring)
         return (self.estimate if options.dry_run else self.run)(options, work)
 

@@ -61,6 +61,7 @@ jobs = Job.__table__
 
 def submit(wiring: Wiring, kind: str, options: Options, account: str = "job") -> Job:
     """Queue a job. What it spends is charged to `account/id`."""
+    options.complete_ids(wiring)
     options.check(wiring)
     if options.model:
         _ = Work(wiring, options).sampler  # Refuses what is no model name.

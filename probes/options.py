@@ -132,6 +132,13 @@ class Options(BaseModel):
         several: list[str] = getattr(self, "sessions", [])
         return several[0] if len(several) == 1 else getattr(self, "session", None)
 
+    def complete_ids(self, wiring: Wiring) -> None:
+        """Put whole ids in place of their starts."""
+        for name in {"session", "sessions"} & self.model_fields_set:
+            if given := getattr(self, name):
+                resolve = wiring.store.resolve
+                setattr(self, name, resolve(given) if name == "session" else list(map(resolve, given)))
+
     def check(self, wiring: Wiring) -> None:
         """Refuse, quickly, what cannot run on this ledger."""
         if self.only_session:

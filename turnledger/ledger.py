@@ -41,11 +41,11 @@ class Ledger:
         """What the model saw.
 
         Args:
-            session: The session's id.
+            session: The session's id, or its start.
             at: The moment after this event. Default: the end.
             history: `compacted`, `before` the latest compaction, or `full`.
         """
-        return self.store.context(session, at, history)
+        return self.store.context(self.store.resolve(session), at, history)
 
     def close(self) -> None:
         self._wiring.close()

@@ -22,8 +22,19 @@ class Panel(StrEnum):
     OPERATE = "Operate"
 
 
-Session = Annotated[str, typer.Argument(help="The session's id.")]
-Sessions = Annotated[list[str] | None, typer.Argument(help="Session ids.", show_default=False)]
+def completed(given: Any) -> Any:
+    """The start of a session's id will do."""
+    if not given:
+        return given
+    with wire().store as store:
+        return store.resolve(given) if isinstance(given, str) else list(map(store.resolve, given))
+
+
+Session = Annotated[str, typer.Argument(help="The session's id, or its start.", callback=completed)]
+Sessions = Annotated[
+    list[str] | None,
+    typer.Argument(help="Session ids, or their starts.", show_default=False, callback=completed),
+]
 AllFlag = Annotated[bool, typer.Option("--all", help="Every session in the ledger.")]
 Type = StrEnum("Type", EVENT_TYPES)  # type: ignore[misc]
 Types = Annotated[

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from api.http.access import READ, identify
-from api.http.deps import After, Limit, Wired
+from api.http.deps import After, Limit, SessionFilter, SessionId, Wired
 from api.http.streams import EventStream, Slot, Start, Streams, frame
 from api.monitor.alerts import Alert, Kind, latest_alert, list_alerts
 from api.monitor.followups import Monitoring, monitoring
@@ -24,7 +24,7 @@ Kinds = Annotated[list[Kind], Query(alias="kind", default_factory=list, descript
 
 @router.get("/alerts", dependencies=[READ])
 def get_alerts(
-    wiring: Wired, kinds: Kinds, session: str | None = None, after: After = 0, limit: Limit = 100
+    wiring: Wired, kinds: Kinds, session: SessionFilter = None, after: After = 0, limit: Limit = 100
 ) -> Page[Alert]:
     """Violations, sessions past a limit, and what compactions lost or changed, oldest first."""
     return page_of(list_alerts(wiring.store, session, kinds, after, limit + 1), limit, lambda alert: alert.id)
@@ -32,7 +32,7 @@ def get_alerts(
 
 @router.get("/alerts/stream", dependencies=[READ], response_class=EventStream)
 def stream_alerts(
-    request: Request, wiring: Wired, streams: Slot, kinds: Kinds, start: Start, session: str | None = None
+    request: Request, wiring: Wired, streams: Slot, kinds: Kinds, start: Start, session: SessionFilter = None
 ) -> EventStream:
     """Server-sent events: the alerts after `after`, then each new one. A message's id is the alert's."""
     if session is not None:
@@ -42,7 +42,7 @@ def stream_alerts(
 
 
 @router.get("/sessions/{session}/monitoring", dependencies=[READ])
-def get_monitoring(wiring: Wired, session: str) -> Monitoring:
+def get_monitoring(wiring: Wired, session: SessionId) -> Monitoring:
     """How far the session is checked and audited, and the state of its probes and replays."""
     return monitoring(wiring.store, session)
 

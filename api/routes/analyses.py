@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
 from api.http.access import READ, RUN, require
-from api.http.deps import Wired
+from api.http.deps import SessionId, Wired
 from api.tokens import Scope
 from ledger.rules import PRESETS, Preset, Rule, with_presets
 from probes import jobs
@@ -32,7 +32,7 @@ def list_presets() -> dict[Preset, list[Rule]]:
 @router.get("/sessions/{session}/audit", dependencies=[READ])
 def read_audit(
     wiring: Wired,
-    session: str,
+    session: SessionId,
     limit: Annotated[
         int, Query(ge=1, le=1000, description="The usual number of items for a compaction.")
     ] = LIMIT,

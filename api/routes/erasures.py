@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from api.erasure.erasing import Erasure, erase
 from api.http.access import READ, WRITE
-from api.http.deps import Wired
+from api.http.deps import SessionId, Wired
 from ledger.errors import BadInput
 
 router = APIRouter(tags=["Evidence"])
@@ -33,7 +33,7 @@ async def _refuse_doubt(http: Request) -> None:
 
 # Both scopes, so that an agent's own token cannot destroy the record of what it did.
 @router.post("/v1/sessions/{session}/erasures", dependencies=[READ, WRITE, Depends(_refuse_doubt)])
-def erase_session(wiring: Wired, session: str, request: ErasureRequest | None = None) -> Erasure:
+def erase_session(wiring: Wired, session: SessionId, request: ErasureRequest | None = None) -> Erasure:
     """Erase the content of a session, or of some of its events, for good."""
     if not (request and request.seqs):
         return erase(wiring, session)

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
 from api.http.access import READ, WRITE, identify
-from api.http.deps import Types, Wired
+from api.http.deps import SessionId, Types, Wired
 from api.http.limits import MAX_BATCH_LINES, check_values
 from api.http.streams import EventStream, Slot, Start
 from ledger.codec import BOM, check_count, load_batch, load_or_error
@@ -91,7 +91,7 @@ def _append_lines(store: Store, body: bytes) -> Receipt:
 
 @router.get("/v1/sessions/{session}/stream", dependencies=[READ], response_class=EventStream)
 def stream_events(
-    request: Request, wiring: Wired, streams: Slot, session: str, types: Types, start: Start
+    request: Request, wiring: Wired, streams: Slot, session: SessionId, types: Types, start: Start
 ) -> EventStream:
     """Server-sent events: those after `after`, then each new one. A message's id is the event's seq."""
     wiring.store.session(session)

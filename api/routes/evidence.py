@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from api.http.access import READ
-from api.http.deps import Wired
+from api.http.deps import SessionId, Wired
 from api.services.reading import export
 from ledger.store.verify import Checkpoint, Verification, take_checkpoint, verify
 
@@ -16,7 +16,7 @@ class JsonLines(StreamingResponse):
 
 
 @router.get("/sessions/{session}/verify")
-def verify_session(wiring: Wired, session: str) -> Verification:
+def verify_session(wiring: Wired, session: SessionId) -> Verification:
     """Check the session's hash chain and snapshots. A broken chain still answers 200."""
     return verify(wiring.store, [session])
 
@@ -34,7 +34,7 @@ def get_checkpoint(wiring: Wired) -> Checkpoint:
 
 
 @router.get("/sessions/{session}/export", response_class=JsonLines)
-def export_session(wiring: Wired, session: str) -> JsonLines:
+def export_session(wiring: Wired, session: SessionId) -> JsonLines:
     """JSON Lines of events, which `turnledger import` reads back with the same hashes."""
     return JsonLines(export(wiring.store, [wiring.store.session(session).id]))
 

@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 
 from api.http.access import READ, RUN
-from api.http.deps import Limit, Wired
+from api.http.deps import Limit, SessionFilter, Wired
 from api.paging import Page, page_of
 from probes import jobs
 from probes.jobs import Job
@@ -11,7 +11,7 @@ router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
 
 @router.get("", dependencies=[READ])
 def list_jobs(
-    wiring: Wired, after: str = "", limit: Limit = 100, kind: str | None = None, session: str | None = None
+    wiring: Wired, after: str = "", limit: Limit = 100, kind: str | None = None, session: SessionFilter = None
 ) -> Page[Job]:
     """The newest first, without requests and results."""
     return page_of(jobs.listed(wiring, after, limit + 1, kind, session), limit, lambda job: job.id)

@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 
 from api.http.access import READ, WRITE
-from api.http.deps import Limit, Wired
+from api.http.deps import Limit, SessionFilter, Wired
 from api.paging import Page, page_of
 from probes.reconstruction import Probe, stored
 from probes.reconstruction.probe import Edit, ProbeFile, Review
@@ -12,7 +12,7 @@ router = APIRouter(prefix="/v1/probes", tags=["Probes"])
 @router.get("", dependencies=[READ])
 def list_probes(
     wiring: Wired,
-    session: str | None = None,
+    session: SessionFilter = None,
     review: Review | None = None,
     after: str = "",
     limit: Limit = 100,

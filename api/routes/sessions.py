@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from api.http.access import READ
-from api.http.deps import After, Limit, Types, Wired
+from api.http.deps import After, Limit, SessionId, Types, Wired
 from api.paging import Page
 from api.services import reading
 from ledger.context import Context, History
@@ -25,32 +25,34 @@ def list_sessions(wiring: Wired, after: str = "", limit: Limit = 100) -> Page[Se
 
 
 @router.get("/{session}")
-def get_session(wiring: Wired, session: str) -> SessionInfo:
+def get_session(wiring: Wired, session: SessionId) -> SessionInfo:
     return wiring.store.session(session)
 
 
 @router.get("/{session}/events", response_model=Page[reading.StoredEvent])
-def list_events(wiring: Wired, session: str, types: Types, after: After = 0, limit: Limit = 100) -> Response:
+def list_events(
+    wiring: Wired, session: SessionId, types: Types, after: After = 0, limit: Limit = 100
+) -> Response:
     """The timeline. A page ends early once it holds 16 MiB, so follow `next` until it is null."""
     page = reading.event_page(wiring.store, session, after, limit, types)
     return Response(page, media_type="application/json")
 
 
 @router.get("/{session}/snapshots")
-def list_snapshots(wiring: Wired, session: str, after: After = 0, limit: Limit = 100) -> Page[Snapshot]:
+def list_snapshots(wiring: Wired, session: SessionId, after: After = 0, limit: Limit = 100) -> Page[Snapshot]:
     """One for each compaction."""
     return reading.snapshot_page(wiring.store, session, after, limit)
 
 
 @router.get("/{session}/points")
 def list_points(
-    wiring: Wired, session: str, after: Annotated[int | None, Query(ge=0)] = None, limit: Limit = 100
+    wiring: Wired, session: SessionId, after: Annotated[int | None, Query(ge=0)] = None, limit: Limit = 100
 ) -> Page[Point]:
     """The branch point before each of the model's responses."""
     return reading.point_page(wiring.store, session, after, limit)
 
 
 @router.get("/{session}/context")
-def get_context(wiring: Wired, session: str, at: At = None, history: History = "compacted") -> Context:
+def get_context(wiring: Wired, session: SessionId, at: At = None, history: History = "compacted") -> Context:
     """The messages and tools at a branch point, ready to send to a model."""
     return wiring.store.context(session, at, history)

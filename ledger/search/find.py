@@ -6,12 +6,14 @@ from itertools import groupby
 from pydantic import BaseModel
 from sqlalchemy import select
 
+from ledger.codec import loads
 from ledger.errors import BadInput
 from ledger.search.index import blocks
 from ledger.search.signature import hashes_of, may_hold
 from ledger.search.text import Query, fold, searchable
 from ledger.store import Store
 from ledger.store.rows import sessions
+from ledger.store.sessions import is_project, opening_of, project_of
 
 SESSIONS_PER_READ = 200
 EXCERPT_BEFORE, EXCERPT_AFTER = 60, 140
@@ -32,21 +34,35 @@ class Hit(BaseModel):
 
 
 def search(
-    store: Store, text: str, after: str = "", session: str | None = None, types: Collection[str] = ()
+    store: Store,
+    text: str,
+    after: str = "",
+    session: str | None = None,
+    types: Collection[str] = (),
+    *,
+    project: str | None = None,
+    typed: bool = False,
 ) -> Iterator[Hit]:
-    """Hits in the order of session id and seq, from after a hit's `cursor`. It reads only as far as asked."""
+    """Hits in the order of session id and seq, from after a hit's `cursor`. It reads only as far as asked.
+
+    `typed` keeps to what the person typed.
+    """
     query, (from_session, from_seq) = Query(text), _position(after)
     only = None if session is None else store.session(session).id
-    for name, seq, end in _stretches(store, hashes_of(query.words), from_session, only):
+    for name, seq, end in _stretches(store, hashes_of(query.words), from_session, only, project):
         seq = max(seq, from_seq) if name == from_session else seq
         while seq < end and (rows := store.page(name, seq, min(end - seq, 1000))):
             seq = rows[-1].seq
             for row in rows:
-                if types and row.type not in types:
+                if (types and row.type not in types) or (typed and row.type != "message"):
                     continue
                 whole = searchable(row.data)
-                if (place := query.find(fold(whole))) is not None:
+                if (place := query.find(fold(whole))) is not None and (not typed or _is_typed(row.data)):
                     yield Hit(session=name, seq=row.seq, type=row.type, excerpt=_excerpt(whole, place))
+
+
+def _is_typed(message: bytes | None) -> bool:
+    return opening_of(loads(message or b"{}")) is not None
 
 
 def _position(cursor: str) -> tuple[str, int]:
@@ -56,17 +72,23 @@ def _position(cursor: str) -> tuple[str, int]:
     return session, int(seq or 0)
 
 
-def _stretches(store: Store, hashes: set[int], start: str, only: str | None) -> Iterator[Stretch]:
+def _stretches(
+    store: Store, hashes: set[int], start: str, only: str | None, project: str | None
+) -> Iterator[Stretch]:
     """All but the blocks that cannot hold the words."""
-    query = select(sessions.c.id, sessions.c.events).order_by(sessions.c.id).limit(SESSIONS_PER_READ)
+    query = (
+        select(sessions.c.id, sessions.c.events, sessions.c.about)
+        .order_by(sessions.c.id)
+        .limit(SESSIONS_PER_READ)
+    )
     query = query if only is None else query.where(sessions.c.id == only)
     following = sessions.c.id >= start
     while True:
         with store.database.read() as connection:
-            lengths = {row.id: row.events for row in connection.execute(query.where(following))}
-            if not lengths:
+            heads = connection.execute(query.where(following)).all()
+            if not heads:
                 return
-            theirs = select(blocks).where(blocks.c.session.between(min(lengths), max(lengths)))
+            theirs = select(blocks).where(blocks.c.session.between(heads[0].id, heads[-1].id))
             rows = connection.execute(
                 theirs.order_by(blocks.c.session, blocks.c.first), execution_options={"yield_per": 500}
             )
@@ -74,13 +96,15 @@ def _stretches(store: Store, hashes: set[int], start: str, only: str | None) -> 
                 name: [(row.first, row.last) for row in group if not may_hold(row.signature, hashes)]
                 for name, group in groupby(rows, lambda row: row.session)
             }
-        for name, length in lengths.items():
+        for name, length, about in heads:
+            if project and not is_project(project_of(loads(about).get("labels")), project):
+                continue
             seq = 0
             for first, last in [*skipped.get(name, ()), (length + 1, length)]:
                 if seq < first - 1:
                     yield name, seq, first - 1
                 seq = last
-        following = sessions.c.id > max(lengths)
+        following = sessions.c.id > heads[-1].id
 
 
 def _excerpt(text: str, folded_place: int) -> str:

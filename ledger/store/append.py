@@ -134,6 +134,10 @@ def _extend(head: Head, draft: Draft, received: str, salt: bytes | None, digest:
     head.counts[type] = head.counts.get(type, 0) + 1
     if type == "session":
         head.describe(data)
+    elif type == "message" and "opening" not in head.about:
+        head.open_with(data)
+    if time:
+        head.time = time
     return (*envelope, head.hash, digest, salt, payload)
 
 

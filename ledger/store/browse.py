@@ -15,16 +15,17 @@ PAGE_ROWS = 200
 
 
 def recent_sessions(database: Database, before: tuple[str, str] | None = None) -> Iterator[SessionInfo]:
-    """The latest to change first. `before` is the `updated` and `id` of the last one already seen."""
-    newest = select(sessions).order_by(sessions.c.updated.desc(), sessions.c.id.desc()).limit(PAGE_ROWS)
+    """The latest first. `before` is the `date` and `id` of the last one already seen."""
+    date = func.coalesce(sessions.c.time, sessions.c.updated)
+    newest = select(sessions).order_by(date.desc(), sessions.c.id.desc()).limit(PAGE_ROWS)
     while True:
-        query = newest.where(tuple_(sessions.c.updated, sessions.c.id) < before) if before else newest
+        query = newest.where(tuple_(date, sessions.c.id) < before) if before else newest
         with database.read() as connection:
             rows = connection.execute(query).all()
         yield from (Head.from_row(row).info() for row in rows)
         if len(rows) < PAGE_ROWS:
             return
-        before = rows[-1].updated, rows[-1].id
+        before = rows[-1].time or rows[-1].updated, rows[-1].id
 
 
 def offshoots(database: Database, session: str, limit: int) -> list[SessionInfo]:

@@ -124,6 +124,12 @@ def _describe_again(database: Database, connection: Connection, head: Head) -> N
     query = select(events.c.data).where(events.c.session == head.id, events.c.type == "session")
     for data in connection.scalars(query.where(events.c.data.is_not(None)).order_by(events.c.seq)).all():
         head.describe(loads(data))
+    messages = (
+        select(events.c.data).filter_by(session=head.id, type="message").where(events.c.data.is_not(None))
+    )
+    for data in connection.scalars(messages.order_by(events.c.seq).limit(50)).all():
+        if "opening" not in head.about:
+            head.open_with(loads(data))
     save_heads(database, connection, [head])
 
 

@@ -42,6 +42,7 @@ class SessionRow(Base, table=True):
     counts: bytes
     producers: bytes
     about: bytes
+    time: str | None
 
 
 class SnapshotRow(Base, table=True):

@@ -2,23 +2,29 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from operator import itemgetter
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import orjson
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter, computed_field
 from sqlalchemy import Connection
 
 from ledger.clock import now
 from ledger.codec import Json, dumps, loads
+from ledger.events import text_of
 from ledger.schema import SessionData
 from ledger.store.chain import GENESIS
 from ledger.store.database import KEYS_PER_QUERY, Database
 from ledger.store.rows import sessions
 
 _COLUMNS = sessions.columns.keys()
-_CHANGING = ("events", "hash", "updated", "importer", "counts", "producers", "about")
+_CHANGING = ("events", "hash", "updated", "importer", "counts", "producers", "about", "time")
+_TIME = TypeAdapter(datetime)
+OPENING_CHARACTERS = 120
 ABOUT_FIELDS = tuple(SessionData.__annotations__)
 
 
@@ -38,6 +44,50 @@ class SessionInfo(BaseModel):
     parent: Json | None = None
     forked_from: Json | None = None
     records_grants: bool = True
+    opening: str | None = None
+    """The start of the person's first message."""
+    date: str = ""
+    """When it was last active: by its events' own times, or else when they arrived."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def project(self) -> str | None:
+        return project_of(self.labels)
+
+    @property
+    def name(self) -> str | None:
+        return self.title or self.opening
+
+    def in_project(self, name: str) -> bool:
+        """By the project's whole path or its last part. `.` is the current folder."""
+        return is_project(self.project, name)
+
+
+def project_of(labels: Any) -> str | None:
+    """The label `project`, or else the folder that the agent worked in."""
+    found = labels.get("project") or labels.get("cwd") if isinstance(labels, dict) else None
+    return found if isinstance(found, str) else None
+
+
+def is_project(project: str | None, name: str) -> bool:
+    path = PureWindowsPath(project or "")  # It takes either kind of slash, and any letter case.
+    wanted = PureWindowsPath(Path.cwd() if name == "." else name)
+    return bool(project) and wanted in (path, PureWindowsPath(path.name))
+
+
+def in_utc(time: str) -> str:
+    """An event's time, written as `now` writes it. One without a zone is taken as UTC."""
+    moment = _TIME.validate_python(time)
+    with suppress(OverflowError):  # In the year 1 or 9999.
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    return moment.replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
+
+
+def opening_of(message: Json) -> str | None:
+    if message.get("role") != "user" or message.get("origin") == "runtime":
+        return None
+    words = " ".join(text_of(message.get("content"))[: 8 * OPENING_CHARACTERS].split())
+    return words[: OPENING_CHARACTERS - 1] + "…" if len(words) > OPENING_CHARACTERS else words or None
 
 
 @dataclass(slots=True)
@@ -52,12 +102,14 @@ class Head:
     producers: dict[str, list[Any]] = field(default_factory=dict)
     """For each producer: its highest `n`, then each hole below that as [first n, last n, seq before it]."""
     about: Json = field(default_factory=dict)
+    time: str | None = None
+    """That of the latest event which has one."""
 
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> "Head":
-        id, events, hash, created, updated, importer, counts, producers, about = row
+        id, events, hash, created, updated, importer, counts, producers, about, time = row
         return cls(
-            id, created, updated, events, hash, importer, loads(counts), loads(producers), loads(about)
+            id, created, updated, events, hash, importer, loads(counts), loads(producers), loads(about), time
         )
 
     def to_row(self) -> Json:
@@ -71,11 +123,17 @@ class Head:
             "counts": dumps(self.counts),
             "producers": orjson.dumps(self.producers),  # There may be thousands, and none is long text.
             "about": dumps(self.about),
+            "time": self.time and min(in_utc(self.time), self.updated),  # A sender's clock may run ahead.
         }
 
     def describe(self, data: Json) -> None:
         """Take in a `session` event."""
         self.about.update((name, data[name]) for name in ABOUT_FIELDS if data.get(name) is not None)
+
+    def open_with(self, message: Json) -> None:
+        """Take in a `message` event, while the session has no opening."""
+        if opening := opening_of(message):
+            self.about["opening"] = opening
 
     def saw(self, producer: str, n: int) -> None:
         """Note a producer's counter, before its event takes a seq. Seeing one twice changes nothing."""
@@ -106,6 +164,7 @@ class Head:
             updated=self.updated,
             hash=self.hash.hex(),
             importer=self.importer,
+            date=self.time or self.updated,
             **self.about,
         )
 

@@ -1,5 +1,6 @@
 """Append events, and read them back."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -23,6 +24,8 @@ from ledger.validation import Draft, validate
 PAGE_ROWS = 1000
 PAGE_BYTES = 16 * 1024 * 1024
 
+_START_OF_UUID = re.compile(r"[0-9a-f]{8}[0-9a-f-]{0,27}")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HEAD = select(sessions).where(sessions.c.id == bindparam("id"))
 
 
@@ -61,6 +64,28 @@ class Store:
     def session(self, session: str) -> SessionInfo:
         with self.database.read() as connection:
             return read_head(connection, session).info()
+
+    def resolve(self, name: str, *, cautious: bool = False) -> str:
+        """The id that is or starts with `name`. Where none does, `name`, for the caller to miss.
+
+        With `cautious`, only 8 or more characters of a UUID are completed: a program that asks for `run-1`
+        must not be given `run-10`.
+        """
+        if not name or not is_text(name) or (cautious and not _START_OF_UUID.fullmatch(name)):
+            return name
+        query = select(sessions).where(sessions.c.id >= name).order_by(sessions.c.id).limit(PAGE_ROWS)
+        with self.database.read() as connection:
+            if connection.execute(_HEAD, {"id": name}).first():
+                return name
+            rows = connection.execute(query.where(sessions.c.id < name + "\U0010ffff")).all()
+        found = [Head.from_row(row) for row in rows if not cautious or _UUID.match(row.id)]
+        # A subagent's id often starts with its parent's.
+        ids = [head.id for head in found if "parent" not in head.about] or [head.id for head in found]
+        if len(ids) > 1:
+            raise NotFound(
+                f"several sessions start with {name!r}, such as {ids[0]} and {ids[1]}; give more of it"
+            )
+        return ids[0] if ids else name
 
     def sessions(self, after: str = "", limit: int | None = None) -> list[SessionInfo]:
         """Sessions in the order of their ids."""

@@ -90,7 +90,7 @@ class Targets:
 
     def _is_session(self, name: str) -> bool:
         try:
-            self.wiring.store.session(name)
+            self.wiring.store.session(self.wiring.store.resolve(name))
         except NotFound:
             return False
         return True

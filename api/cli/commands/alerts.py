@@ -2,7 +2,7 @@ from typing import Annotated, get_args
 
 import typer
 
-from api.cli.options import Panel, wire
+from api.cli.options import Panel, completed, wire
 from api.cli.output import JsonFlag, print_json, say
 from ledger.errors import BadInput
 
@@ -11,7 +11,9 @@ app = typer.Typer()
 
 @app.command(rich_help_panel=Panel.OPERATE)
 def alerts(
-    session: Annotated[str | None, typer.Argument(help="Only this session's.", show_default=False)] = None,
+    session: Annotated[
+        str | None, typer.Argument(help="Only this session's.", callback=completed, show_default=False)
+    ] = None,
     kinds: Annotated[
         list[str] | None, typer.Option("--kind", help="Only this kind, such as violation. Repeatable.")
     ] = None,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from api.cli.options import Panel, Session, wire
+from api.cli.options import Panel, wire
 from api.cli.output import JsonFlag, print_json, say, showing_progress
 from ledger.errors import BadInput
 
@@ -19,7 +19,7 @@ app = typer.Typer()
 
 @app.command(rich_help_panel=Panel.OPERATE)
 def erase(
-    session: Session,
+    session: Annotated[str, typer.Argument(help="The session's id, or 8 or more characters of a UUID.")],
     more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     seqs: Annotated[
         list[str] | None,
@@ -35,6 +35,7 @@ def erase(
         raise BadInput("name one session; the numbers of single events go after --seq")
     ranges = [_range(part) for given in [*seqs, *(more or ())] for part in _parts(given)] if seqs else None
     wiring = wire()
+    session = wiring.store.resolve(session, cautious=True)
     events = wiring.store.session(session).events
     if not yes:
         which = "the chosen" if ranges else f"all {events:,}"

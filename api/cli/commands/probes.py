@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from api.cli.options import Panel, Sessions, wire
+from api.cli.options import Panel, Sessions, completed, wire
 from api.cli.output import JsonFlag, print_json
 from ledger.errors import BadInput, bad_input
 
@@ -46,7 +46,9 @@ def review(
     reject: Annotated[bool, typer.Option("--reject", help="Never ask them.")] = False,
     question: Annotated[str | None, typer.Option(help="Reword one probe's question.")] = None,
     answer: Annotated[str | None, typer.Option(help="Reword one probe's answer.")] = None,
-    session: Annotated[str | None, typer.Option(help="Every pending probe of this session.")] = None,
+    session: Annotated[
+        str | None, typer.Option(help="Every pending probe of this session.", callback=completed)
+    ] = None,
     file: Annotated[Path | None, typer.Option(help="Take probes and their reviews from this file.")] = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from api.cli.options import Panel, Types, wire
+from api.cli.options import Panel, Types, completed, wire
 from api.cli.output import JsonFlag, print_json, showing_progress
 from api.paging import page_of
 
@@ -15,7 +15,11 @@ SHOWN_HITS = 50
 @app.command(rich_help_panel=Panel.READ)
 def search(
     words: Annotated[list[str], typer.Argument(help="Words that must all occur, or a '\"quoted phrase\"'.")],
-    session: Annotated[str | None, typer.Option(help="Only this session.")] = None,
+    session: Annotated[str | None, typer.Option(help="Only this session.", callback=completed)] = None,
+    project: Annotated[
+        str | None, typer.Option(help="Only this project: its folder's name or path, or `.`.")
+    ] = None,
+    typed: Annotated[bool, typer.Option("--typed", help="Only what the person typed.")] = False,
     types: Types = None,
     limit: Annotated[
         int | None,
@@ -31,6 +35,14 @@ def search(
     with showing_progress() as progress:
         for done in accumulate(fulltext.index_steps(store)):
             progress("Indexing events", done, None)
-    hits = fulltext.search(store, " ".join(words), "", session, [type.value for type in types or ()])
+    hits = fulltext.search(
+        store,
+        " ".join(words),
+        "",
+        session,
+        [type.value for type in types or ()],
+        project=project,
+        typed=typed,
+    )
     page = page_of(hits, limit or (None if as_json else SHOWN_HITS), lambda hit: hit.cursor)
-    print_json(page) if as_json else show_hits(page)
+    print_json(page) if as_json else show_hits(page, store)

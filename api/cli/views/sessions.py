@@ -1,6 +1,8 @@
 """Sessions, events and contexts in a terminal."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from pathlib import PureWindowsPath
 
 from rich.text import Text
 
@@ -10,7 +12,7 @@ from ledger.codec import dumps
 from ledger.context import Context
 from ledger.events import Event, text_of
 from ledger.search import Hit
-from ledger.store import SessionInfo
+from ledger.store import SessionInfo, Store
 
 STYLES = {
     "user": "bold cyan",
@@ -32,31 +34,36 @@ def show_sessions(sessions: list[SessionInfo]) -> None:
     if not sessions:
         say("No sessions yet. Run `turnledger import PATH`, or `turnledger demo`.")
         return
-    columns = ["Session", "Events", "Compactions", "About", "Updated (UTC)"]
-    columns = columns if console.width >= 110 else columns[:-1]
     rows = (
         (
             session.id,
+            session.date[:16].replace("T", " "),
+            plain(folder_name(session), limit=24),
+            plain(session.name or session.agent, limit=50),
             Text.assemble(
                 f"{session.events:,}", (f", {session.gaps:,} missing" if session.gaps else "", "red")
             ),
             session.counts.get("compaction", 0),
-            plain(session.title or session.agent, limit=50),
-            session.updated[:16].replace("T", " "),
-        )[: len(columns)]
-        for session in sessions
+        )
+        for session in sorted(sessions, key=lambda session: session.date)
     )
+    columns = ["Session", "Date (UTC)", "Project", "Title", "Events", "Compactions"]
     print_table(columns, rows, first_width=max(len(session.id) for session in sessions))
 
 
-def show_hits(page: Page[Hit]) -> None:
+def folder_name(session: SessionInfo) -> str:
+    return PureWindowsPath(session.project or "").name
+
+
+def show_hits(page: Page[Hit], store: Store) -> None:
     if not page.items:
         say("No event holds these words.")
-        return
-    rows = ((hit.session, hit.seq, hit.type, hit.excerpt) for hit in page.items)
-    print_table(
-        ["Session", "Event", "Type", "Text"], rows, first_width=max(len(hit.session) for hit in page.items)
-    )
+    for id, hits in groupby(page.items, lambda hit: hit.session):
+        session = store.session(id)
+        about = " · ".join(filter(None, [folder_name(session), session.name, session.date[:10]]))
+        say(plain(id, "bold") + Text("  ") + plain(about, "dim", limit=120))
+        for hit in hits:
+            say(plain(f"  #{hit.seq} {hit.type}  ", "cyan") + plain(hit.excerpt))
     if page.next:
         say("There are more: narrow the search, or raise --limit.", "dim")
 

@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 
 from api.http.access import READ
-from api.http.deps import Wired
+from api.http.deps import SessionId, Wired
 from api.web.badges import quick_audits, read_audits
 from api.web.compaction import sides
 from api.web.routing import Seq, page, page_router
@@ -14,7 +14,7 @@ router = page_router()
 
 
 @router.get("/sessions/{session}/compactions", dependencies=[READ])
-def compaction_list(request: Request, wiring: Wired, session: str) -> Response:
+def compaction_list(request: Request, wiring: Wired, session: SessionId) -> Response:
     info = wiring.store.session(session)
     if (audits := quick_audits(wiring, info)) is None:
         return page(request, "auditing.html", info=info)
@@ -23,7 +23,7 @@ def compaction_list(request: Request, wiring: Wired, session: str) -> Response:
 
 
 @router.get("/sessions/{session}/compactions/{seq}", dependencies=[READ])
-def compaction(request: Request, wiring: Wired, session: str, seq: Seq) -> Response:
+def compaction(request: Request, wiring: Wired, session: SessionId, seq: Seq) -> Response:
     store = wiring.store
     snapshot = next(iter(store.snapshots(session, seq - 1, 1)), None)
     if snapshot is None or snapshot.seq != seq:
@@ -47,7 +47,7 @@ def compaction(request: Request, wiring: Wired, session: str, seq: Seq) -> Respo
 
 
 @router.get("/sessions/{session}/audited", dependencies=[READ])
-def wait_for_audit(wiring: Wired, session: str) -> Response:
+def wait_for_audit(wiring: Wired, session: SessionId) -> Response:
     """The page that stands in for a long audit asks for this, and then reloads."""
     read_audits(wiring, wiring.store.session(session))
     return Response()

@@ -7,7 +7,7 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
 from api.http.access import READ, RUN
-from api.http.deps import Wired
+from api.http.deps import SessionId, Wired
 from api.paging import Page, page_of
 from api.web import urls
 from api.web.results import document_of, point_analyses
@@ -36,13 +36,13 @@ def run_list(request: Request, wiring: Wired, after: str = "") -> Response:
 
 
 @router.get("/sessions/{session}/jobs", dependencies=[READ])
-def session_jobs(request: Request, wiring: Wired, session: str, after: str = "") -> Response:
+def session_jobs(request: Request, wiring: Wired, session: SessionId, after: str = "") -> Response:
     info = wiring.store.session(session)
     return page(request, "session_jobs.html", info=info, jobs=_runs(wiring, after, session=session))
 
 
 @router.get("/sessions/{session}/points/{at}", dependencies=[READ])
-def branch_point(request: Request, wiring: Wired, session: str, at: Seq) -> Response:
+def branch_point(request: Request, wiring: Wired, session: SessionId, at: Seq) -> Response:
     store = wiring.store
     return page(
         request,
@@ -60,7 +60,7 @@ async def _filled_in(request: Request) -> dict[str, str]:
 
 @router.post("/sessions/{session}/points/{at}", dependencies=[RUN])
 def estimate_cost(
-    wiring: Wired, session: str, at: Seq, fields: Annotated[dict[str, str], Depends(_filled_in)]
+    wiring: Wired, session: SessionId, at: Seq, fields: Annotated[dict[str, str], Depends(_filled_in)]
 ) -> Response:
     if (kind := fields.pop("kind", "")) not in point_analyses():
         raise BadInput(f"kind: choose from {', '.join(point_analyses())}")

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Form, Request, Response
 
 from api.http.access import READ, WRITE
-from api.http.deps import Wired
+from api.http.deps import SessionId, Wired
 from api.paging import page_of
 from api.web import urls
 from api.web.excerpts import Shown, show
@@ -52,7 +52,7 @@ def review_probe(
 
 
 @router.post("/sessions/{session}/probes", dependencies=[READ, WRITE])
-def generate_probes(wiring: Wired, session: str) -> Response:
+def generate_probes(wiring: Wired, session: SessionId) -> Response:
     read_at, log = now(), wiring.store.load(session)
     add_probes(wiring.store, derive_probes(log, default_meanings()), read_at)
     return see(urls.with_query("/probes", session=session))

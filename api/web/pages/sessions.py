@@ -6,22 +6,19 @@ from typing import Any, Literal
 from fastapi import Request, Response
 
 from api.http.access import READ
-from api.http.deps import Wired
+from api.http.deps import SessionId, Wired
 from api.paging import page_of
 from api.web.badges import quick_badges, update_badges
-from api.web.filters import labels, line
+from api.web.filters import labels
 from api.web.routing import page, page_router
-from ledger.events import text_of
 from ledger.search import search
 from ledger.search.text import Query, fold
-from ledger.store import SessionInfo, Store
-from ledger.store.browse import recent_sessions, skim
+from ledger.store import SessionInfo
+from ledger.store.browse import recent_sessions
 
 router = page_router()
 
 PAGE = 50
-OPENING_EVENTS = 20
-OPENING_BYTES = 16 * 1024
 
 Only = Literal["", "compacted", "rules", "gaps", "trials"]
 FILTERS: dict[Only, Callable[[SessionInfo], bool]] = {
@@ -35,16 +32,16 @@ FILTERS: dict[Only, Callable[[SessionInfo], bool]] = {
 
 @router.get("/", dependencies=[READ])
 def session_list(request: Request, wiring: Wired, q: str = "", only: Only = "", after: str = "") -> Response:
-    updated, _, id = after.replace("\0", "").partition("/")
+    date, _, id = after.replace("\0", "").partition("/")
     words = fold(q).split()
     matching = (
         info
-        for info in recent_sessions(wiring.store.database, (updated, id) if after else None)
+        for info in recent_sessions(wiring.store.database, (date, id) if after else None)
         if FILTERS[only](info) and all(word in _description(info) for word in words)
         # An experiment makes hundreds of sessions, which would bury the real ones.
         if words or only == "trials" or not FILTERS["trials"](info)
     )
-    found = page_of(matching, PAGE, lambda info: f"{info.updated}/{info.id}")
+    found = page_of(matching, PAGE, lambda info: f"{info.date}/{info.id}")
     badges = quick_badges(wiring, found.items)
     values: dict[str, Any] = {
         "q": q,
@@ -53,12 +50,11 @@ def session_list(request: Request, wiring: Wired, q: str = "", only: Only = "", 
         "any_session": bool(wiring.store.sessions(limit=1)),
         "origin": str(request.base_url).rstrip("/"),
     }
-    openings = {info.id: _opening(wiring.store, info.id) for info in found.items if not info.title}
-    return page(request, "sessions.html", sessions=found, badges=badges, openings=openings, **values)
+    return page(request, "sessions.html", sessions=found, badges=badges, **values)
 
 
 @router.get("/sessions/{session}/badges", dependencies=[READ])
-def prepare_badges(wiring: Wired, session: str) -> Response:
+def prepare_badges(wiring: Wired, session: SessionId) -> Response:
     """A page asks for this when a session was too long to judge on the way, and then refreshes itself."""
     update_badges(wiring, wiring.store.session(session))
     return Response()
@@ -67,17 +63,11 @@ def prepare_badges(wiring: Wired, session: str) -> Response:
 @router.get("/search", dependencies=[READ])
 def search_page(request: Request, wiring: Wired, q: str = "", session: str = "", after: str = "") -> Response:
     words = Query(q).words if q.strip() else []
-    hits = search(wiring.store, q, after, session or None) if words else ()
+    hits = search(wiring.store, q, after, wiring.store.resolve(session) or None) if words else ()
     found = page_of(hits, PAGE, lambda hit: hit.cursor)
     infos = {id: wiring.store.session(id) for id in {hit.session for hit in found.items}}
     return page(request, "search.html", q=q, session=session, words=words, hits=found, infos=infos)
 
 
-def _opening(store: Store, session: str) -> list[str]:
-    """The person's first words, if they come early. They tell untitled sessions apart."""
-    early = skim(store.database, session, range(1, OPENING_EVENTS + 1), OPENING_BYTES)
-    return [f"“{line(text_of(event.body), 120)}”" for event, _ in early if event.from_human][:1]
-
-
 def _description(info: SessionInfo) -> str:
-    return fold(" ".join([info.id, info.title or "", info.agent or "", *labels(info.labels)]))
+    return fold(" ".join([info.id, info.name or "", info.agent or "", *labels(info.labels)]))

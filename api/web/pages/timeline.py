@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 
 from api.http.access import READ
-from api.http.deps import Wired
+from api.http.deps import SessionId, Wired
 from api.web.badges import quick_audits, quick_badges
 from api.web.excerpts import body_of
 from api.web.filters import pretty
@@ -30,7 +30,7 @@ LEAD = 10
 
 @router.get("/sessions/{session}", dependencies=[READ])
 def timeline(
-    request: Request, wiring: Wired, session: str, first: MaybeSeq = None, seq: MaybeSeq = None
+    request: Request, wiring: Wired, session: SessionId, first: MaybeSeq = None, seq: MaybeSeq = None
 ) -> Response:
     info = wiring.store.session(session)
     if seq is not None:
@@ -43,7 +43,7 @@ def timeline(
 def models_view(
     request: Request,
     wiring: Wired,
-    session: str,
+    session: SessionId,
     at: MaybeSeq = None,
     history: History = "compacted",
     first: MaybeSeq = None,
@@ -71,7 +71,7 @@ def models_view(
 def event_details(
     request: Request,
     wiring: Wired,
-    session: str,
+    session: SessionId,
     seq: Seq,
     raw: bool = False,
     part: Annotated[int, Query(ge=1)] = 1,
