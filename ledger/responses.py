@@ -50,6 +50,13 @@ class Response:
         return self.events[0].as_message.get("response_id")
 
     @property
+    def span(self) -> tuple[str, str] | None:
+        """The trace id and the span id of its model call, if they were recorded."""
+        first = self.events[0].as_message
+        trace, span = first.get("trace_id"), first.get("span_id")
+        return (trace, span) if isinstance(trace, str) and isinstance(span, str) else None
+
+    @property
     def status(self) -> str | None:
         for event in self.events:
             if status := event.as_message.get("status"):

@@ -72,6 +72,9 @@ class ResponseFields(TypedDict, total=False):
     """On a response's first event: the sender checked the context before it against the real request."""
     messages: SkipValidation[int | None]
     """Beside `exact`: how many that context had. The mark then holds only if the ledger has as many."""
+    trace_id: Structure[SkipValidation[str | None]]
+    span_id: Structure[SkipValidation[str | None]]
+    """On a response's first event: the OpenTelemetry span of its model call. Both ids are lower-case hex."""
 
 
 class MessageData(ResponseFields, total=False):
