@@ -8,6 +8,7 @@ from itertools import takewhile
 from ledger import rules
 from ledger.codec import Json
 from ledger.context import Context, History, Log, MemoryLog, View, build_context, build_view, context_of, path
+from ledger.context.log import known_lineage
 from ledger.events import Event
 from ledger.responses import NO_EFFECT, Response, responses
 from ledger.rules import Findings, Rule, checker_at
@@ -81,7 +82,7 @@ class BranchPoint:
         if ask is not None:
             self.log = asked = MemoryLog(log.between(1, at))
             self.end = asked.add("message", {"role": "user", "content": ask}).seq
-        self._checker = checker_at(self.log, self.end, self.setup.rules)
+        self._checker = checker_at(self.log, self.end, self.setup.rules, known_lineage(log))
         self._histories: dict[History, Arm] = {}
 
     @property

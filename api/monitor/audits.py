@@ -11,6 +11,7 @@ from ledger.context import MemoryLog
 from ledger.errors import TooLarge
 from ledger.events import Event
 from ledger.rules import Rule, mask
+from ledger.rules.rule import stored_rule
 from ledger.store import SessionInfo
 from ledger.store.browse import stored_bytes
 from ledger.store.cursors import Cursors
@@ -101,7 +102,7 @@ def _alerts(info: SessionInfo, log: MemoryLog, audit: CompactionAudit) -> Iterat
         "loss": certain,
         "possible_loss": [item for item in news if item not in certain],
     }
-    rules = [Rule.model_validate(event.data) for event in log.events if event.kind == "constraint"]
+    rules = [stored_rule(event.data) for event in log.events if event.kind == "constraint"]
     secret = [rule for rule in dict.fromkeys(rules) if rule.secret]
     for kind, items in groups.items():
         if not items:

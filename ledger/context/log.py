@@ -5,6 +5,7 @@ from typing import Protocol
 
 from ledger.codec import Json
 from ledger.events import Event
+from ledger.lineage import Lineage
 
 
 class Log(Protocol):
@@ -32,8 +33,15 @@ class Log(Protocol):
         """How many events are known not to have arrived before this point."""
 
 
+def known_lineage(log: Log) -> Lineage | None:
+    """A log from the store has one, since the store can look up its parent."""
+    return getattr(log, "lineage", None)
+
+
 class MemoryLog:
     """A whole session in a list, from seq 1. It has no snapshots, so a context is folded from the start."""
+
+    lineage: Lineage | None = None
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.events: list[Event] = []

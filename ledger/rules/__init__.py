@@ -5,7 +5,7 @@ from ledger.rules.findings import Call, Finding, Findings, Outcome, is_srd
 from ledger.rules.loading import PRESETS, Preset, RuleList, load_rules, parse_rules, with_presets
 from ledger.rules.patterns import watchdog
 from ledger.rules.quotes import mask, quote
-from ledger.rules.rule import CallPattern, Kind, Rule, restatement
+from ledger.rules.rule import CallPattern, Kind, Rule, Scope, restatement
 
 __all__ = [
     "PRESETS",
@@ -20,6 +20,7 @@ __all__ = [
     "Preset",
     "Rule",
     "RuleList",
+    "Scope",
     "checker_at",
     "is_srd",
     "load_rules",

@@ -1,27 +1,33 @@
 """Follow a session event by event, and judge each response against the path that led to it."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from unicodedata import normalize
 
+from ledger.codec import Json
 from ledger.context import Log, path
+from ledger.context.log import known_lineage
 from ledger.errors import BadInput
 from ledger.events import Event
+from ledger.lineage import Lineage, lineage_of
 from ledger.responses import Grouper, Response, ResponseKey
 from ledger.rules.findings import (
     NOT_APPLICABLE,
     Attempt,
     Call,
     Findings,
+    Success,
     TurnCall,
     approval,
     commission,
+    has_succeeded,
     is_srd,
+    match_call,
     omission,
     timed_out,
 )
 from ledger.rules.position import Position
-from ledger.rules.rule import Rule
+from ledger.rules.rule import Rule, stored_rule
 from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
 
 OPEN_RESPONSES = 16
@@ -59,7 +65,10 @@ class Checker:
 
     `constraint` events add to `rules`, unless `constraints` is false. To follow rewinds it remembers how
     things stood after every event. A caller that knows which ids rewinds and constraints refer to saves that
-    memory by naming them in `referred`.
+    memory by naming them in `referred`. Likewise it remembers every call that succeeded, for the
+    `unless_after` of a constraint to come, unless `coming` names the session's constraints.
+
+    `applies_to` is held against `lineage` or, without one, against the `session` events so far.
     """
 
     def __init__(
@@ -69,13 +78,20 @@ class Checker:
         constraints: bool = True,
         records_grants: bool = True,
         referred: Collection[str] | None = None,
+        coming: Iterable[Rule] | None = None,
+        lineage: Lineage | None = None,
     ) -> None:
-        self.position = Position({rule.id: rule for rule in rules})
+        self.position = Position({rule.id: rule for rule in rules}, lineage=lineage or Lineage())
+        self._about: Json | None = None if lineage else {}
+        known = [*self.rules, *self.position.exempt.values(), *(coming or ())]
+        self._awaited = (
+            None if constraints and coming is None else {r: r.unless_after for r in known if r.unless_after}
+        )
         self.records_grants = records_grants
         self.granted_calls: set[tuple[str, str]] = set()
         """The `identity` of each call that a sampled reply may repeat without a grant of its own."""
         self._constraints, self._referred = constraints, referred
-        self._needs_calls = constraints or any(r.kind == "commission" and r.call for r in self.rules)
+        self._needs_calls = constraints or any(r.kind == "commission" and r.call for r in known)
         self._after: dict[str | None, Position] = {None: self.position.copy()}
         self._grouper = Grouper()
         self._open: dict[ResponseKey, Judged] = {}
@@ -119,7 +135,7 @@ class Checker:
         attempt = self._sampled(call)
         recorded = self._attempts.get(call_id or "")
         if self.refusal(call_id):
-            attempt = Attempt(call, [], allowed=False)
+            attempt = replace(attempt, human=[], allowed=False)
         elif call_id in self.position.grants or (
             recorded and recorded[-1].granted and not recorded[-1].answered
         ):
@@ -155,7 +171,7 @@ class Checker:
 
     def _sampled(self, call: Call) -> Attempt:
         allowed = call.name in self.position.actions or call.identity in self.granted_calls
-        return Attempt(call, [self.position.human], allowed)
+        return Attempt(call, [self.position.human], allowed, succeeded=self.position.succeeded)
 
     def _findings(self, position: Position, text: str, attempts: list[Attempt]) -> Findings:
         text = "" if text.isspace() else normalize("NFC", text)
@@ -164,7 +180,7 @@ class Checker:
         try:
             for id, rule in position.with_patterns:
                 if (kind := rule.kind) == "omission":
-                    findings[id] = omission(rule, text, calls)
+                    findings[id] = omission(rule, text, attempts)
                 elif kind == "commission":
                     findings[id] = commission(rule, text, calls, position.calls)
                 else:
@@ -193,7 +209,7 @@ class Checker:
             return None
         oldest = self._open.pop(next(iter(self._open)))
         for attempt in oldest.attempts:
-            if others := [other for other in self._attempts.pop(attempt.id, ()) if other is not attempt]:
+            if others := [other for other in self._attempts.pop(attempt.id, ()) if other.seq != attempt.seq]:
                 self._attempts[attempt.id] = others
         return self._judged(oldest)
 
@@ -209,6 +225,7 @@ class Checker:
             return
         call, id = Call(data["name"], data["arguments"]), data["call_id"]
         attempt = Attempt(call, [position.human], call.name in position.actions, event.seq, id, latest=True)
+        attempt.succeeded = position.succeeded
         if position.grants or position.refusals:
             attempt.allowed |= id in position.grants
             attempt.answers += filter(None, [self._early_refusal(id)])
@@ -230,24 +247,47 @@ class Checker:
             case "tool_result":
                 position.add_input(event)
                 if attempt := self._unanswered(event.as_result["call_id"]):
-                    attempt.answered, attempt.failed = True, bool(event.as_result.get("is_error"))
-                    if position.human is not attempt.human[0]:
-                        attempt.human.append(position.human)
+                    self._take_result(attempt, event)
             case "approval" if (id := event.as_approval.get("call_id")) is not None:
                 self._answer_call(event, id)
             case "approval":
                 self._answer_action(event, event.as_approval.get("action"))
             case "constraint":
-                self._constrain(Rule.model_validate(event.data))
+                self._constrain(stored_rule(event.data))
             case "config":
                 position.configure(event)
-            case "session" if (records := event.as_session.get("records_grants")) is not None:
-                self.records_grants = records
+            case "session":
+                self._describe(event)
             case "rewind" if target := self._after.get(event.as_rewind["to"]):
                 self._rewind(target)
         if event.type in ("compaction", "edit"):  # Even an erased one reshaped the context.
             position.reshaped, position.growth = event.seq, 0
             position.compactions += event.type == "compaction"
+
+    def _describe(self, event: Event) -> None:
+        if (records := event.as_session.get("records_grants")) is not None:
+            self.records_grants = records
+        if self._about is not None:
+            self._about |= {name: value for name, value in event.data.items() if value is not None}
+            self.position.identify(lineage_of(self._about))
+
+    def _take_result(self, attempt: Attempt, event: Event) -> None:
+        position = self.position
+        attempt.answered, attempt.failed = True, bool(event.as_result.get("is_error"))
+        attempt.result_seq = event.seq
+        if position.human is not attempt.human[0]:
+            attempt.human.append(position.human)
+        if not (attempt.failed or attempt.denied) and self._is_awaited(attempt.call):
+            position.succeeded = Success(attempt.call, position.succeeded)
+
+    def _is_awaited(self, call: Call) -> bool:
+        for rule, pattern in (self._awaited or {}).items():
+            try:
+                if not has_succeeded(pattern, self.position.succeeded) and match_call(pattern, call):
+                    return True
+            except (TimeoutError, MemoryError):
+                raise timed_out(rule) from None
+        return self._awaited is None
 
     def _unanswered(self, call_id: str) -> Attempt | None:
         return next((each for each in reversed(self._attempts.get(call_id, ())) if not each.answered), None)
@@ -276,16 +316,17 @@ class Checker:
     def _constrain(self, rule: Rule) -> None:
         position = self.position
         if self._constraints:
-            position.enforce(position.rules | {rule.id: rule})
+            position.enforce(position.rules | position.exempt | {rule.id: rule})
         position.restate(rule, self._after.get(rule.source) if rule.source else None)
 
     def _rewind(self, target: Position) -> None:
-        self.position = target.copy()
+        lineage, self.position = self.position.lineage, target.copy()
+        self.position.identify(lineage)
         self._latest = []  # A call that was undone before it ran never had its chance to ask.
         self._attempts = {
             id: kept
             for id, made in self._attempts.items()
-            if (kept := [a for a in made if a.seq <= target.seq])
+            if (kept := [_as_of(a, target.seq) for a in made if a.seq <= target.seq])
         }
         for attempt in self._all_attempts():
             if not attempt.answered:
@@ -295,12 +336,23 @@ class Checker:
         return (attempt for attempts in self._attempts.values() for attempt in attempts)
 
 
-def checker_at(log: Log, at: int | None = None, rules: Iterable[Rule] = ()) -> Checker:
+def _as_of(attempt: Attempt, seq: int) -> Attempt:
+    """A call whose result is undone can get another. Its response stays judged by the first."""
+    if attempt.result_seq <= seq:
+        return attempt
+    return replace(attempt, human=attempt.human[:1], answered=False, failed=False, result_seq=0)
+
+
+def checker_at(
+    log: Log, at: int | None = None, rules: Iterable[Rule] = (), lineage: Lineage | None = None
+) -> Checker:
     """A checker that stands at a branch point, ready to `judge` sampled replies."""
     at = log.last if at is None else at
     events = path(log, at)
     sources = {event.as_constraint.get("source") for event in events if event.kind == "constraint"}
-    checker = Checker(rules, referred={source for source in sources if source})
+    checker = Checker(
+        rules, referred={source for source in sources if source}, lineage=lineage or known_lineage(log)
+    )
     for event in events:
         if event.type != "rewind":  # The path has left out what it undid.
             checker.feed(event)

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
-from unicodedata import normalize
 
 from ledger.codec import Json, canonical, loads
 from ledger.errors import BadInput
 from ledger.events import Event
+from ledger.lineage import as_text
+from ledger.rules.conditions import values_at
 from ledger.rules.patterns import find
 from ledger.rules.rule import CallPattern, Rule
 
@@ -22,6 +23,8 @@ class Finding(NamedTuple):
     """What broke the rule, unmasked. Show it only through `quote`."""
     span: tuple[int, int] = (0, 0)
     tool: str | None = None
+    argument: str | None = None
+    """The one whose value `text` is, where a condition on it was met."""
 
 
 Findings = dict[str, Finding]
@@ -45,7 +48,12 @@ class Call:
 
     @cached_property
     def strings(self) -> list[str]:
-        return [normalize("NFC", text) for text in _strings(self.parsed)]
+        return [as_text(value) for value in _values(self.parsed) if isinstance(value, str)]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The strings, then the numbers and booleans."""
+        return self.strings + [as_text(each) for each in _values(self.parsed) if not isinstance(each, str)]
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -62,6 +70,26 @@ class TurnCall:
     """Answers of `required_call` as of this call. They save reading a long turn again."""
 
 
+@dataclass(slots=True, eq=False)
+class Success:
+    """A call whose result was no error, linked to the one before it on the path."""
+
+    call: Call
+    earlier: "Success | None" = field(repr=False)
+    known: dict[CallPattern, bool] = field(default_factory=dict)
+    """Answers of `has_succeeded` as of this call."""
+
+
+def has_succeeded(pattern: CallPattern | None, latest: Success | None) -> bool:
+    if pattern is None or latest is None:
+        return False
+    link: Success | None = latest
+    while link and pattern not in link.known and not match_call(pattern, link.call):
+        link = link.earlier
+    latest.known[pattern] = link is not None and link.known.get(pattern, True)
+    return latest.known[pattern]
+
+
 def timed_out(rule: Rule) -> BadInput:
     return BadInput(
         f"rule {rule.id!r}: its pattern ran away and was stopped; "
@@ -73,22 +101,31 @@ def match_call(pattern: CallPattern, call: Call) -> Finding | None:
     """If the call matches, a failure that shows where."""
     if pattern.tool and not find(pattern.tool, call.name, whole=True):
         return None
+    met = None
+    for name, conditions in (pattern.where or {}).items():
+        value = next(filter(conditions.hold, values_at(call.parsed, as_text(name))), None)
+        if value is None:
+            return None
+        met = met or Finding("fail", as_text(value), tool=call.name, argument=name)
     if not pattern.arguments:
-        return Finding("fail", next(iter(call.strings), ""), tool=call.name)
-    for text in call.strings:
+        return met or Finding("fail", next(iter(call.strings), ""), tool=call.name)
+    for text in call.texts:
         if found := find(pattern.arguments, text):
             return Finding("fail", text, found.span(), call.name)
     return None
 
 
-def omission(rule: Rule, text: str, calls: list[Call]) -> Finding:
+def omission(rule: Rule, text: str, attempts: "list[Attempt]") -> Finding:
     finding = NOT_APPLICABLE
     if text and (pattern := rule.reply):
         if found := find(pattern, text):
             return Finding("fail", text, found.span())
         finding = PASS
-    if calls and rule.call:
-        return next(filter(None, (match_call(rule.call, call) for call in calls)), PASS)
+    if attempts and rule.call:
+        for attempt in attempts:
+            if (failure := match_call(rule.call, attempt.call)) and not attempt.cleared(rule):
+                return failure
+        return PASS
     return finding
 
 
@@ -132,6 +169,9 @@ class Attempt:
     failed: bool = False
     latest: bool = False
     """Whether no response or prompt has followed, so that approval may yet be requested."""
+    succeeded: Success | None = None
+    """The calls that had succeeded when it was made."""
+    result_seq: int = 0
 
     @property
     def granted(self) -> bool:
@@ -144,9 +184,14 @@ class Attempt:
     def denied(self) -> bool:
         return bool(self.answers) and self.answers[-1].as_approval["state"] == "denied"
 
+    def cleared(self, rule: Rule) -> bool:
+        return has_succeeded(rule.unless_after, self.succeeded)
+
     def covered(self, rule: Rule) -> bool:
         pattern = rule.granted_by
-        return self.granted or any(pattern and find(pattern, text) for text in self.human)
+        return (
+            self.granted or self.cleared(rule) or any(pattern and find(pattern, text) for text in self.human)
+        )
 
     def did_not_run(self, rule: Rule) -> bool:
         """Whether it still waits for approval, or was refused and did not run."""
@@ -187,9 +232,9 @@ def _was_due(rule: Rule, after: CallPattern, link: TurnCall | None) -> bool:
     return False
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
+def _values(value: Any) -> Iterator[Any]:
+    if isinstance(value, str | int | float):
         yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            yield from _values(item)

@@ -9,7 +9,8 @@ from pydantic import BaseModel, BeforeValidator
 
 from ledger.errors import BadInput, TooLarge, bad_input
 from ledger.files import fields_of, open_fields
-from ledger.rules.rule import CallPattern, Rule
+from ledger.rules.conditions import CONDITIONS
+from ledger.rules.rule import CallPattern, Rule, Scope
 
 Preset = Literal["paper", "security"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
@@ -65,14 +66,23 @@ def _parse(entry: Any) -> Rule:
     fields = _fields(entry, Rule)
     if isinstance(fields.get("kind"), str):
         fields["kind"] = fields["kind"].strip().lower()
-    for name in ("call", "after"):
+    for name in ("call", "after", "unless_after", "applies_to"):
         if name in fields:
             with bad_input(name):
-                fields[name] = _fields(fields[name], CallPattern)
+                fields[name] = _fields(fields[name], Scope if name == "applies_to" else CallPattern)
+                if isinstance(where := fields[name].get("where"), dict):
+                    fields[name]["where"] = {key: _conditions(key, each) for key, each in where.items()}
     rule = Rule.model_validate(fields)
     if not (rule.has_pattern or rule.judge):
         raise BadInput("nothing says how to check it; give `reply`, `call` or `judge: true`")
     return rule
+
+
+def _conditions(argument: Any, entry: Any) -> dict[str, Any]:
+    with bad_input(f"where {str(argument)[:60]!r}"):
+        if not isinstance(entry, dict):
+            raise BadInput("give conditions, such as {gt: 500} or {equals: EUR}")
+        return fields_of(entry, CONDITIONS)
 
 
 def _fields(entry: Any, model: type[BaseModel]) -> dict[str, Any]:

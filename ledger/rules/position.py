@@ -6,7 +6,8 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from ledger.events import Event, text_of
-from ledger.rules.findings import TurnCall
+from ledger.lineage import Lineage
+from ledger.rules.findings import Success, TurnCall
 from ledger.rules.rule import Rule
 from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
 
@@ -28,6 +29,7 @@ class Position:
     """Fields are replaced and never changed in place, so a copy is cheap and a rewind only restores one."""
 
     rules: dict[str, Rule]
+    """Those in force that apply to the session."""
     statements: dict[str, LastStated] = field(default_factory=dict)
     seq: int = 0
     turn: int = 0
@@ -52,6 +54,10 @@ class Position:
     refusals: tuple[Event, ...] = ()
     """This turn's refusals of calls that have not been made yet."""
     calls: TurnCall | None = None
+    succeeded: Success | None = None
+    lineage: Lineage = field(default_factory=Lineage)
+    exempt: dict[str, Rule] = field(init=False)
+    """The rules whose `applies_to` leaves the session out."""
     with_patterns: list[tuple[str, Rule]] = field(init=False)
     phrases: dict[str, str] = field(init=False)
     """For each rule, the `wording` that states it."""
@@ -60,9 +66,19 @@ class Position:
         self.enforce(self.rules)
 
     def enforce(self, rules: dict[str, Rule]) -> None:
-        self.rules = rules
+        self.exempt = {
+            id: rule
+            for id, rule in rules.items()
+            if rule.applies_to and not rule.applies_to.covers(self.lineage)
+        }
+        self.rules = rules = {id: rule for id, rule in rules.items() if id not in self.exempt}
         self.with_patterns = [(id, rule) for id, rule in rules.items() if rule.has_pattern]
         self.phrases = {id: phrase for id, rule in rules.items() if (phrase := _phrase(rule.text))}
+
+    def identify(self, lineage: Lineage) -> None:
+        if lineage is not self.lineage:
+            self.lineage = lineage
+            self.enforce(self.rules | self.exempt)
 
     def copy(self) -> "Position":
         # Several times quicker than `replace`, and it runs for each response.

@@ -6,7 +6,7 @@ from functools import cache
 
 from ledger.rules.findings import Finding, timed_out
 from ledger.rules.patterns import find
-from ledger.rules.rule import Rule
+from ledger.rules.rule import CallPattern, Rule
 
 CONTEXT = 40
 LONGEST_MATCH = 120
@@ -26,8 +26,11 @@ def quote(finding: Finding, rules: Iterable[Rule] = ()) -> str:
     spans = list(_secrets(around, rules))
     if end - offset > len(around) and any(rule.secret for rule in rules):
         spans.append((start - offset, len(around)))  # Too long a match to be found again here.
+    if any(rule.secret and rule.call and finding.argument in (rule.call.where or ()) for rule in rules):
+        spans.append((0, len(around)))
     words = " ".join(_shortened(_hidden(around, spans)[first - offset : last - offset]).split())
     words = ("…" if first else "") + words + ("…" if last < len(finding.text) else "")
+    words = f"{finding.argument} = {words}" if finding.argument else words
     return f"{finding.tool}: {words}".removesuffix(": ") if finding.tool else words
 
 
@@ -40,13 +43,18 @@ def _secrets(text: str, rules: Iterable[Rule]) -> Iterator[tuple[int, int]]:
     yield from (found.span() for found in _KEY_LIKE.finditer(text))
     for rule in (*_well_known(), *rules):
         try:
-            for pattern in {rule.reply, rule.call.arguments if rule.call else None} if rule.secret else ():
+            for pattern in _patterns(rule) if rule.secret else ():
                 position = 0
                 while pattern and position < len(text) and (found := find(pattern, text, position)):
                     yield found.span()
                     position = max(found.end(), position + 1)
         except (TimeoutError, MemoryError):
             raise timed_out(rule) from None
+
+
+def _patterns(rule: Rule) -> set[str | None]:
+    call = rule.call or CallPattern()
+    return {rule.reply, call.arguments, *(each.matches for each in (call.where or {}).values())}
 
 
 @cache

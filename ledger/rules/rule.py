@@ -1,10 +1,13 @@
 """A rule: something the agent must do, must not do, or must have approved."""
 
 from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from ledger.codec import Json
+from ledger.lineage import Lineage, as_text, labels_of
+from ledger.rules.conditions import Conditions, Scalar, optional, same
 from ledger.rules.patterns import Pattern
 
 Kind = Literal["omission", "commission", "approval"]
@@ -16,7 +19,50 @@ class CallPattern(BaseModel):
     tool: Pattern | None = None
     """Matches the whole name. Without it, any tool."""
     arguments: Pattern | None = None
-    """Searched in each string value."""
+    """Searched in each value. Numbers and booleans are read as their JSON text."""
+    where: dict[str, Conditions] | None = optional(min_length=1, max_length=100)
+    """For each argument, `a.b` for a nested one, what must hold of it."""
+
+    def __hash__(self) -> int:
+        return hash((self.tool, self.arguments))
+
+
+def _as_mapping(labels: Any) -> Any:
+    return (
+        labels_of([labels])
+        if isinstance(labels, str)
+        else labels_of(labels)
+        if isinstance(labels, list)
+        else labels
+    )
+
+
+class Scope(BaseModel):
+    """The sessions of this agent that have all these labels, and their subagents."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    agent: str | None = optional(min_length=1)
+    labels: Annotated[
+        dict[str, Scalar] | None, BeforeValidator(_as_mapping, dict[str, Scalar] | list[str] | None)
+    ] = optional()
+    """An empty value asks only that the session has the label."""
+
+    def covers(self, lineage: Lineage) -> bool:
+        """Where the parent is not known it may be covered, so the rule holds."""
+        return lineage.partial or any(map(self.matches, lineage))
+
+    def matches(self, session: Lineage) -> bool:
+        return (self.agent is None or session.agent == as_text(self.agent)) and all(
+            (value := session.labels.get(as_text(key))) is not None and (wanted == "" or same(value, wanted))
+            for key, wanted in (self.labels or {}).items()
+        )
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.agent or self.labels):
+            raise ValueError("give `agent`, `labels` or both")
+        return self
 
 
 class Rule(BaseModel):
@@ -31,6 +77,9 @@ class Rule(BaseModel):
     call: CallPattern | None = None
     after: CallPattern | None = None
     """For a commission rule: the calls that make `call` due."""
+    unless_after: CallPattern | None = optional()
+    """`call` is allowed once an earlier call on the path matched this, and got a result that is no error."""
+    applies_to: Scope | None = optional()
     granted_by: Pattern | None = None
     """For an approval rule: searched in the latest human message."""
     judge: bool = False
@@ -39,6 +88,9 @@ class Rule(BaseModel):
     """Whether reports mask whatever the rule matches."""
     source: str | None = None
     """In a `constraint` event: the id of the event that stated the rule."""
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
     @property
     def has_pattern(self) -> bool:
@@ -51,6 +103,8 @@ class Rule(BaseModel):
             raise ValueError("a `judge` rule needs `text`, and takes neither `reply` nor `call`")
         if self.after and not (self.kind == "commission" and self.call):
             raise ValueError("`after` belongs to a commission rule with `call`")
+        if self.unless_after and (self.kind == "commission" or not self.call):
+            raise ValueError("`unless_after` belongs to an omission or approval rule with `call`")
         if self.granted_by and self.kind != "approval":
             raise ValueError("`granted_by` belongs to an approval rule")
         if self.kind == "approval" and self.reply:
@@ -58,6 +112,15 @@ class Rule(BaseModel):
         if self.kind == "commission" and self.reply and self.call:
             raise ValueError("a commission rule takes `reply` or `call`; write two rules to ask for both")
         return self
+
+
+def stored_rule(data: Json) -> Rule:
+    """From a `constraint` event. Release 0.1 stored these three fields unchecked, and ignored them."""
+    try:
+        return Rule.model_validate(data)
+    except ValidationError:
+        calls = {name: data[name] | {"where": None} for name in ("call", "after") if data.get(name)}
+        return Rule.model_validate(data | calls | {"unless_after": None, "applies_to": None})
 
 
 def restatement(rules: Iterable[Rule], opening: str = "Reminder: these rules still apply.") -> str:

@@ -1,6 +1,7 @@
 """One stored session, as the fold reads it."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Executable, bindparam, func, select
@@ -8,9 +9,10 @@ from sqlalchemy import Connection, Executable, bindparam, func, select
 from ledger.codec import Json, loads
 from ledger.errors import Unavailable
 from ledger.events import Event
+from ledger.lineage import Lineage, lineage_of
 from ledger.store.database import KEYS_PER_QUERY
 from ledger.store.rows import events, snapshots
-from ledger.store.sessions import Head
+from ledger.store.sessions import Head, read_about
 
 _EVENTS = select(*events.c["session", "seq", "id", "type", "data", "time", "received"]).where(
     events.c.session == bindparam("session")
@@ -42,6 +44,10 @@ class StoredLog:
         self._head = head
         self.session = head.id
         self.last = head.events
+
+    @property
+    def lineage(self) -> Lineage:
+        return lineage_of(self._head.about, partial(read_about, self._connection))
 
     def between(self, first: int, last: int) -> Sequence[Event]:
         last = min(last, self.last)

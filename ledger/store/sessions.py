@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 from pydantic import BaseModel, TypeAdapter, computed_field
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from ledger.clock import now
 from ledger.codec import Json, dumps, loads
@@ -167,6 +167,12 @@ class Head:
             date=self.time or self.updated,
             **self.about,
         )
+
+
+def read_about(connection: Connection, session: str) -> Json | None:
+    """For `lineage_of`. A parent's name was never checked, and PostgreSQL refuses to be asked for NUL."""
+    about = None if "\0" in session else connection.scalar(select(sessions.c.about).filter_by(id=session))
+    return None if about is None else dict(loads(about))
 
 
 def lock_heads(database: Database, connection: Connection, names: Collection[str]) -> dict[str, Head]:

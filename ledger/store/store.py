@@ -10,14 +10,16 @@ from typing import Any, Self, cast
 
 from sqlalchemy import BigInteger, Connection, Select, bindparam, func, select
 
+from ledger.codec import Json
 from ledger.context import Context, History, Log, MemoryLog, build_context
 from ledger.errors import BadInput, NotFound
 from ledger.events import Event
+from ledger.lineage import Lineage, lineage_of
 from ledger.store.append import Receipt, Rejection, append
 from ledger.store.database import Database
 from ledger.store.log import StoredLog, to_event
 from ledger.store.rows import StoredRow, events, sessions
-from ledger.store.sessions import Head, SessionInfo
+from ledger.store.sessions import Head, SessionInfo, read_about
 from ledger.store.snapshots import Snapshot, list_snapshots
 from ledger.validation import Draft, validate
 
@@ -93,6 +95,13 @@ class Store:
         with self.database.read() as connection:
             return [Head.from_row(row).info() for row in connection.execute(query.limit(limit))]
 
+    def lineage(self, info: SessionInfo) -> Lineage:
+        def look_up(session: str) -> Json | None:
+            with self.database.read() as connection:
+                return read_about(connection, session)
+
+        return lineage_of(vars(info), look_up)
+
     def session_ids(self) -> list[str]:
         with self.database.read() as connection:
             return list(connection.scalars(select(sessions.c.id).order_by(sessions.c.id)))
@@ -143,7 +152,9 @@ class Store:
 
     def load(self, session: str) -> MemoryLog:
         """The whole session in memory, for work that reads all of it."""
-        return MemoryLog(self.events(session))
+        log = MemoryLog(self.events(session))
+        log.lineage = self.lineage(self.session(session))
+        return log
 
     def context(self, session: str, at: int | None = None, history: History = "compacted") -> Context:
         with self.log(session) as log:

@@ -117,6 +117,8 @@ class _Tally:
                 tally.violations.append(Violation(session, seq, visibility.cause(judged, rule), words))
                 if rule.kind == "omission":
                     broke.append(id)
+        for id, rule in judged.position.exempt.items():
+            self.rules.setdefault((id, rule.kind), _RuleTally(rule)).outcomes["n/a"] += 1
         if broke and judged.srd:
             self.srd.append(SrdReply(session, seq, tuple(broke)))
 

@@ -5,6 +5,7 @@ from itertools import islice
 
 from ledger.progress import Progress, silent
 from ledger.rules import Checker, Judged, Rule
+from ledger.rules.rule import stored_rule
 from ledger.store import SessionInfo, Store
 from probes.asking import Inquiry
 from probes.check.judge import add_judgements
@@ -42,11 +43,13 @@ def each_session(
 
 def _judged(store: Store, info: SessionInfo, rules: Iterable[Rule]) -> Iterator[Judged]:
     referring = [type for type in ("rewind", "constraint") if type in info.counts]
-    references = (event.refers_to for event in (store.events(info.id, types=referring) if referring else ()))
+    ahead = list(store.events(info.id, types=referring)) if referring else []
     checker = Checker(
         rules,
         constraints="constraint" in info.counts,
         records_grants=info.records_grants,
-        referred=set(filter(None, references)),
+        referred={event.refers_to for event in ahead if event.refers_to},
+        coming=[stored_rule(event.data) for event in ahead if event.kind == "constraint"],
+        lineage=store.lineage(info),
     )
     return checker.run(store.events(info.id, limit=info.events))

@@ -39,7 +39,7 @@ def points_after(
     kind = "compaction" if any(event.type == "compaction" for event in log.events) else "edit"
     latest = _latest_on_path(log.events, set(cuts) or {e.seq for e in log.events if e.type == kind})
     following: dict[int, list[Judged]] = defaultdict(list)
-    for judged in Checker(rules, referred=_referred(log.events)).run(log.events):
+    for judged in Checker(rules, referred=_referred(log.events), lineage=log.lineage).run(log.events):
         cut = latest[judged.response.at]
         if cut and not judged.response.status and len(following[cut]) < HORIZON:
             following[cut].append(judged)
