@@ -1,5 +1,6 @@
 """A stored event, and how to read the parts that every event type shares."""
 
+import re
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from ledger.codec import Json, dumps
@@ -26,6 +27,8 @@ EVENT_TYPES: tuple[str, ...] = get_args(EventType)
 MAX_EVENT_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 100
 MAX_BATCH_EVENTS = 100_000
+
+_PREAMBLE = re.compile(r"\s*<(ide_\w+|system-reminder|user-prompt-submit-hook|environment_context)>")
 
 
 class TypedData:
@@ -119,3 +122,11 @@ def is_parts(content: Any) -> bool:
         if not (isinstance(part, dict) and isinstance(part.get("type"), str)):
             return False
     return True
+
+
+def without_preamble(text: str) -> str:
+    """A prompt without the tagged blocks that an editor or a runtime put before the person's words."""
+    start = 0
+    while (tag := _PREAMBLE.match(text, start)) and (end := text.find(closing := f"</{tag[1]}>", start)) >= 0:
+        start = end + len(closing)
+    return text[start:].lstrip()

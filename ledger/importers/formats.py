@@ -7,6 +7,7 @@ from ledger.importers.chat_log import ChatLog
 from ledger.importers.claude_code import ClaudeCode
 from ledger.importers.codex import Codex
 from ledger.importers.native import Native
+from ledger.importers.other_agents import other_agent
 from ledger.importers.pi import Pi
 from ledger.importers.reader import Reader
 from ledger.importers.source import Cursor, Source, UnknownFormat
@@ -27,6 +28,11 @@ def reader_for(source: Source) -> Reader | None:
     for line, record in islice(source.records(position, _recognised), LINES_TO_TELL):
         if isinstance(record, BadInput):
             fault = fault or f"line {line}: {record}"
+        elif agent := other_agent(record.value):
+            raise BadInput(
+                f"it is a file of {agent}, which turnledger cannot read; "
+                "convert it to a chat log, or record the agent"
+            )
         elif reader := next((reader for reader in READERS if reader.recognises(record.value)), None):
             return reader()
         else:

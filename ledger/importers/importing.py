@@ -15,6 +15,7 @@ from ledger.importers.formats import reader_for
 from ledger.importers.reader import Reader
 from ledger.importers.reading import read_events, rejection, shown, unreadable
 from ledger.importers.source import Source, Unfinished, UnknownFormat, open_source
+from ledger.importers.upgrade import already_told
 from ledger.progress import Progress, silent
 from ledger.store import Receipt, Rejection, Store
 from ledger.validation import is_exported, validate_exported
@@ -170,7 +171,13 @@ class _Run:
         events = [event for _, event in batch]
         if self.redact or self.name:
             events = [event if isinstance(event, BadInput) else self._prepared(event) for event in events]
+        upgraded = self.reader and self.reader.version > 1
+        told = already_told(self.store, str(importer), events) if upgraded else {}
+        if told:
+            batch = [each for index, each in enumerate(batch) if index not in told]
+            events = [each for index, each in enumerate(events) if index not in told]
         receipt = self.store.append(events, importer=importer, check=validate_exported)
+        receipt.add(Receipt(duplicates=len(told), sessions=list(told.values())))
         if self.erased:
             self.erased.record()
         self.stored += receipt.stored

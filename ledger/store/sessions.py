@@ -15,7 +15,7 @@ from sqlalchemy import Connection, select
 
 from ledger.clock import now
 from ledger.codec import Json, dumps, loads
-from ledger.events import text_of
+from ledger.events import text_of, without_preamble
 from ledger.schema import SessionData
 from ledger.store.chain import GENESIS
 from ledger.store.database import KEYS_PER_QUERY, Database
@@ -86,7 +86,7 @@ def in_utc(time: str) -> str:
 def opening_of(message: Json) -> str | None:
     if message.get("role") != "user" or message.get("origin") == "runtime":
         return None
-    words = " ".join(text_of(message.get("content"))[: 8 * OPENING_CHARACTERS].split())
+    words = " ".join(without_preamble(text_of(message.get("content")))[: 8 * OPENING_CHARACTERS].split())
     return words[: OPENING_CHARACTERS - 1] + "…" if len(words) > OPENING_CHARACTERS else words or None
 
 

@@ -3,7 +3,7 @@
 import re
 
 from ledger.codec import Json, dumps
-from ledger.events import is_parts, text_of
+from ledger.events import is_parts, text_of, without_preamble
 from ledger.formats.chat import Entry, entries
 from ledger.importers.claude_code.attachments import attachment_message
 from ledger.importers.reader import fields, present, text
@@ -116,4 +116,7 @@ def _is_typed(value: Json, content: str | list[Json]) -> bool:
     if said.get("isMeta") or fields(said.get("origin")).get("kind", "human") != "human":
         return False  # Recent versions say when it came from a task, a schedule or another agent.
     parts = [content] if isinstance(content, str) else [str(part.get("text", "")) for part in content]
-    return any(not part.lstrip().startswith(RUNTIME_TEXT) for part in parts)
+    # A part without text is an image, which the person attached.
+    return any(
+        not part or ((own := without_preamble(part)) and not own.startswith(RUNTIME_TEXT)) for part in parts
+    )

@@ -11,6 +11,7 @@ from ledger.importers.source import Record
 NO_PROMPT = "the system prompt, the tools and CLAUDE.md, which this version of Claude Code does not record"
 SILENT_CLEARING = "which results the runtime cleared: the prompt shrank, and no record says why"
 NOT_WRITTEN = "messages from before the compaction, which it kept and the file does not hold by this point"
+NO_HISTORY = "the history that this fork inherits: its parent's file was not found, or does not hold it"
 SHRINKAGE = 10_000
 """In tokens. Less may only be earlier reasoning, which the provider drops at each turn."""
 
@@ -26,12 +27,18 @@ class Responses:
     """The hash of the system prompt and tools in force."""
     prompt_tokens: int = 0
     shrank: bool = False
+    lacks_history: bool = False
     awaited: set[str] = field(default_factory=set)
     """What the latest compaction kept, and was not written before it. A fork writes it after the summary."""
 
     @property
     def missing(self) -> list[str]:
-        known = {NO_PROMPT: not self.shape, SILENT_CLEARING: self.shrank, NOT_WRITTEN: self.awaited}
+        known = {
+            NO_PROMPT: not self.shape,
+            SILENT_CLEARING: self.shrank,
+            NOT_WRITTEN: self.awaited,
+            NO_HISTORY: self.lacks_history,
+        }
         return [line for line, holds in known.items() if holds]
 
     def begins(self, id: str, offset: int) -> bool:

@@ -8,17 +8,20 @@ from pathlib import Path
 
 from ledger.codec import Json
 from ledger.importers.claude_code.content import subagent_session
+from ledger.importers.claude_code.forks import inherited
 from ledger.importers.claude_code.transcript import Transcript
 from ledger.importers.reader import Events, Reader, present, text
 from ledger.importers.source import Record
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 CHAINS_SEARCHED = 50
+FORK = "fork-context-ref"
 
 
 @dataclass
 class ClaudeCode(Reader):
     format = "claude-code"
+    version = 2
 
     transcripts: dict[str, Transcript] = field(default_factory=dict)
     sessions: dict[str, str] = field(default_factory=dict)
@@ -29,7 +32,7 @@ class ClaudeCode(Reader):
 
     @staticmethod
     def recognises(value: Json) -> bool:
-        if value.get("type") == "file-history-snapshot":
+        if value.get("type") in ("file-history-snapshot", FORK):
             return True
         linked = any(name in value for name in ("sessionId", "parentUuid", "leafUuid"))
         return linked and "type" in value and "messages" not in value and "role" not in value
@@ -63,8 +66,11 @@ class ClaudeCode(Reader):
             yield from transcript.begin(record, self._about(value, own, session))
         if self.waiting:
             waiting, self.waiting = self.waiting, []
-            for offset in waiting:
-                yield from self.transcripts[session].read(record.at(offset))
+            for early in map(record.at, waiting):
+                if early.value.get("type") == FORK:
+                    yield from self.transcripts[session].inherit(early, inherited(early, ClaudeCode()))
+                else:
+                    yield from self.transcripts[session].read(early)
         yield from self.transcripts[session].read(record)
 
     def _main(self, record: Record, own: str) -> str:

@@ -53,6 +53,15 @@ class Transcript(SessionReader):
         yield self.event(record, f"{record.value['uuid']}:session", "session", about)
         yield from self.config(record, f"{record.value['uuid']}:start", missing=self.responses.missing)
 
+    def inherit(self, reference: Record, events: list[Json] | None) -> Events:
+        """Begin with a copy of the parent's events, or say that they are missing."""
+        id, value = _content_id(reference), reference.value
+        origin = {"session": value["parentSessionId"], "at": text(value.get("parentLastUuid"))}
+        yield self.event(reference, f"{id}:fork", "session", {"forked_from": origin})
+        yield from (event | {"session": self.session} for event in events or ())
+        self.responses.lacks_history, self.settings = events is None, {}
+        yield from self.config(reference, id, missing=self.responses.missing)
+
     def continued_by(self, value: Json) -> bool:
         links = (value["uuid"], value.get("parentUuid"), value.get("logicalParentUuid"))
         return any(link in self.offsets for link in links if isinstance(link, str))
@@ -73,7 +82,12 @@ class Transcript(SessionReader):
             if uuid in self.responses.awaited:
                 self.responses.awaited.remove(uuid)
                 yield from self.config(record, f"{uuid}:kept", missing=self.responses.missing)
-        elif message_of(value) != message_of(record.at(earlier).value):
+            return
+        first, parent = record.at(earlier).value, str(value.get("parentUuid"))
+        if value.get("type") not in ("user", "assistant") and parent != str(first.get("parentUuid")):
+            # A hook's record keeps its id when it is written again. What follows continues from here.
+            self.marks[uuid] = self.marks.get(parent, self.offsets.get(parent, self.mark))
+        if message_of(value) != message_of(first):
             yield from self._once(record, "other", value)  # Two records claim one id. The first stands.
 
     def _bookkeeping(self, record: Record) -> Events:

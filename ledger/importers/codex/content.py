@@ -1,9 +1,11 @@
 """What one item of the history says to the model."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from ledger.codec import Json
+from ledger.events import without_preamble
 from ledger.formats.chat import Entry, tool_call, tool_result, tool_schema
 from ledger.formats.parts import text_or_parts
 from ledger.importers.reader import text
@@ -17,6 +19,22 @@ RUNTIME_TEXT = (
     "<user_shell_command>",
     "<subagent_notification>",
 )
+_TAGGED = re.compile(r"<([a-z][\w-]+)[^<>]{0,300}>")
+PASTED_TAGS = (
+    "html",
+    "head",
+    "body",
+    "div",
+    "span",
+    "table",
+    "form",
+    "svg",
+    "script",
+    "style",
+    "code",
+    "pre",
+)
+"""Text that is all one element is the runtime's, whatever its tag, unless it is pasted markup."""
 FREE_TEXT = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
 
 
@@ -28,6 +46,9 @@ def entry_of(item: Json) -> Entry | None:
             if item["role"] == "user":
                 data["origin"] = "human" if _is_typed(item) else "runtime"
             return Entry("message", data)
+        case "agent_message":  # From the parent agent, or from a subagent.
+            parts = [part for part in item["content"] if text(part.get("text"))]
+            return Entry("message", {"role": "user", "content": _content(parts), "origin": "runtime"})
         case "reasoning":
             said = "\n\n".join(part["text"] for part in item.get("content") or item.get("summary") or ())
             return Entry("message", {"role": "assistant", "content": [{"type": "reasoning", "text": said}]})
@@ -76,10 +97,22 @@ def _content(content: Any) -> Any:
 def _is_typed(item: Json) -> bool:
     kinds = (item.get("internal_chat_message_metadata_passthrough") or {}).get("content_item_kinds")
     if kinds and "unknown" not in kinds:
-        return any(kind.startswith("user.") for kind in kinds) and _has_own_words(item)
+        return any(kind.startswith("user.") for kind in kinds) and _has_own_words(item, marked_typed=True)
     return _has_own_words(item)
 
 
-def _has_own_words(item: Json) -> bool:
+def _has_own_words(item: Json, *, marked_typed: bool = False) -> bool:
     parts = item["content"] if isinstance(item["content"], list) else [{"text": item["content"]}]
-    return any(not (text(part.get("text")) or "").lstrip().startswith(RUNTIME_TEXT) for part in parts)
+    said = (text(part.get("text")) for part in parts)
+    return any(each is None or _is_own(without_preamble(each).rstrip(), marked_typed) for each in said)
+
+
+def _is_own(words: str, marked_typed: bool) -> bool:
+    tag = None if marked_typed else _TAGGED.match(words)
+    is_one_element = (
+        tag
+        and tag[1] not in PASTED_TAGS
+        and words.find(f"</{tag[1]}") == words.rfind("<")
+        and words.endswith(">")
+    )
+    return bool(words) and not (is_one_element or words.startswith(RUNTIME_TEXT))

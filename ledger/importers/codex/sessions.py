@@ -17,6 +17,7 @@ RECORDS = ("session_meta", "response_item", "compacted", "turn_context", "event_
 @dataclass
 class Codex(Reader):
     format = "codex"
+    version = 2
 
     rollouts: dict[str, RolloutFile] = field(default_factory=dict)
     current: str | None = None

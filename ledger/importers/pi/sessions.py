@@ -1,19 +1,33 @@
 """Tell which session each record of a file belongs to."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ledger.codec import Json
+from ledger.codec import BOM, Json, loads
 from ledger.errors import BadInput
 from ledger.importers.pi.tree import Tree
-from ledger.importers.reader import Events, Reader, text
+from ledger.importers.reader import Events, Reader, fields, text
 from ledger.importers.source import Record
+
+ENTRIES = (
+    "compaction",
+    "branch_summary",
+    "model_change",
+    "thinking_level_change",
+    "custom",
+    "custom_message",
+    "session_info",
+    "label",
+    "context_edit",
+)
 
 
 @dataclass
 class Pi(Reader):
     format = "pi"
+    version = 2
 
     trees: dict[str, Tree] = field(default_factory=dict)
     current: str | None = None
@@ -22,16 +36,19 @@ class Pi(Reader):
     def recognises(value: Json) -> bool:
         if value.get("type") == "session":
             return "id" in value and "data" not in value
-        return (
-            "type" in value
-            and "timestamp" in value
-            and ("parentId" in value or isinstance(value.get("message"), dict))
-        )
+        message = value.get("message")
+        is_message = value.get("type") == "message" and isinstance(message, dict) and "role" in message
+        return "timestamp" in value and (is_message or (value.get("type") in ENTRIES and "parentId" in value))
 
     @staticmethod
     def folders() -> list[Path]:
         home = Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser()
-        return [home / "sessions", *Path("~/.openclaw/agents").expanduser().glob("*/sessions")]
+        chosen = [os.environ.get("PI_CODING_AGENT_SESSION_DIR"), *map(_session_dir, (home, Path(".pi")))]
+        return [
+            home / "sessions",
+            *(Path(each).expanduser() for each in chosen if each),
+            *Path("~/.openclaw/agents").expanduser().glob("*/sessions"),
+        ]
 
     def read(self, record: Record) -> Events:
         is_header = record.value.get("type") == "session"
@@ -42,3 +59,11 @@ class Pi(Reader):
             yield from self.trees.setdefault(self.current, Tree(self.current)).begin(record)
         if not is_header:
             yield from self.trees[self.current].read(record)
+
+
+def _session_dir(folder: Path) -> str | None:
+    with suppress(OSError, BadInput):  # Settings that pi cannot read either name no folder.
+        return text(
+            fields(loads((folder / "settings.json").read_bytes().removeprefix(BOM))).get("sessionDir")
+        )
+    return None
