@@ -22,6 +22,13 @@ SECRETS = (
     r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,}|glpat-[A-Za-z0-9_-]{20,}",
     r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])|AIza[A-Za-z0-9_-]{35}",
     r"xox[abeprs]-[A-Za-z0-9-]{10,}|hf_[A-Za-z0-9]{30,}|npm_[A-Za-z0-9]{36}",
+    r"whsec_[A-Za-z0-9+/=]{20,}|sb(?:p|_secret)_[A-Za-z0-9_-]{20,}|shp(?:at|ca|pa|ss)_[a-f0-9]{32}",
+    r"(?:gsk|ntn|lin_api|do[opr]_v1|r8)_[A-Za-z0-9]{32,}|(?:xai|pplx|tvly)-[A-Za-z0-9]{32,}",
+    r"(?:pypi-AgE|sntry[su]_|GOCSPX-|ya29\.|hv[sb]\.|xapp-\d-|dp\.(?:pt|st|sa)\.)[A-Za-z0-9_.=+/-]{24,}",
+    r"SG\.[A-Za-z0-9_-]{20,24}\.[A-Za-z0-9_-]{39,}|AGE-SECRET-KEY-1[A-Z0-9]{58}",
+    r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/\K[A-Za-z0-9_/-]{20,}",
+    # A Telegram bot's token. Its number is public, and starting at the colon keeps the search quick.
+    r":(?<=\d{6}:)\K(?:AA[A-Za-z0-9_-]{30,}|(?=[\w-]{0,34}[A-Z])[A-Za-z0-9_-]{35}(?![\w-]))",
     r"eyJ(?<![A-Za-z0-9_-]eyJ)[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*",
     r"(?i)(?:bearer|authorization\W{1,6}basic) \K[a-z0-9._~+/=-]{16,}",
     r"://[^\s/:@]{0,200}+:\K[^\s/@]{1,500}+(?=@)",

@@ -1,1 +1,1 @@
-"""The Claude Code hook: save the transcript, and carry the person's rules across each compaction."""
+"""A coding agent's hook: save the transcript, and carry the person's rules across each compaction."""

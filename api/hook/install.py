@@ -1,33 +1,25 @@
-"""Add the hook to one of Claude Code's settings files, and take it out again. All else in the file stays."""
+"""Add the hook to one of an agent's settings files, and take it out again. All else in the file stays."""
 
 import json
 import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import sysconfig
 from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
+from api.hook.agents import CLAUDE_CODE, Agent
 from ledger.codec import Json
 from ledger.errors import BadInput, NotFound
 from ledger.files import rewrite
 
-Scope = Literal["project", "local", "user"]
-
-MATCHERS = {
-    "PreCompact": None,
-    "SessionStart": "compact",
-    "PostCompact": None,
-    "UserPromptSubmit": None,
-    "Stop": None,
-    "SessionEnd": None,
-}
 TIMEOUT_SECONDS = 60
 """Without one of its own, a SessionEnd hook gets a second and a half."""
 
@@ -40,14 +32,8 @@ class Installation(BaseModel):
     command: str | None = None
 
 
-def settings_file(scope: Scope) -> Path:
-    if scope == "user":
-        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "settings.json"
-    return Path.cwd() / ".claude" / ("settings.local.json" if scope == "local" else "settings.json")
-
-
 def hook_command(variables: Mapping[str, str]) -> str:
-    """By its full path, since Claude Code may run without this environment on its PATH."""
+    """By its full path, since the agent may run without this environment on its PATH."""
     folders = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).parent), *os.get_exec_path()]
     if not (program := shutil.which("turnledger", path=os.pathsep.join(folders))):
         raise NotFound("the `turnledger` program cannot be found; put it on the PATH")
@@ -55,12 +41,12 @@ def hook_command(variables: Mapping[str, str]) -> str:
     return " ".join([*settings, shlex.quote(str(Path(program).absolute())), "hook"])
 
 
-def install(file: Path, command: str) -> Installation:
+def install(file: Path, command: str, agent: Agent = CLAUDE_CODE) -> Installation:
     """It replaces an earlier installation."""
     before = _read(file)
     after, ours = deepcopy(before), {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
     hooks = after.setdefault("hooks", {})
-    for event, matcher in MATCHERS.items():
+    for event, matcher in agent.matchers.items():
         groups, wanted = hooks.get(event, []), {**({"matcher": matcher} if matcher else {}), "hooks": [ours]}
         if [group for group in groups if _has_ours(group)] != [wanted]:
             hooks[event] = [*_without_ours(groups), wanted]
@@ -78,6 +64,25 @@ def uninstall(file: Path) -> Installation:
             if not after["hooks"]:
                 del after["hooks"]
     return Installation(file=str(file), changed=_write(file, before, after))
+
+
+def keep_out_of_git(file: Path) -> bool:
+    """Ignore a file in this clone alone. False if Git tracks it, since then no pattern helps."""
+
+    def git(*arguments: str) -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(["git", *arguments], cwd=file.parent, capture_output=True, check=False)
+
+    # Exit code 1 is a file that is not ignored. Outside a repository it is 128.
+    if not shutil.which("git") or git("check-ignore", "-q", file.name).returncode != 1:
+        return True
+    if git("ls-files", file.name).stdout:
+        return False
+    exclude = file.parent / os.fsdecode(git("rev-parse", "--git-path", "info/exclude").stdout.rstrip(b"\n"))
+    folder = git("rev-parse", "--show-prefix").stdout.rstrip(b"\n")
+    exclude.parent.mkdir(exist_ok=True)
+    with exclude.open("ab") as patterns:
+        patterns.write(b"\n/%b\n" % re.sub(rb"[\\*?[]", rb"\\\g<0>", folder + file.name.encode()))
+    return git("check-ignore", "-q", file.name).returncode == 0
 
 
 def _is_ours(hook: Any) -> bool:
@@ -111,7 +116,9 @@ def _read(file: Path) -> Json:
         raise BadInput(f"{file} is not valid JSON ({error}); {advice}") from None
     if not isinstance(settings, dict) or not isinstance(hooks := settings.get("hooks", {}), dict):
         raise BadInput(f"{file} and its `hooks` must be JSON objects; {advice}")
-    if event := next((name for name in MATCHERS if not isinstance(hooks.get(name, []), list)), None):
+    if event := next(
+        (name for name in CLAUDE_CODE.matchers if not isinstance(hooks.get(name, []), list)), ""
+    ):
         raise BadInput(f"{file}: `hooks.{event}` must be a list; {advice}")
     return settings
 

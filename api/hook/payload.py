@@ -1,4 +1,4 @@
-"""What Claude Code writes to a hook's standard input."""
+"""What Claude Code or Codex writes to a hook's standard input."""
 
 import json
 import os
@@ -11,10 +11,11 @@ class Payload(NamedTuple):
     session: str
     transcript: Path
     folders: tuple[Path, ...]
-    """Where Claude Code was started, and where it works now."""
+    """Where the agent was started, and where it works now."""
     source: str
     """Why a session starts. It is `compact` after a compaction."""
-    summary: str
+    summary: str | None
+    """Codex never gives one."""
     from_subagent: bool
 
 
@@ -37,6 +38,6 @@ def read_payload(raw: bytes) -> Payload:
         transcript=Path(text("transcript_path")),
         folders=tuple(map(Path, filter(None, (os.environ.get("CLAUDE_PROJECT_DIR"), text("cwd") or ".")))),
         source=text("source"),
-        summary=text("compact_summary"),
+        summary=text("compact_summary") if "compact_summary" in fields else None,
         from_subagent=bool(text("agent_id")),
     )

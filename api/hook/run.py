@@ -1,6 +1,6 @@
 """Answer one hook event.
 
-Claude Code waits for this at every prompt and every stop, so what only a compaction needs is loaded there.
+The agent waits for this at every prompt and every stop, so what only a compaction needs is loaded there.
 """
 
 import json
@@ -66,7 +66,7 @@ def _guard(payload: Payload, problems: list[str]) -> str:
     if payload.event == "SessionStart":
         return _reply(problems, restated)
     # After /compact the model is sent whatever PostCompact prints, so the notice waits for the next event.
-    if typed and not payload.from_subagent:
+    if typed and payload.summary is not None and not payload.from_subagent:
         mailbox.leave(payload.session, notice_of_losses(typed, payload.summary, restated), typed[0].session)
     return ""
 

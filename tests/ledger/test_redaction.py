@@ -21,6 +21,13 @@ KEY = f"sk-ant-{FILL}"
         ("AKIA" + FILL[:16].upper(), "[REDACTED]"),
         (f"Authorization: Bearer {FILL}", "Authorization: Bearer [REDACTED]"),
         ("postgresql://app:hunter2@db/x", "postgresql://app:[REDACTED]@db/x"),
+        *(
+            (f"use {start}{FILL} here", "use [REDACTED] here")
+            for start in ("whsec_", "sbp_", "sbp_v0_", "gsk_")
+        ),
+        (f"the bot is 1234567890:AA{FILL[:33]}.", "the bot is 1234567890:[REDACTED]."),
+        (f"/bot123456789:{FILL[:35]}/getMe", "/bot123456789:[REDACTED]/getMe"),
+        (f"https://hooks.slack.com/services/T01/B02/{FILL}", "https://hooks.slack.com/services/[REDACTED]"),
         ("DB_PASSWORD=hunter22\r\nPORT=1", "DB_PASSWORD=[REDACTED]\r\nPORT=1"),
         ("export DB_PASSWORD=correcthorse", "export DB_PASSWORD=[REDACTED]"),
         ('{"api_key": "opensesame"}', '{"api_key": "[REDACTED]"}'),
@@ -41,6 +48,8 @@ def test_secrets_go_and_their_surroundings_stay(text, redacted):
         "the task-runner-configuration-for-v2 file",
         "http://127.0.0.1:8000/a@b",
         "password: required",
+        "whsec_... or sbp_your_token",
+        f"20260301:{'0a1b2' * 7}",
     ],
 )
 def test_ordinary_text_is_left_alone(text):

@@ -1,39 +1,40 @@
-"""`turnledger hook`. Claude Code's own calls of it take a shorter way, in `api.main`."""
+"""`turnledger hook`. An agent's own calls of it take a shorter way, in `api.main`."""
 
 import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from api.cli.options import Panel
 from api.cli.output import JsonFlag, print_json, say, warn
-from api.hook.install import hook_command, install, settings_file, uninstall
+from api.hook.agents import CODEX, Scope, agent_named
+from api.hook.install import hook_command, install, keep_out_of_git, uninstall
 from ledger.errors import BadInput
 
 app = typer.Typer()
 hook = typer.Typer(
     no_args_is_help=True,
-    help="Record and guard Claude Code sessions. Alone, it answers the hook payload on standard input.",
+    help="Record and guard Claude Code and Codex sessions. Alone, it answers a payload on standard input.",
 )
 app.add_typer(hook, name="hook", rich_help_panel=Panel.RECORD)
 
-ProjectFlag = Annotated[
-    bool, typer.Option("--project", help="This folder's .claude/settings.json (default).")
-]
-LocalFlag = Annotated[bool, typer.Option("--local", help="This folder's .claude/settings.local.json.")]
+AgentName = Annotated[str, typer.Option("--agent", metavar="claude-code|codex", help="Whose settings.")]
+ProjectFlag = Annotated[bool, typer.Option("--project", help="This folder's settings (default).")]
+LocalFlag = Annotated[bool, typer.Option("--local", help="This folder's settings, kept out of Git.")]
 UserFlag = Annotated[bool, typer.Option("--user", help="Your own settings, for every project.")]
 
 
 @hook.command("install")
 def install_(
+    agent_name: AgentName = "claude-code",
     project: ProjectFlag = False,
     local: LocalFlag = False,
     user: UserFlag = False,
     guard: Annotated[
         str | None,
         typer.Option(
-            metavar="all|pins|off", help="What to restate: pins and standing orders (all), pins, or nothing."
+            metavar="all|pins|off",
+            help="What to restate: pins and what the session taught, pins, or nothing.",
         ),
     ] = None,
     redact: Annotated[
@@ -41,16 +42,16 @@ def install_(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Add the hook to Claude Code's settings. What is there stays, and doing it again is harmless."""
+    """Add the hook to the agent's settings. What is there stays, and doing it again is harmless."""
     from api.hook.settings import GuardMode
     from ledger.store.database import sqlite_file
 
-    variables = {}
+    agent, scope, variables = agent_named(agent_name), _scope(project, local, user), {}
     if url := os.environ.get("TURNLEDGER_DB"):
         if database := sqlite_file(url):
             variables["TURNLEDGER_DB"] = f"sqlite:///{database}"
         else:
-            warn("Start Claude Code with TURNLEDGER_DB set. It may hold a password, so it is not written.")
+            warn(f"Start {agent.title} with TURNLEDGER_DB set. It may hold a password, so it is not written.")
     if guard is not None:
         try:
             variables["TURNLEDGER_GUARD"] = GuardMode(guard)
@@ -58,33 +59,41 @@ def install_(
             raise BadInput(f"--guard: choose among {', '.join(GuardMode)}") from None
     if redact:
         variables["TURNLEDGER_REDACT"] = "1"
-    change = install(_chosen_file(project, local, user), hook_command(variables))
+    file = agent.settings_file(scope)
+    change = install(file, hook_command(variables), agent)
+    if local and not keep_out_of_git(file):
+        warn(f"Git tracks {file}, which now names a path on this machine. Leave it out of your commits.")
     if as_json:
         print_json(change)
         return
     say(f"{'Added the hook to' if change.changed else 'The hook is already in'} {change.file}")
     if change.changed:
         undo = "turnledger hook uninstall" + " --user" * user + " --local" * local
-        say(f"It runs from Claude Code's next start. To undo this: {undo}")
+        undo += " --agent codex" * (agent is CODEX)
+        say(f"{agent.starting} To undo this: {undo}")
     if change.changed and not (user or local):
         say("It names a path on this machine. If others share that file, use --local instead.")
 
 
 @hook.command("uninstall")
 def uninstall_(
-    project: ProjectFlag = False, local: LocalFlag = False, user: UserFlag = False, as_json: JsonFlag = False
+    agent_name: AgentName = "claude-code",
+    project: ProjectFlag = False,
+    local: LocalFlag = False,
+    user: UserFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
-    """Take the hook out of Claude Code's settings. Saved sessions and pins stay."""
-    change = uninstall(_chosen_file(project, local, user))
+    """Take the hook out of the agent's settings. Saved sessions and pins stay."""
+    change = uninstall(agent_named(agent_name).settings_file(_scope(project, local, user)))
     if as_json:
         print_json(change)
     elif change.changed:
         say(f"Removed the hook from {change.file}")
     else:
-        say(f"The hook is not in {change.file}; --project, --local and --user choose the file.")
+        say(f"The hook is not in {change.file}; --agent, --project, --local and --user choose the file.")
 
 
-def _chosen_file(project: bool, local: bool, user: bool) -> Path:
+def _scope(project: bool, local: bool, user: bool) -> Scope:
     if project + local + user > 1:
         raise BadInput("give only one of --project, --local and --user")
-    return settings_file("user" if user else "local" if local else "project")
+    return "user" if user else "local" if local else "project"

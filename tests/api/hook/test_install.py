@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from api.hook.install import MATCHERS
+from api.hook.agents import CLAUDE_CODE
 
 THEIRS = {
     "permissions": {"allow": ["Bash(ls *)"]},
@@ -33,7 +33,7 @@ def commands(file, event):
 def test_installing_keeps_what_is_there_and_can_be_repeated_and_undone(cli, file, saved):
     file.write_bytes(saved(json.dumps(THEIRS, indent=4)))
     command = cli("hook", "install", "--json").json["command"]
-    assert all(commands(file, event).count(command) == 1 for event in MATCHERS)
+    assert all(commands(file, event).count(command) == 1 for event in CLAUDE_CODE.matchers)
     assert commands(file, "Stop")[0] == "turnledger check --all"
 
     once = file.read_bytes()
@@ -108,3 +108,54 @@ def test_settings_that_cannot_be_read_are_left_alone(cli, file, raw, verb):
     outcome = cli("hook", verb)
     assert (outcome.code, file.read_bytes()) == (2, raw)
     assert "nothing was changed" in outcome.err
+
+
+def test_codex_gets_the_two_events_that_it_can_use(agent, cli, tmp_path, monkeypatch):
+    outcome = cli("hook", "install", "--agent", "Codex")
+    file = agent.project / ".codex/hooks.json"
+    hooks = json.loads(file.read_text())["hooks"]
+    assert {event: group.get("matcher") for event, [group] in hooks.items()} == {
+        "SessionStart": "compact",
+        "Stop": None,
+    }
+    assert "/hooks" in outcome.out
+    assert "hook uninstall --agent codex" in outcome.out
+    assert not (agent.project / ".claude").exists()
+    cli("hook", "uninstall", "--agent", "codex")
+    assert json.loads(file.read_text()) == {}
+
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    written = cli("hook", "install", "--agent", "codex", "--user", "--json").json["file"]
+    assert written == str(tmp_path / "codex/hooks.json")
+
+
+def test_an_agent_without_hooks_is_refused(agent, cli):
+    outcome = cli("hook", "install", "--agent", "pi")
+    assert (outcome.code, list(agent.project.iterdir())) == (2, [])
+    assert "claude-code and codex" in outcome.err
+
+
+def git(*arguments):
+    return subprocess.check_output(["git", *arguments], text=True)
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+@pytest.mark.parametrize("folder", [".", "apps/[web] 앱"])
+def test_git_ignores_local_settings_and_no_shared_file_changes(agent, cli, monkeypatch, name, folder):
+    git("init", "-q")
+    exclude = agent.project / ".git/info/exclude"
+    exclude.write_text("*.log")
+    (agent.project / "a.log").touch()
+    (agent.project / folder).mkdir(parents=True, exist_ok=True)
+    monkeypatch.chdir(agent.project / folder)
+    for _ in range(2):
+        assert cli("hook", "install", "--local", "--agent", name).err == ""
+    assert git("status", "--porcelain") == ""
+    assert exclude.read_text().count(".json") == 1
+
+
+def test_local_settings_that_git_tracks_get_a_warning(agent, cli):
+    cli("hook", "install", "--local")
+    git("init", "-q")
+    git("add", "--force", ".")
+    assert "Git tracks" in cli("hook", "install", "--local").err
