@@ -8,20 +8,17 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
-from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from ledger.delivery.leftovers import deliver_leftovers
-from ledger.delivery.spool import Spool
 from ledger.destination import NATS_SCHEMES, Destination
-from ledger.errors import BadInput, Unavailable
+from ledger.errors import BadInput, OtherLedger, Unavailable
 from ledger.settings import EnvSettings
+from ledger.stream.folders import folder_of, in_use, mark
 from ledger.stream.local import LocalServer, find_program, is_taken
 from ledger.wiring import Wiring
 
-SPOOL_SECONDS = 2
 WATCH_SECONDS = 0.5
 HANDOVER_SECONDS = 3
 RETRY_SECONDS = 0.25
@@ -50,6 +47,8 @@ class BrokerStatus(BaseModel):
     oldest_seconds: float = 0
     replicas: int = 0
     warning: str | None = None
+    objects: int = 0
+    """Chunks of large events in the object store."""
 
 
 @contextmanager
@@ -61,14 +60,16 @@ def broker(wiring: Wiring) -> Iterator[str]:
         elif destination := _configured(wiring):
             news = f"taking events from NATS at {destination.name}"
         elif program := find_program():
-            news = stack.enter_context(_LocalBroker(program, local_folder(wiring)).running())
+            mark(folder := folder_of(wiring.store), wiring.store)
+            news = stack.enter_context(_LocalBroker(program, folder).running())
         else:
             news = NOT_INSTALLED
         if destination := broker_destination(wiring):
-            from ledger.stream.setup import create_stream
+            from ledger.stream.owner import claim_stream
 
             with suppress(Unavailable):  # The writer reports it, and creates the stream once it can.
-                create_stream(destination)  # Now, so that a publisher finds it as soon as HTTP answers.
+                # Now, so that a publisher finds it as soon as HTTP answers. A local one is its folder's.
+                claim_stream(wiring.store, destination, force=wiring.settings.nats is None)
         yield news
 
 
@@ -76,14 +77,10 @@ def broker_destination(wiring: Wiring) -> Destination | None:
     """Where NATS is now. For the local one this is None until some `serve` of this ledger has started it."""
     if wiring.settings.nats is not None:
         return _configured(wiring)
-    folder = local_folder(wiring)
+    # A `serve` that was killed leaves its URL behind, whose port may be another ledger's by now.
+    folder = folder_of(wiring.store)
     with suppress(FileNotFoundError):
-        url = (folder / "url").read_text()
-        try:
-            with FileLock(folder / "running.lock", blocking=False, mode=0o600):
-                return None  # Left by a `serve` that was killed. The port may be another ledger's by now.
-        except Timeout:
-            return replace(Destination.of(url), credentials=None, tls_ca=None, tls_cert=None)
+        return local_destination((folder / "url").read_text()) if in_use(folder) else None
     return None
 
 
@@ -119,19 +116,15 @@ def _configured(wiring: Wiring) -> Destination | None:
     return Destination.of(wiring.settings.nats)
 
 
-def local_folder(wiring: Wiring) -> Path:
-    """Each ledger has its own, or one would store the messages that were meant for another."""
-    database = wiring.store.database
-    name = database.file.name if database.file else f"{database.url.host}-{database.url.database}"
-    return wiring.folder / f"{quote(name, safe='')}-nats"
+def local_destination(url: str) -> Destination:
+    """The local server asks for no login, whatever the environment holds for others."""
+    return replace(Destination.of(url), credentials=None, tls_ca=None, tls_cert=None)
 
 
 class _LocalBroker:
     """Of the `serve` processes that share a ledger, one runs its nats-server, and another takes over."""
 
     def __init__(self, program: str, folder: Path) -> None:
-        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.mkdir(mode=0o700, exist_ok=True)
         self._port = BrokerSettings.load().nats_port
         self._server = LocalServer(program, folder, self._port)
         self._url_file = folder / "url"
@@ -203,21 +196,11 @@ def keep_writing(wiring: Wiring, stop: threading.Event) -> None:
         try:
             if destination := broker_destination(wiring):
                 write(wiring.store, destination, stop)
+        except OtherLedger as error:
+            logger.error("events come by HTTP only: %s", error)
+            return  # For good, or it would take the stream when the other is restarted.
         except Unavailable as error:
             if time.monotonic() >= quiet_until:
                 logger.warning("the writer keeps trying: %s", error)
                 quiet_until = time.monotonic() + QUIET_SECONDS
         stop.wait(RETRY_SECONDS)
-
-
-def keep_emptying_spools(wiring: Wiring, stop: threading.Event) -> None:
-    """Deliver what this user's agents left in the spool for this ledger when they ended."""
-    database = Destination.of(wiring.settings.db)
-    while not stop.wait(SPOOL_SECONDS):
-        for destination in (broker_destination(wiring), database):
-            if destination and Spool(destination).files():
-                with suppress(Unavailable):  # The writer reports outages, and the events stay where they are.
-                    sent, refused = deliver_leftovers(destination)
-                    logger.info("emptied the spool for %s (events: %d)", destination.name, sent)
-                    for reason in refused:
-                        logger.warning("refused an event from the spool: %r", reason)

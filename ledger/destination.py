@@ -5,7 +5,7 @@ import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from platformdirs import user_data_path
 
@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 
 SPOOL_BYTES = 256 * 1024 * 1024
 NATS_SCHEMES = ("nats", "tls")
+POSTGRESQL_PLACE = {
+    "host": "PGHOST",
+    "port": "PGPORT",
+    "dbname": "PGDATABASE",
+    "user": "PGUSER",
+    "service": "PGSERVICE",
+    "options": "PGOPTIONS",
+}
 
 
 class DeliveryOptions(TypedDict, total=False):
@@ -76,11 +84,30 @@ class Destination:
 
     @property
     def name(self) -> str:
-        """The URL without its secrets. It is shown in messages, and names the spool."""
+        """The URL without its secrets. It is shown in messages."""
         if self.scheme == "sqlite":
             return self.url
         parts = map(urlsplit, self.servers)
         return ",".join(f"{at.scheme}://{at.netloc.rpartition('@')[2]}{at.path.rstrip('/')}" for at in parts)
+
+    @property
+    def address(self) -> str:
+        return self.name.replace("://localhost:", "://127.0.0.1:")
+
+    @property
+    def login(self) -> str:
+        """What else decides which ledger the address leads to. A new password changes nothing."""
+        if self.scheme == "sqlite":
+            return ""
+        at = urlsplit(self.servers[0])
+        if self.scheme in ("http", "https"):
+            parts: list[object] = [self.token]
+        elif self.scheme in NATS_SCHEMES:  # A token may stand in the URL, in the user's place.
+            parts = [unquote(at.username or "") or self.token, self.credentials]
+        else:
+            options = sorted(pair for pair in parse_qsl(at.query) if pair[0] in POSTGRESQL_PLACE)
+            return repr([at.username, options, [os.environ.get(name) for name in POSTGRESQL_PLACE.values()]])
+        return "\0".join(str(part) for part in (*parts, self.tls_cert) if part)
 
     def tls(self) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=self.tls_ca)

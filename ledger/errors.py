@@ -27,6 +27,10 @@ class Unavailable(LedgerError):
     """The database, the broker or a model cannot serve the request now."""
 
 
+class OtherLedger(Unavailable):
+    """The address leads to another ledger than the events are for."""
+
+
 class Busy(Unavailable):
     """A stated limit on concurrent work is reached. Trying again later can succeed."""
 

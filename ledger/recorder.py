@@ -1,13 +1,13 @@
 """Record a session from inside an agent."""
 
 import asyncio
-import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
 from ledger.codec import Json
 from ledger.delivery import DeliveryOptions, Producer
 from ledger.destination import Destination
+from ledger.forks import fork_safe_lock
 from ledger.wrap.recent import RecentEvents
 
 if TYPE_CHECKING:  # These load on first use, so an agent that only records starts sooner.
@@ -44,7 +44,7 @@ class Recorder:
         self._destination = Destination.of(url, options)
         self._recent = RecentEvents()
         self._tracker: Tracker | None = None
-        self._starting = threading.Lock()
+        self._starting = fork_safe_lock()
 
     def record(self, type: str, data: Any, *, id: str | None = None, time: str | None = None) -> str:
         """Record an event of any type, with `data` exactly as given."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from pydantic import BaseModel
+from sqlalchemy import Connection
 
 from api.erasure import spools, stream
 from api.erasure.tables import remove_derived
@@ -13,7 +14,11 @@ from api.hook.pins import Pins
 from ledger.errors import BadInput
 from ledger.progress import Progress, silent
 from ledger.search.quotes import MAX_CHARACTERS, QuotingEvent, Wording, quotes_of, wording_of
-from ledger.store.erase import Range, erase_events, ranges_of, scrub
+from ledger.store import Database
+from ledger.store.browse import lengths
+from ledger.store.erase import PREFIX, Range, erase_events, ranges_of, scrub
+from ledger.store.rejects import forget_rejects
+from ledger.store.store import is_text
 from ledger.wiring import Wiring
 
 MAX_QUOTES = 1000
@@ -37,18 +42,22 @@ def erase(
 ) -> Erasure:
     """Without `ranges`, the whole session. Doing it again finishes an erasure that was cut short."""
     store = wiring.store
-    seqs = _chosen(session, ranges or (), store.session(session).events)
+    seqs = _chosen(session, ranges, store.session(session).events) if ranges is not None else set()
     progress("Storing what is on its way", 0, None)
     remains = stream.drain(wiring, session)
     if ranges is None:
         spools.take_in(wiring, session)
-        seqs = set(range(1, store.session(session).events + 1))
+        if not (length := lengths(store.database, [session] if is_text(session) else []).get(session)):
+            return _erase_unstored(wiring, session, remains)
+        seqs = set(range(1, length + 1))
     wording = wording_of(store, session, seqs)
     quotes = list(islice(quotes_of(store, wording, session, seqs, progress), MAX_QUOTES + 1))
     progress("Erasing events", 0, len(seqs))
     erasure = erase_stored(wiring, session, seqs)
     progress("Rewriting the database's files", 0, None)
     erasure.remains += [*remains, *scrub(store.database), *_pinned(wording)]
+    if ranges is None and any(not each.id.startswith(PREFIX) for each in store.rows(session, len(seqs))):
+        erasure.remains.append("Events of the session arrived meanwhile. Stop its agent, and erase again.")
     erasure.quoted_by = quotes[:MAX_QUOTES]
     if len(quotes) > MAX_QUOTES:
         erasure.remains.append(f"More than {MAX_QUOTES:,} events quote the text; the rest are not listed.")
@@ -62,7 +71,11 @@ def erase_stored(wiring: Wiring, session: str, seqs: Iterable[int]) -> Erasure:
     database = wiring.store.database
     with database.write() as connection:
         erased = erase_events(database, connection, session, seqs)
-        removed = remove_derived(database, connection, session) if erased else {}
+        removed = (
+            remove_derived(database, connection, session)
+            if erased
+            else _rejects(database, connection, session)
+        )
     if erased:
         mailbox.forget(session)
     return Erasure(
@@ -72,6 +85,24 @@ def erase_stored(wiring: Wiring, session: str, seqs: Iterable[int]) -> Erasure:
         removed=removed,
         remains=spools.clear(wiring, session),
     )
+
+
+def _erase_unstored(wiring: Wiring, session: str, remains: list[str]) -> Erasure:
+    """A session of which no event was ever stored may still have text among the rejects, or on its way."""
+    database = wiring.store.database
+    with database.write() as connection:
+        removed = _rejects(database, connection, session) if is_text(session) else {}
+    in_spools = spools.clear(wiring, session)
+    if not (removed or in_spools):
+        wiring.store.session(session)  # It raises the usual error.
+    return Erasure(
+        session=session, erased=0, seqs=[], removed=removed, remains=[*in_spools, *remains, *scrub(database)]
+    )
+
+
+def _rejects(database: Database, connection: Connection, session: str) -> dict[str, int]:
+    """Rejects can arrive after an erasure, so even one that finds no event removes them."""
+    return {"rejects": count} if (count := forget_rejects(database, connection, session)) else {}
 
 
 def _chosen(session: str, ranges: Iterable[Range], length: int) -> set[int]:

@@ -1,55 +1,70 @@
-"""A session's events that wait in this user's spools."""
+"""A session's events in this user's spools."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from urllib.parse import urlsplit
+from functools import partial
+from pathlib import Path
 
-from ledger.delivery.spool import NAME_FILE, Spool
-from ledger.destination import NATS_SCHEMES, Destination, spool_folder
-from ledger.errors import BadInput
+from api.waiting import Spools
+from ledger.codec import Json, dumps, load_or_error
 from ledger.store.erase import erased_ids
 from ledger.wiring import Wiring
-
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def take_in(wiring: Wiring, session: str) -> None:
     """Store what waits for this ledger, so that it is erased on record and leaves no gap."""
-    for destination in _destinations():
-        if _is_ours(wiring, destination):
-            for events in Spool(destination).events_of(session):
+    spools = Spools(wiring)
+    for spool in spools.all:
+        for file in filter(spools.is_ours, spool.files()):
+            if events := [event for line in _lines(file, session) if (event := _event_of(session, line))]:
                 wiring.store.append(events)
 
 
 def clear(wiring: Wiring, session: str) -> list[str]:
-    """Drop the copies of erased events. Returns, in words, what had to stay."""
-    remains = []
-    for destination in _destinations():
-        spool = Spool(destination)
-        if not any(spool.events_of(session)):
-            continue
-        if _is_ours(wiring, destination):
-            spool.drop(session, erased_ids(wiring.store.database, session))
-        else:
+    """Drop the copies of erased events, and the refused ones. Returns, in words, what had to stay."""
+    spools, remains = Spools(wiring), []
+    for spool in spools.all:
+        refused = spool.refused()
+        for file in (*spool.files(), *refused):
+            if not any(_lines(file, session)):
+                continue
+            if not spools.is_ours(file):
+                remains.append(
+                    f"{spool.folder} holds events of a session with this id for {spool.name}, which may be "
+                    "another ledger. If it is this one, run `turnledger spool --send` and erase again."
+                )
+            elif file in refused:
+                spool.remove_lines(file, partial(_names, session))
+            else:
+                spool.remove_lines(
+                    file, partial(_is_erased, session, erased_ids(wiring.store.database, session))
+                )
+        if any(any(_lines(journal, session)) for journal in spool.journals()):
             remains.append(
-                f"{spool.folder} holds events of a session with this id for {destination.name}, "
-                "which may be another ledger."
+                f"A running agent holds events of the session in {spool.folder}. Erase again after it."
             )
-    return remains
+    return list(dict.fromkeys(remains))
 
 
-def _destinations() -> Iterator[Destination]:
-    for label in spool_folder().glob(f"*/{NAME_FILE}"):
-        with suppress(BadInput):
-            yield Destination.of(label.read_text(encoding="utf-8"))
+def _lines(file: Path, session: str) -> Iterator[bytes]:
+    with suppress(FileNotFoundError):  # It has just been delivered.
+        yield from filter(partial(_names, session), file.read_bytes().splitlines())
 
 
-def _is_ours(wiring: Wiring, destination: Destination) -> bool:
-    """A server on this machine is taken to be this ledger's: while it is down, nobody can ask it."""
-    is_server = destination.scheme in (*NATS_SCHEMES, "http", "https")
-    if is_server and urlsplit(destination.servers[0]).hostname in LOOPBACK:
-        return True
-    with suppress(BadInput):
-        own = wiring.settings.nats if is_server else wiring.settings.db
-        return destination.name == Destination.of(own or "off").name
-    return False
+def _names(session: str, line: bytes) -> bool:
+    """Also true of a damaged line."""
+    return b'"session":' + dumps(session) in line and bool(_event_of(session, line) or _is_damaged(line))
+
+
+def _is_damaged(line: bytes) -> bool:
+    return not isinstance(load_or_error(line), dict)
+
+
+def _is_erased(session: str, ids: set[str], line: bytes) -> bool:
+    return _names(session, line) and (_is_damaged(line) or str(_event_of(session, line).get("id")) in ids)
+
+
+def _event_of(session: str, line: bytes) -> Json:
+    """Empty for another session's line."""
+    event = load_or_error(line)
+    return event if isinstance(event, dict) and event.get("session") == session else {}

@@ -19,7 +19,9 @@ WITHOUT_TEXT = {
     "bookmarks": "ids, offsets and digests",
     "cursors": "how far the monitor has read",
     "followups": "the states of the monitor's runs",
+    "identity": "the ledger's id",
     "logins": "hashes",
+    "producers": "ids and counters",
     "spend": "calls and costs",
     "tokens": "hashes and the names of tokens",
 }

@@ -2,7 +2,7 @@
 
 import logging
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import generate_latest
 
@@ -25,13 +25,13 @@ async def health() -> dict[str, str]:
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
-def readiness(wiring: Wired) -> dict[str, str]:
-    """Whether the database answers too. NATS is left out, because requests are served without it."""
+async def readiness(request: Request) -> dict[str, str]:
+    """Whether the database takes a write too. NATS is left out, because requests are served without it."""
     try:
-        wiring.store.sessions(limit=1)
+        await request.app.state.readiness.check()
     except Unavailable as error:
         logger.warning("not ready: %s", error)  # The cause names the database, and anyone may ask this.
-        raise Unavailable("the database does not answer; the server's log has the cause") from None
+        raise Unavailable("the database cannot be written; the server's log has the cause") from None
     return {"status": "ready"}
 
 

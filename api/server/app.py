@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from api import routes
 from api.discovery import modules_in
 from api.http.callers import Callers
+from api.http.readiness import Readiness
 from api.http.streams import Streams
 from api.metrics import count_receipt
 from api.server.middleware import Admission, RequestLog
@@ -26,7 +27,9 @@ def create_app(wiring: Wiring) -> FastAPI:
         exception_handlers=dict.fromkeys(EXPECTED, answer_error),
     )
     app.state.wiring = wiring
+    app.state.ledger = wiring.store.identity.ledger
     app.state.callers = Callers(wiring)
+    app.state.readiness = Readiness(wiring.store.database)
     app.state.streams = Streams(wiring.store)
     wiring.store.on_append.append(count_receipt)
     app.add_middleware(Admission)

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from api import broker
+from api import broker, waiting
 from api.erasure import retention
 from api.monitor.worker import keep_monitoring
 from api.server import indexing, jobs
@@ -19,7 +19,7 @@ WORKERS: dict[str, Worker] = {
     "monitor": keep_monitoring,
     "retention": retention.keep_expiring,
     "search": indexing.keep_indexing,
-    "spool": broker.keep_emptying_spools,
+    "spool": waiting.keep_emptying_spools,
     "writer": broker.keep_writing,
 }
 RETRY_SECONDS = 1

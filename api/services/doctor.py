@@ -6,8 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from api.broker import broker_status
+from api.broker import broker_destination, broker_status
 from api.tokens import list_tokens
+from api.waiting import stranded
 from ledger.errors import LedgerError
 from ledger.store.health import examine
 from ledger.store.rejects import count_rejects
@@ -50,6 +51,10 @@ def diagnose(work: Work) -> Diagnosis:
         except LedgerError as error:
             outcome = ("failed", str(error))
         findings.append(PartReport(part=part, state=outcome[0], detail=outcome[1]))
+    if findings[0].state != "failed":
+        findings += [
+            PartReport(part="waiting", state="warning", detail=each) for each in stranded(work.wiring)
+        ]
     return Diagnosis(ok=all(finding.state != "failed" for finding in findings), findings=findings)
 
 
@@ -74,6 +79,10 @@ def _nats(work: Work) -> Outcome:
     status = broker_status(work.wiring)
     if status.state != "up":
         return "failed" if status.state == "down" else "skipped", status.detail
+    if destination := broker_destination(work.wiring):
+        from ledger.stream.owner import check_stream
+
+        check_stream(work.wiring.store, destination)
     warnings = [status.warning] if status.warning else []
     if status.oldest_seconds > LATE_SECONDS:
         warnings.append(f"the oldest has waited {status.oldest_seconds:,.0f} s: is `serve` running?")

@@ -75,7 +75,7 @@ def _normalised(entry: Mapping[str, Any]) -> Json:
     # Unknown fields are allowed, so an entry could otherwise be read in two ways.
     if isinstance(entry.get("ref"), str):
         return {"ref": entry["ref"]}
-    if entry.get("opaque") is True:
+    if entry.get("opaque") == 1:  # The schema takes 1 for true.
         return {"opaque": True}
     return {"role": entry["role"], "content": entry["content"]}
 

@@ -5,24 +5,31 @@ import threading
 import weakref
 
 from ledger.codec import load_or_error
-from ledger.delivery.transport import Line, Refuse
+from ledger.delivery.transport import Line, Refuse, check_ledger
 from ledger.destination import Destination
+from ledger.errors import Unavailable
 from ledger.store import Store
 
 
 class DatabaseTransport:
     def __init__(self, destination: Destination) -> None:
-        self._url = destination.url
+        self._destination = destination
         self._store: Store | None = None
         _transports.add(self)
 
-    def send(self, lines: list[Line], refuse: Refuse) -> None:
+    def send(self, lines: list[Line], refuse: Refuse, ledger: str | None = None) -> str | None:
         events = [load_or_error(line) for _, line in lines]
         with _in_use:
-            self._store = self._store or Store(self._url)
-            receipt = self._store.append(events)
+            try:
+                self._store = self._store or Store(self._destination.url)
+                check_ledger(self._destination.name, found := self._store.identity.ledger, ledger)
+                receipt = self._store.append(events)
+            except Unavailable:
+                self.close()  # It may come back as another database.
+                raise
         for rejection in receipt.rejected:
             refuse(lines[rejection.index or 0][1], rejection.reason)
+        return found
 
     def close(self) -> None:
         with _in_use:

@@ -4,7 +4,7 @@ import logging
 import threading
 from dataclasses import dataclass
 
-import orjson
+from ledger.codec import dumps, load_or_error
 
 logger = logging.getLogger("turnledger")
 
@@ -39,8 +39,12 @@ class DropLog:
             logger.warning("dropped an event of session %r (%d so far): %s", session, count, reason)
 
     def add_line(self, line: bytes, reason: str) -> None:
-        event = orjson.loads(line)
-        self.add(event["session"], event.get("producer", ""), event.get("n", 0), reason)
+        # The envelope alone, since the data may be what cannot be read.
+        match load_or_error(line.partition(b',"data":')[0] + b"}"):
+            case {"session": str(session), "producer": str(producer), "n": int(n)}:
+                self.add(session, producer, n, reason)
+            case _:
+                self.add("", "", 0, reason)
 
     def close(self, producer: str, n: int) -> list[bytes]:
         """If the producer's last event `n` was lost, an event to follow it.
@@ -58,7 +62,7 @@ class DropLog:
             "n": n + 1,
             "data": {"dropped": drops.count, "reason": drops.reason},
         }
-        return [orjson.dumps(event)] if is_hidden else []
+        return [dumps(event)] if is_hidden else []
 
     def close_all(self) -> list[bytes]:
         with self._lock:

@@ -14,7 +14,8 @@ from ledger.delivery.spool import Spool
 from ledger.delivery.transport import Line, Transport
 from ledger.delivery.unsent import Unsent
 from ledger.destination import NATS_SCHEMES, Destination
-from ledger.errors import BadInput, LedgerError, Unavailable
+from ledger.errors import BadInput, LedgerError, OtherLedger, Unavailable
+from ledger.stream.names import shard_of
 
 BATCH_BYTES = 8 * 1024 * 1024
 MEMORY_BYTES = 128 * 1024 * 1024
@@ -30,11 +31,13 @@ class Outbox:
     def __init__(self, destination: Destination) -> None:
         self._destination = destination
         self._users: weakref.WeakSet[object] = weakref.WeakSet()
-        self._begin()
+        self._spools = Spool.of(destination)
+        self._begin(None)
+        _all.append(self)
 
-    def _begin(self) -> None:
+    def _begin(self, ledger: str | None) -> None:
         self.drops = DropLog()
-        self._unsent = Unsent(Spool(self._destination), self.drops)
+        self._unsent = Unsent(self._spools[-1], self.drops, ledger)
         self._transport = transport_for(self._destination)
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
@@ -50,13 +53,18 @@ class Outbox:
         self._ask()  # An earlier process may have left events in the spool.
 
     def put(self, shard: int, line: bytes) -> None:
-        self._unsent.add((shard, line))
+        self._unsent.add((shard, line), journaled=_is_child())
         if self._idle or self._thread is None:
             self._wake()
         if self._exiting:
             self._settle()  # Recorded by an exit handler that runs after ours.
         elif self._unsent.bytes > MEMORY_BYTES:
             self._unsent.spill(must=True)
+
+    def drop(self, session: str, producer: str, n: int, reason: str) -> None:
+        self.drops.add(session, producer, n, reason)
+        for marker in self.drops.close(producer, n) if _is_child() else ():  # It may never get to `exit`.
+            self.put(shard_of(session), marker)
 
     def flush(self, timeout: float | None) -> None:
         if not self._wait(timeout, FLUSH_PATIENCE if timeout is None else timeout):
@@ -74,12 +82,13 @@ class Outbox:
         if self._thread is not None:
             self._settle()
         self._show_gaps(self.drops.close_all())
+        self._unsent.close_journal()
 
     def restart_in_child(self) -> None:
         """A forked child has no thread, and must not touch its parent's locks or connection."""
         inherited = self._unsent.in_memory()
         _parents_transports.append(self._transport)
-        self._begin()
+        self._begin(self._unsent.ledger)
         for line in inherited:  # If the child records, these go first. The ledger ignores the second copy.
             self._unsent.add(line)
 
@@ -91,7 +100,7 @@ class Outbox:
     def _show_gaps(self, markers: list[bytes]) -> None:
         if markers:
             with suppress(OSError):  # The drops have been logged, which is all that can be done then.
-                list(self._unsent.spool.add(markers, bounded=False))
+                list(self._unsent.spool.add(markers, self._unsent.ledger, bounded=False))
             self._settle()
 
     def _wait(self, timeout: float | None, patience: float, *, once: bool = False) -> bool:
@@ -131,8 +140,9 @@ class Outbox:
             number = self._asked
             try:
                 lines, position = self._unsent.peek(BATCH_BYTES)
-                self._unsent.spool.drain(self._send)
-                self._send(lines)
+                for spool in self._spools:
+                    spool.drain(self._send, self._unsent.ledger)
+                self._send(lines, None)
             except Exception as error:
                 self._fail(number, error)
                 continue
@@ -156,17 +166,30 @@ class Outbox:
                 self._idle = False
                 return True
             self._transport.close()
-            self._thread = None
+            self._thread = self._unsent.ledger = None
             return False
 
-    def _send(self, lines: list[Line]) -> None:
+    def _send(self, lines: list[Line], ledger: str | None) -> None:
         if lines:
-            self._transport.send(lines, self.drops.add_line)
+            refused: list[tuple[bytes, str]] = []
+            try:
+                found = self._transport.send(
+                    lines, lambda *each: refused.append(each), ledger or self._unsent.ledger
+                )
+                self._unsent.ledger = self._unsent.ledger or found
+            finally:
+                for line, reason in refused:
+                    kept = self._unsent.spool.set_aside(line, self._unsent.ledger)
+                    self.drops.add_line(line, f"{reason} (it is kept in {kept})" if kept else reason)
             if self._problem is not None:
                 logger.info("%s takes events again", self._destination.name)
                 self._problem = None
 
     def _fail(self, number: int, error: Exception) -> None:
+        if isinstance(error, OtherLedger) and _outboxes.get(self._destination) is self:
+            del _outboxes[
+                self._destination
+            ]  # Open recorders wait for their ledger. New ones get the new one.
         expected = isinstance(error, LedgerError)
         problem = str(error) if expected else f"cannot deliver to {self._destination.name}: {error!r}"
         if self._problem is None:
@@ -178,6 +201,8 @@ class Outbox:
 
 
 _outboxes: dict[Destination, Outbox] = {}
+_all: list[Outbox] = []
+_forked = False
 _parents_transports: list[object] = []
 """Kept so that they are never finalised, which would act on sockets that the parent still uses."""
 
@@ -204,14 +229,21 @@ def outbox_for(destination: Destination) -> Outbox:
     return _outboxes.get(destination) or _outboxes.setdefault(destination, Outbox(destination))
 
 
+def _is_child() -> bool:
+    parent = getattr(sys.modules.get("multiprocessing"), "parent_process", None)
+    return _forked or bool(parent and parent())
+
+
 @atexit.register
 def _exit() -> None:
-    for outbox in list(_outboxes.values()):
+    for outbox in list(_all):
         outbox.exit()
 
 
 def _restart_in_child() -> None:
-    for outbox in _outboxes.values():
+    global _forked
+    _forked = True
+    for outbox in _all:
         outbox.restart_in_child()
 
 

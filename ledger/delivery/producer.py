@@ -74,7 +74,7 @@ class Producer:
             if problem is None:
                 self._outbox.put(self._shard, line)
             else:
-                self._outbox.drops.add(self._session, self._name, n, problem)
+                self._outbox.drop(self._session, self._name, n, problem)
         return id, plain
 
     @property

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
+from ledger.errors import OtherLedger
+
 Line = tuple[int, bytes]
 """A session's shard, and one of its events as JSON."""
 
@@ -11,11 +13,19 @@ Refuse = Callable[[bytes, str], None]
 
 
 class Transport(Protocol):
-    def send(self, lines: list[Line], refuse: Refuse) -> None:
-        """Return once the other side has every line, or raise `Unavailable`. Sending twice is harmless."""
+    def send(self, lines: list[Line], refuse: Refuse, ledger: str | None = None) -> str | None:
+        """Return once the other side has every line, or raise `Unavailable`. Sending twice is harmless.
+
+        Returns the id of the ledger there, if it has one. If that is not `ledger`, it raises `OtherLedger`.
+        """
 
     def close(self) -> None:
         """Let go of the connection. The next `send` makes a new one."""
+
+
+def check_ledger(name: str, found: str | None, expected: str | None) -> None:
+    if found and expected and found != expected:
+        raise OtherLedger(f"{name} now leads to another ledger ({found}) than these events' ({expected})")
 
 
 def batches(events: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:

@@ -1,5 +1,6 @@
 """Give valid events their place in their sessions' chains, in one transaction."""
 
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,10 +13,11 @@ from sqlalchemy.exc import IntegrityError
 
 from ledger.clock import now
 from ledger.codec import canonical, loads
+from ledger.errors import Unavailable
 from ledger.store.chain import SALT_BYTES, digest_of, link
 from ledger.store.database import KEYS_PER_QUERY, Database
 from ledger.store.rows import events
-from ledger.store.sessions import Head, lock_heads, save_heads
+from ledger.store.sessions import Head, lock_heads, recall_producer, save_heads
 from ledger.store.snapshots import take_snapshot
 from ledger.validation import Draft
 
@@ -23,6 +25,10 @@ Known = dict[tuple[str, str], tuple[str, bytes | None]]
 """The type and stored data under each (session, id)."""
 Salted = tuple[int, Draft, bytes | None, bytes]
 """A draft after its index in the batch, then its salt and its digest."""
+
+FAILED = "the ledger failed on this event"
+
+logger = logging.getLogger("turnledger")
 
 _STORED = select(*events.c["id", "type", "data"]).where(
     events.c.session == bindparam("session"), events.c.id.in_(bindparam("keys", expanding=True))
@@ -57,8 +63,31 @@ def append(
     importer: str | None = None,
     before_insert: Callable[[], None] | None = None,
 ) -> Receipt:
-    """Store (index, draft) pairs. Ids are nearly always new, so they are looked up only after a collision."""
-    batch = salted(drafts)
+    """Store (index, draft) pairs. An event that sets off a failure is found by halving, and refused alone."""
+    try:
+        return _append_all(database, salted(drafts), importer, before_insert)
+    except Unavailable:
+        raise
+    except Exception as error:
+        if len(drafts) == 1:
+            logger.exception("could not store an event of session %r", drafts[0][1].session)
+            return Receipt(rejected=[Rejection(index=drafts[0][0], reason=failure(error))])
+    receipt = append(database, drafts[: len(drafts) // 2], importer)
+    receipt.add(append(database, drafts[len(drafts) // 2 :], importer))
+    return receipt
+
+
+def failure(error: Exception) -> str:
+    return f"{FAILED} with {type(error).__name__}; `turnledger rejects` has it"
+
+
+def _append_all(
+    database: Database,
+    batch: Sequence[Salted],
+    importer: str | None,
+    before_insert: Callable[[], None] | None,
+) -> Receipt:
+    """Ids are nearly always new, so they are looked up only after a collision."""
     try:
         with database.write() as connection:
             return append_within(database, connection, batch, importer, before_insert, look_up=False)
@@ -100,6 +129,8 @@ def append_within(
             receipt.rejected.append(Rejection(index=index, reason=reason))
             continue
         if draft.producer and draft.n:
+            if draft.producer not in head.producers:
+                recall_producer(database, connection, head, draft.producer)
             head.saw(draft.producer, draft.n)
         if earlier:
             receipt.duplicates += 1

@@ -1,7 +1,6 @@
-"""Connections and transactions. What differs between SQLite and PostgreSQL is here."""
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,32 +9,24 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from sqlalchemy import (
     URL,
     ColumnElement,
     Connection,
-    Engine,
     LargeBinary,
     Table,
-    create_engine,
-    event,
     func,
     literal,
     make_url,
     text,
 )
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, OperationalError
+from sqlalchemy.dialects.sqlite import insert as sqlite_insert
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from ledger.errors import BadInput, Unavailable
-from ledger.store import migrations
+from ledger.store import migrations, sqlite
 
-BUSY_SECONDS = 60
-TURN_SECONDS = 0.05
-"""How long a process may write without queueing on the lock file, which costs a small transaction."""
-CACHE_KIB = 8 * 1024
-"""Holds a whole transaction of the writer, so that no page is written twice."""
 KEYS_PER_QUERY = 5000
 MIGRATION_LOCK = 0x746C_0000
 ROWS_PER_INSERT = (512, 64, 8, 1)
@@ -49,10 +40,13 @@ class Database:
         """The SQLite file; None on PostgreSQL."""
         self.mark = "?" if self.file else "%s"
         """The driver's placeholder for a parameter."""
-        self.engine = _sqlite_engine(self.url) if self.file else _postgresql_engine(self.url)
-        self._writing = threading.Lock()
-        self._queue = FileLock(f"{self.file}-lock", mode=0o600, thread_local=False) if self.file else None
-        self._turn_ends = 0.0
+        self.turns = sqlite.Turns(self.file) if self.file else None
+        if self.file:
+            self.engine = sqlite.engine_for(self.url)
+        else:
+            from ledger.store import postgresql
+
+            self.engine = postgresql.engine_for(self.url)
         self._migrate()
 
     @property
@@ -65,8 +59,8 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (DBAPIError, sqlite3.DatabaseError, PoolTimeout, Timeout) as error:
-            if not _is_outage(error):
+        except (DBAPIError, sqlite3.DatabaseError, PoolTimeout) as error:
+            if _is_about_values(error):
                 raise
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             raise Unavailable(f"cannot use the database {self.name}: {cause}") from error
@@ -74,34 +68,22 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, committed when the block ends. On SQLite it is the only writer; do not nest it."""
-        if self._queue is None:
+        if self.turns is None:
             with self.read() as connection, connection.begin():
                 yield connection
             return
-        with self._writing, self.read() as connection, connection.begin():
-            # A waiting process holds the lock file, so a busy one cannot starve it.
-            if time.monotonic() > self._turn_ends or not _begin_if_free(connection):
-                with self._queue.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
-                self._turn_ends = time.monotonic() + TURN_SECONDS
+        since = time.time()
+        with self.turns.in_process, self.read() as connection, connection.begin():
+            self.turns.begin(_driver(connection), since)
             yield connection
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Keep SQLite's writers waiting, for a statement that cannot run in a transaction."""
-        assert self._queue is not None
-        with self._writing, self._queue.acquire(timeout=BUSY_SECONDS, poll_interval=0.002):
-            yield
 
     def insert(self, table: Table) -> Any:
         """An insert that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
         if self.file:
-            from sqlalchemy.dialects import sqlite
+            return sqlite_insert(table)
+        from sqlalchemy.dialects.postgresql import insert
 
-            return sqlite.insert(table)
-        from sqlalchemy.dialects import postgresql
-
-        return postgresql.insert(table)
+        return insert(table)
 
     def contains(self, column: ColumnElement[bytes], part: bytes) -> ColumnElement[bool]:
         position = func.instr if self.file else func.pg_catalog.position
@@ -113,7 +95,7 @@ class Database:
             result = connection.exec_driver_sql(statement, [*values])
             return result.all() if result.returns_rows else []
         # Through SQLAlchemy, storing a single event takes a tenth longer.
-        driver: Any = connection.connection.driver_connection
+        driver = _driver(connection)
         try:
             many = len(values) != 1
             return [*(driver.executemany(statement, values) if many else driver.execute(statement, *values))]
@@ -133,31 +115,27 @@ class Database:
             return
         import psycopg
 
-        statement = f"COPY {_with_columns(table)} FROM STDIN (FORMAT BINARY)"
-        types = [
-            {str: "text", int: "int8", bytes: "bytea"}[column.type.python_type] for column in table.columns
-        ]
-        driver: Any = connection.connection.driver_connection
+        from ledger.store.postgresql import copy_rows
+
         try:
-            with driver.cursor() as cursor, cursor.copy(statement) as copy:
-                copy.set_types(types)
-                for row in rows:
-                    copy.write_row(row)
+            copy_rows(_driver(connection), table, rows)
         except psycopg.Error as error:
-            wrapper = IntegrityError if isinstance(error, psycopg.IntegrityError) else OperationalError
-            raise wrapper(statement, None, error) from error
+            raise DBAPIError.instance("COPY", None, error, psycopg.Error) from error
 
     def close(self) -> None:
         self.engine.dispose()
 
     def _migrate(self) -> None:
         with self.read() as connection:
-            if migrations.is_current(connection):
+            if migrations.is_current(connection, self.name):
                 return
+        upgrade = migrations.load()  # Before the lock, since it is slow.
         with self.write() as connection:
             if not self.file:
+                connection.exec_driver_sql("SET LOCAL lock_timeout = '60s'")
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
-            migrations.upgrade(connection)
+            if not migrations.is_current(connection, self.name):
+                upgrade(connection, self.name)
 
 
 def sqlite_file(url: str) -> Path | None:
@@ -169,32 +147,18 @@ def sqlite_file(url: str) -> Path | None:
 @cache
 def _insert_statement(table: Table, rows: int) -> str:
     marks = f"({', '.join('?' * len(table.columns))})"
-    return f"INSERT INTO {_with_columns(table)} VALUES {', '.join([marks] * rows)}"
-
-
-def _with_columns(table: Table) -> str:
     names = ", ".join(f'"{column.name}"' for column in table.columns)
-    return f"{table.name} ({names})"
+    return f"INSERT INTO {table.name} ({names}) VALUES {', '.join([marks] * rows)}"
 
 
-def _begin_if_free(connection: Connection) -> bool:
-    driver: Any = connection.connection.driver_connection
-    driver.execute("PRAGMA busy_timeout = 0")
-    try:
-        driver.execute("BEGIN IMMEDIATE")
-    except sqlite3.Error:
-        return False
-    finally:
-        driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-    return True
+def _driver(connection: Connection) -> Any:
+    return connection.connection.driver_connection
 
 
-def _is_outage(error: Exception) -> bool:
-    if not isinstance(error, DBAPIError):
-        return True
-    # SQLite reports a damaged file, or one that is no database, with its base class.
-    damaged = type(error.orig) is sqlite3.DatabaseError
-    return damaged or error.connection_invalidated or isinstance(error, OperationalError)
+def _is_about_values(error: Exception) -> bool:
+    """Whether the database refused these values, and is otherwise well. Class 54 is PostgreSQL's limits."""
+    state = getattr(getattr(error, "orig", None), "sqlstate", None) or ""
+    return isinstance(error, IntegrityError | DataError) or state.startswith("54")
 
 
 def _parse(url: str) -> URL:
@@ -209,49 +173,3 @@ def _parse(url: str) -> URL:
     if backend != "sqlite" or parsed.database in (None, "", ":memory:"):
         raise BadInput(f"the database must be a SQLite file or PostgreSQL; {advice}")
     return parsed.set(drivername="sqlite", database=str(Path(parsed.database or "").expanduser().absolute()))
-
-
-def _sqlite_engine(url: URL) -> Engine:
-    file = Path(url.database or "")
-    try:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not file.exists():
-            file.touch(mode=0o600)  # SQLite gives its log files the same mode.
-    except OSError as error:
-        raise Unavailable(f"cannot create the database {file}: {error.strerror}") from error
-    sqlite3.register_adapter(bytes, bytes)  # Without one, binding each blob raises and swallows an error.
-    engine = create_engine(
-        url,
-        connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
-        max_overflow=-1,
-        pool_use_lifo=True,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _record: object) -> None:
-        if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
-            # Switching modes ignores the busy timeout, so processes that start together take turns.
-            with FileLock(f"{file}-setup", mode=0o600):
-                connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
-        connection.executescript(
-            "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
-            f"PRAGMA cache_size = -{CACHE_KIB}"
-        )
-
-    return engine
-
-
-def _postgresql_engine(url: URL) -> Engine:
-    engine = create_engine(url, pool_pre_ping=True, max_overflow=25, connect_args={"connect_timeout": 5})
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _record: object) -> None:
-        # A host that vanishes closes no socket, so its shards and the sessions that it was appending to
-        # would stay locked for two hours. With these, PostgreSQL notices within six seconds.
-        connection.execute(
-            "SET tcp_keepalives_idle = 3; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 3;"
-            "SET tcp_user_timeout = 6000"
-        )
-        connection.commit()
-
-    return engine

@@ -14,6 +14,7 @@ from ledger.store.database import KEYS_PER_QUERY, Database
 from ledger.store.rows import events, sessions
 from ledger.store.sessions import Head, lock_heads, save_heads
 from ledger.store.snapshots import rebuild_snapshots
+from ledger.store.sqlite import Turns
 from ledger.validation import validate
 
 READER_SECONDS = 15.0
@@ -137,16 +138,16 @@ def scrub(database: Database) -> list[str]:
     """Returns, in words, where deleted text may still be."""
     try:
         with database.read() as connection:
-            if not database.file:
+            if (turns := database.turns) is None:
                 # The planner's statistics hold sampled values too.
                 connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM (ANALYZE)")
                 return [POSTGRESQL_KEEPS]
             try:
                 # `secure_delete` misses the copies that stay in a page's unused middle when its rows move.
                 connection.exec_driver_sql("PRAGMA temp_store = FILE")
-                with database.turn():
+                with turns.exclusive():
                     connection.exec_driver_sql("VACUUM")
-                if _truncate_log(database, connection):
+                if _truncate_log(turns, connection):
                     return []
             finally:
                 connection.invalidate()  # Its settings must not go back to the pool.
@@ -158,12 +159,12 @@ def scrub(database: Database) -> list[str]:
     ]
 
 
-def _truncate_log(database: Database, connection: Connection) -> bool:
+def _truncate_log(turns: Turns, connection: Connection) -> bool:
     """In short tries, because writers wait while a try waits for readers."""
     connection.exec_driver_sql("PRAGMA busy_timeout = 500")
     deadline = time.monotonic() + READER_SECONDS
     while True:
-        with database.turn():
+        with turns.exclusive():
             is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
         if not is_busy or time.monotonic() > deadline:
             return not is_busy

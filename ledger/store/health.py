@@ -3,19 +3,32 @@
 import shutil
 import stat
 
-from sqlalchemy import false, func, select, text, update
+from sqlalchemy import func, select, text, update
 
+from ledger.clock import now
 from ledger.errors import Unavailable
 from ledger.store.database import Database
-from ledger.store.rows import sessions
+from ledger.store.rows import identity, sessions
 
-LOW_DISK_BYTES = 10**9
+FULL_DISK_BYTES, LOW_DISK_BYTES = 10**5, 10**9
+
+
+def try_writing(database: Database) -> None:
+    """Commit a real change, or raise `Unavailable`."""
+    with database.write() as connection:
+        if not database.file:
+            connection.exec_driver_sql(
+                "LOCK TABLE events, sessions IN ROW EXCLUSIVE MODE"
+            )  # As an append does.
+        connection.execute(update(identity).values(probed=now()))
+    # So small a change can fit in the write-ahead log's old space.
+    if database.file and shutil.disk_usage(database.file).free < FULL_DISK_BYTES:
+        raise Unavailable(f"cannot use the database {database.name}: its disk is full")
 
 
 def examine(database: Database) -> tuple[str, list[str]]:
-    """What it holds, and warnings. Raises `Unavailable` if it is read-only or damaged."""
-    with database.write() as connection:
-        connection.execute(update(sessions).where(false()).values(events=0))
+    """What it holds, and warnings. Raises `Unavailable` if it is read-only, full or damaged."""
+    try_writing(database)
     with database.read() as connection:
         count, events = connection.execute(select(func.count(), func.sum(sessions.c.events))).one()
         if database.file and (damage := connection.scalar(text("PRAGMA quick_check(1)"))) != "ok":
@@ -25,6 +38,9 @@ def examine(database: Database) -> tuple[str, list[str]]:
             for name in (() if database.file else ("fsync", "synchronous_commit"))
             if connection.scalar(select(func.current_setting(name))) == "off"
         ]
+        encoding = None if database.file else connection.scalar(text("SHOW server_encoding"))
+    if encoding not in (None, "UTF8", "SQL_ASCII"):
+        warnings.append(f"its encoding is {encoding}, so events with other letters in their ids are refused")
     if database.file and database.file.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
         warnings.append("other users can open the file: `chmod 600` it")
     if database.file and (free := shutil.disk_usage(database.file).free) < LOW_DISK_BYTES:

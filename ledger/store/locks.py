@@ -3,12 +3,14 @@
 from hashlib import sha256
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from ledger.errors import Unavailable
 from ledger.store.database import Database
+from ledger.store.sqlite import lock_errors, try_lock
 
 _MEMBERS = """
 SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1
@@ -38,13 +40,10 @@ class Locks:
             return True
         if file := self._database.file:
             path = file.with_name(f"{file.name}-locks") / f"{_key(name):016x}"
-            path.parent.mkdir(mode=0o700, exist_ok=True)
-            lock = FileLock(path, mode=0o600, thread_local=False)
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
-                return False
-            self._held[name] = lock
+            with lock_errors(file):
+                path.parent.mkdir(mode=0o700, exist_ok=True)
+            if try_lock(lock := FileLock(path, mode=0o600, thread_local=False), file):
+                self._held[name] = lock
         elif self._ask("SELECT pg_try_advisory_lock(:key)", name):
             self._held[name] = None
         return name in self._held
@@ -95,9 +94,9 @@ class Locks:
                 self._connection = self._database.engine.connect()
                 self._configure(self._connection)
             return self._connection.scalar(text(query), {"key": _key(name)})
-        except DBAPIError as error:
+        except (DBAPIError, PoolTimeout) as error:
             self.close()
-            cause = str(error.orig).strip().partition("\n")[0]
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             raise Unavailable(f"cannot hold locks in the database {self._database.name}: {cause}") from error
 
     def _configure(self, connection: Connection) -> None:

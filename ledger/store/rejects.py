@@ -1,11 +1,12 @@
-"""What came through NATS and was not a valid event. Its publisher has gone, so it is kept here."""
+"""Events that were set aside: invalid ones from NATS, whose publisher has gone, and any that we failed on."""
 
 import json
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from hashlib import sha256
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     Connection,
@@ -77,8 +78,21 @@ def keep_rejects(database: Database, refusals: Sequence[Refusal]) -> None:
     with database.write() as connection:
         connection.execute(database.insert(rejects).on_conflict_do_nothing(index_elements=["key"]), rows)
     logger.warning(
-        "refused %d from NATS, such as: %r; see `turnledger rejects`", len(rows), refusals[0].reason
+        "refused %d event(s), such as: %r; see `turnledger rejects`", len(rows), refusals[0].reason
     )
+
+
+def keep_events(database: Database, refused: Iterable[tuple[Any, str]]) -> None:
+    """Each event with its reason. One that is sent again is kept once."""
+    bodies = ((written(event), reason) for event, reason in refused)
+    keep_rejects(database, [Refusal(sha256(body).hexdigest(), "", None, why, body) for body, why in bodies])
+
+
+def written(event: Any) -> bytes:
+    """As JSON, or else as Python shows it."""
+    with suppress(BadInput):
+        return dumps(event)
+    return ascii(event).encode()
 
 
 def list_rejects(database: Database, after: int = 0, limit: int | None = None) -> list[Reject]:

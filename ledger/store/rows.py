@@ -57,6 +57,26 @@ class SnapshotRow(Base, table=True):
     before: bytes
 
 
+class ProducerRow(Base, table=True):
+    """The counter of a producer that has left its session's row. None of its events is missing."""
+
+    __tablename__ = "producers"
+
+    session: str = Field(primary_key=True)
+    producer: str = Field(primary_key=True)
+    highest: int
+
+
+class IdentityRow(Base, table=True):
+    __tablename__ = "identity"
+
+    id: str = Field(primary_key=True)
+    upgraded: bool
+    probed: str | None
+    """When a health check last wrote to the database."""
+
+
+identity = IdentityRow.__table__
 events, sessions, snapshots = EventRow.__table__, SessionRow.__table__, SnapshotRow.__table__
 
 

@@ -21,6 +21,7 @@ from ledger.store.chain import GENESIS
 from ledger.store.database import KEYS_PER_QUERY, Database
 from ledger.store.rows import sessions
 
+KEPT_PRODUCERS = 8
 _COLUMNS = sessions.columns.keys()
 _CHANGING = ("events", "hash", "updated", "importer", "counts", "producers", "about", "time")
 _TIME = TypeAdapter(datetime)
@@ -100,7 +101,8 @@ class Head:
     importer: str | None = None
     counts: dict[str, int] = field(default_factory=dict)
     producers: dict[str, list[Any]] = field(default_factory=dict)
-    """For each producer: its highest `n`, then each hole below that as [first n, last n, seq before it]."""
+    """For each producer: its highest `n`, then each hole below that as [first n, last n, seq before it].
+    Only the latest and those with holes are here, or each append would pay for all that came before."""
     about: Json = field(default_factory=dict)
     time: str | None = None
     """That of the latest event which has one."""
@@ -121,7 +123,7 @@ class Head:
             "updated": self.updated,
             "importer": self.importer,
             "counts": dumps(self.counts),
-            "producers": orjson.dumps(self.producers),  # There may be thousands, and none is long text.
+            "producers": orjson.dumps(self.producers),
             "about": dumps(self.about),
             "time": self.time and min(in_utc(self.time), self.updated),  # A sender's clock may run ahead.
         }
@@ -187,7 +189,26 @@ def lock_heads(database: Database, connection: Connection, names: Collection[str
     return heads
 
 
+def recall_producer(database: Database, connection: Connection, head: Head, producer: str) -> None:
+    """Bring a producer's counter back into the row, if it has left."""
+    if len(head.producers) >= KEPT_PRODUCERS:  # Below that, none has ever left.
+        query = (
+            f"SELECT highest FROM producers WHERE session = {database.mark} AND producer = {database.mark}"
+        )
+        for (highest,) in database.run(connection, query, (head.id, producer)):
+            head.producers[producer] = [highest]
+
+
 def save_heads(database: Database, connection: Connection, heads: Collection[Head]) -> None:
+    retired = [
+        (head.id, producer, head.producers.pop(producer)[0])
+        for head in heads
+        if len(head.producers) > 4 * KEPT_PRODUCERS
+        for producer in [name for name, state in head.producers.items() if len(state) == 1][:-KEPT_PRODUCERS]
+    ]
+    if retired:
+        upsert = "INSERT INTO producers VALUES ({0}, {0}, {0}) ON CONFLICT (session, producer) DO UPDATE"
+        database.run(connection, f"{upsert.format(database.mark)} SET highest = excluded.highest", *retired)
     changes = ", ".join(f"{name} = {database.mark}" for name in _CHANGING)
     rows = [tuple(row[name] for name in (*_CHANGING, "id")) for row in map(Head.to_row, heads)]
     database.run(connection, f"UPDATE sessions SET {changes} WHERE id = {database.mark}", *rows)

@@ -1,9 +1,10 @@
 """Append events, and read them back."""
 
+import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from itertools import repeat
 from operator import length_hint
 from typing import Any, Self, cast
@@ -15,9 +16,11 @@ from ledger.context import Context, History, Log, MemoryLog, build_context
 from ledger.errors import BadInput, NotFound
 from ledger.events import Event
 from ledger.lineage import Lineage, lineage_of
-from ledger.store.append import Receipt, Rejection, append
+from ledger.store.append import FAILED, Receipt, Rejection, append, failure
 from ledger.store.database import Database
+from ledger.store.identity import Identity, identity_of
 from ledger.store.log import StoredLog, to_event
+from ledger.store.rejects import keep_events
 from ledger.store.rows import StoredRow, events, sessions
 from ledger.store.sessions import Head, SessionInfo, read_about
 from ledger.store.snapshots import Snapshot, list_snapshots
@@ -28,6 +31,8 @@ PAGE_BYTES = 16 * 1024 * 1024
 
 _START_OF_UUID = re.compile(r"[0-9a-f]{8}[0-9a-f-]{0,27}")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+logger = logging.getLogger("turnledger")
+
 _HEAD = select(sessions).where(sessions.c.id == bindparam("id"))
 
 
@@ -46,22 +51,38 @@ class Store:
         importer: str | None = None,
         check: Callable[[Any], Draft] = validate,
         before_insert: Callable[[], None] | None = None,
+        keep_failed: bool = True,
     ) -> Receipt:
         """Store a batch in one transaction. A bad event is refused alone, under its index.
 
         `before_insert` is called when only the database's work is left, beside which other threads can run.
+        With `keep_failed`, an event that is refused through no fault of its sender goes to the rejects.
         """
-        drafts, refused = [], []
+        drafts, refused, failed = [], [], {}
         for index, event in enumerate(batch):
             try:
                 drafts.append((index, check(event)))
             except BadInput as error:
                 refused.append(Rejection(index=index, reason=str(error)))
+            except Exception as error:
+                logger.exception("could not check an event")
+                refused.append(Rejection(index=index, reason=failure(error)))
+                failed[index] = event
         receipt = append(self.database, drafts, importer, before_insert) if drafts else Receipt()
         receipt.rejected = sorted([*refused, *receipt.rejected], key=lambda rejection: rejection.index or 0)
+        if keep_failed and (ours := [each for each in receipt.rejected if each.reason.startswith(FAILED)]):
+            found = dict(drafts)
+            sent = [
+                failed.get(index) or _as_sent(found[index]) for index in (each.index or 0 for each in ours)
+            ]
+            keep_events(self.database, zip(sent, (each.reason for each in ours), strict=True))
         for listener in self.on_append:
             listener(receipt)
         return receipt
+
+    @cached_property
+    def identity(self) -> Identity:
+        return identity_of(self.database)
 
     def session(self, session: str) -> SessionInfo:
         with self.database.read() as connection:
@@ -172,6 +193,10 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _as_sent(draft: Draft) -> Json:
+    return {name: value for name, value in zip(Draft._fields[:7], draft, strict=False) if value is not None}
 
 
 @cache

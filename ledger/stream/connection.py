@@ -26,10 +26,18 @@ HEADER_BYTES = 1024
 T = TypeVar("T")
 
 
+class _Client(Client):
+    async def _process_headers(self, headers: bytes) -> dict[str, str] | None:
+        """The server passes on any bytes as headers, and an error here would end all reading."""
+        with suppress(Exception):
+            return await super()._process_headers(headers)
+        return None
+
+
 class Connection:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.client = Client()
+        self.client = _Client()
         self.jetstream = self.client.jetstream(timeout=REPLY_SECONDS)
         self._closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._error: Exception | None = None
@@ -54,6 +62,11 @@ class Connection:
         """The server's limit counts headers, which nats-py overlooks. Going over ends the connection."""
         return self.client.max_payload - min(HEADER_BYTES, self.client.max_payload // 4)
 
+    @property
+    def denial(self) -> Exception | None:
+        """The server's last complaint, if that was about a missing permission."""
+        return self._error if "permissions violation" in str(self._error).lower() else None
+
     async def run(self, work: Awaitable[T]) -> T:
         """Await work that uses this connection. Whatever goes wrong with NATS raises `Unavailable`."""
         task = asyncio.ensure_future(work)
@@ -72,9 +85,11 @@ class Connection:
         finally:
             await end([task], patience=1)
 
-    async def ask(self, topic: str) -> Any:
+    async def ask(self, topic: str, body: object = None) -> Any:
         """The JetStream API's own answer, for what nats-py does not offer."""
-        reply = await self.client.request(f"$JS.API.{topic}", timeout=REPLY_SECONDS)
+        reply = await self.client.request(
+            f"$JS.API.{topic}", orjson.dumps(body) if body else b"", timeout=REPLY_SECONDS
+        )
         answer = orjson.loads(reply.data)
         if "error" in answer:
             APIError.from_error(answer["error"])

@@ -1,25 +1,20 @@
 """Store the events of some messages, and keep aside what is not a valid event."""
 
 import gc
-import logging
 import threading
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from sqlalchemy.exc import SQLAlchemyError
-
-from ledger.codec import dumps, load_batch, load_or_error
-from ledger.errors import BadInput, NotFound, Unavailable
+from ledger.codec import load_batch, load_or_error
+from ledger.errors import BadInput, NotFound
 from ledger.events import MAX_BATCH_EVENTS
 from ledger.store import Store
-from ledger.store.rejects import Refusal, keep_rejects
+from ledger.store.rejects import Refusal, keep_rejects, written
 from ledger.stream.consumer import Message
 
 _CHECKING = threading.Lock()
-
-logger = logging.getLogger("turnledger")
 
 
 def store_messages(store: Store, messages: Sequence[Message]) -> None:
@@ -51,11 +46,12 @@ def _store(store: Store, messages: Sequence[Message], before_insert: Callable[[]
                 event["id"] = f"{message.key}-{index}"
         events += batch
     kept_whole = set()
-    for place, reason in _append(store, events, 0, before_insert):
+    for refused in store.append(events, before_insert=before_insert, keep_failed=False).rejected:
+        place, reason = refused.index or 0, refused.reason
         origin = bisect_right(starts, place) - 1
         message, index = messages[origin], place - starts[origin]
         if not isinstance(events[place], BadInput):
-            body = dumps(events[place])
+            body = written(events[place])
         else:  # What cannot be parsed exists only as a part of its message, which is kept once.
             body = b"" if message.key in kept_whole else message.body
             kept_whole.add(message.key)
@@ -74,21 +70,3 @@ def refuse_object(store: Store, message: Message, reason: str) -> None:
                 if log.by_id([id]):
                     return
     keep_rejects(store.database, [Refusal(message.key, message.subject, None, reason, message.body)])
-
-
-def _append(
-    store: Store, events: list[Any], start: int, before_insert: Callable[[], None] | None = None
-) -> list[tuple[int, str]]:
-    """The place and reason of each refused event."""
-    try:
-        rejected = store.append(events, before_insert=before_insert).rejected
-        return [(start + (refused.index or 0), refused.reason) for refused in rejected]
-    except (Unavailable, SQLAlchemyError, OSError, MemoryError):
-        raise  # Not the events' fault, so they stay in the stream.
-    except Exception as error:
-        # A defect of ours that one event sets off must not block its shard for ever. Find it by halving.
-        if len(events) > 1:
-            half = len(events) // 2
-            return _append(store, events[:half], start) + _append(store, events[half:], start + half)
-        logger.exception("could not store an event")
-        return [(start, f"the ledger failed on this event with {type(error).__name__}; see the server's log")]

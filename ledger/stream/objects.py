@@ -6,21 +6,27 @@ import os
 from base64 import urlsafe_b64encode
 from contextlib import suppress
 
+from nats.errors import ConnectionClosedError, NoRespondersError
 from nats.js import JetStreamContext
 from nats.js.api import DiscardPolicy, ObjectMeta, ObjectMetaOptions, StorageType, StreamConfig
-from nats.js.errors import BadObjectMetaError, DigestMismatchError, LinkIsABucketError, NotFoundError
+from nats.js.errors import (
+    BadObjectMetaError,
+    NotFoundError,
+    ServerError,
+    ServiceUnavailableError,
+)
 
 from ledger.errors import BadInput, TooLarge
 from ledger.events import MAX_EVENT_BYTES
 from ledger.stream.connection import Connection
-from ledger.stream.names import BUCKET, STREAM
+from ledger.stream.names import BUCKET, OBJECTS, STREAM
 from ledger.stream.setup import age_of, ensure
 
-OBJECTS = f"OBJ_{BUCKET}"
 CHUNK_BYTES = 512 * 1024
 MAX_OBJECT_BYTES = MAX_EVENT_BYTES + 1024 * 1024
 READ_SECONDS = 60
 ORPHAN_SECONDS = 120
+OUTAGES = (OSError, ConnectionClosedError, NoRespondersError, ServerError, ServiceUnavailableError)
 
 
 async def put_object(connection: Connection, body: bytes) -> str:
@@ -52,16 +58,26 @@ async def read_object(jetstream: JetStreamContext, name: str) -> bytes:
         if info.size and not info.is_link():  # With no chunk left, `get` would wait for ever.
             await jetstream.get_last_msg(OBJECTS, f"$O.{BUCKET}.C.{info.nuid}")
         await asyncio.wait_for(bucket.get(name, writeinto=body), READ_SECONDS)
-    except (NotFoundError, BadObjectMetaError, DigestMismatchError, LinkIsABucketError):
+    except OUTAGES:
+        raise
+    except Exception:  # A publisher may have put anything in the bucket.
         raise BadInput(f"its object {name[:100]!r} is missing from the bucket {BUCKET}, or damaged") from None
     if body.tell() != info.size:
         raise ConnectionError("the connection was closed while an object was read")
     return body.getvalue()
 
 
+async def waiting_bytes(jetstream: JetStreamContext) -> int:
+    total = 0
+    for stream in (STREAM, OBJECTS):
+        with suppress(NotFoundError):
+            total += (await jetstream.stream_info(stream)).state.bytes
+    return total
+
+
 async def remove_object(jetstream: JetStreamContext, name: str) -> None:
     """Unlike the bucket's `delete` this leaves no marker, which would keep the last chunks' file on disk."""
-    with suppress(NotFoundError, BadObjectMetaError):
+    with suppress(NotFoundError, BadObjectMetaError, ValueError, TypeError, LookupError):
         info = await (await jetstream.object_store(BUCKET)).get_info(name)
         await jetstream.purge_stream(OBJECTS, subject=f"$O.{BUCKET}.C.{info.nuid}")
         await jetstream.purge_stream(

@@ -1,5 +1,6 @@
 """Create the stream and report its state. One that exists is left as its operator made it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from nats.js.errors import APIError, NotFoundError
 
 from ledger.destination import Destination
 from ledger.stream.connection import Connection, run_once
-from ledger.stream.names import SHARDS, STREAM, subject_of
+from ledger.stream.names import OBJECTS, SHARDS, STREAM, subject_of
 
 UNSAFE = f"the stream {STREAM} can lose events; it needs work-queue retention, discard new and no max age"
 REPLICAS = 3
@@ -22,9 +23,10 @@ def create_stream(destination: Destination) -> StreamInfo:
     return run_once(destination, lambda connection: ensure_stream(connection.jetstream))
 
 
-async def ensure_stream(jetstream: JetStreamContext) -> StreamInfo:
+async def ensure_stream(jetstream: JetStreamContext, description: str | None = None) -> StreamInfo:
     config = StreamConfig(
         name=STREAM,
+        description=description,
         subjects=[subject_of(shard) for shard in SHARDS],
         retention=RetentionPolicy.WORK_QUEUE,  # The stream is the cursor: a message goes once it is stored.
         discard=DiscardPolicy.NEW,  # By default, a full stream would drop its oldest messages in silence.
@@ -59,6 +61,7 @@ class StreamStatus(NamedTuple):
     oldest_seconds: float = 0
     replicas: int = 0
     warning: str | None = None
+    objects: int = 0
 
 
 def stream_status(destination: Destination) -> StreamStatus:
@@ -73,6 +76,9 @@ async def _read_status(connection: Connection) -> StreamStatus:
         info = await connection.ask(f"STREAM.INFO.{STREAM}")
     except NotFoundError:
         return StreamStatus(version)
+    objects = 0
+    with suppress(NotFoundError):
+        objects = (await connection.ask(f"STREAM.INFO.{OBJECTS}"))["state"]["messages"]
     config, state = info["config"], info["state"]
     is_safe = (config["retention"], config["discard"], config["max_age"]) == ("workqueue", "new", 0)
     oldest = age_of(state["first_ts"]) if state["messages"] else 0
@@ -83,6 +89,7 @@ async def _read_status(connection: Connection) -> StreamStatus:
         oldest,
         config["num_replicas"],
         None if is_safe else UNSAFE,
+        objects,
     )
 
 

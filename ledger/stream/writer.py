@@ -23,7 +23,7 @@ from ledger.stream.consumer import Consumer, Message, Stale
 from ledger.stream.intake import refuse_object, store_messages
 from ledger.stream.names import SHARDS
 from ledger.stream.objects import read_object, remove_object, remove_orphans
-from ledger.stream.setup import ensure_stream
+from ledger.stream.owner import claim
 
 LEASE_SECONDS = 6
 COMMIT_BYTES = 4 * 1024 * 1024
@@ -63,7 +63,7 @@ def write(store: Store, destination: Destination, stop: threading.Event) -> None
 
 class _Writer:
     def __init__(self, store: Store, connection: Connection) -> None:
-        self._store = store
+        self._store, self._identity = store, store.identity
         self._connection = connection
         self._waiting: deque[tuple[list[Message], asyncio.Event]] = deque()
         self._work = asyncio.Event()
@@ -71,7 +71,7 @@ class _Writer:
         self._one_object = asyncio.Lock()  # Sixteen at once could be a gigabyte.
 
     async def run(self, election: Election, stop: threading.Event) -> None:
-        await ensure_stream(self._connection.jetstream)
+        await claim(self._connection, self._identity)
         helpers = [asyncio.create_task(self._commit()) for _ in range(COMMITTERS)]
         helpers.append(asyncio.create_task(self._sweep()))
         shards: dict[int, asyncio.Task[None]] = {}
@@ -97,7 +97,7 @@ class _Writer:
             try:
                 if failures:
                     await asyncio.sleep(RETRY_SECONDS)
-                    await ensure_stream(self._connection.jetstream)
+                    await claim(self._connection, self._identity)
                 async with Consumer(self._connection, shard) as consumer:
                     while True:
                         await self._take(consumer, await consumer.fetch())

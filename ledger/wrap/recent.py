@@ -1,7 +1,8 @@
 """The events that a recorder has sent and that its copy of the session has not taken in yet."""
 
-import threading
 from collections import deque
+
+from ledger.forks import fork_safe_lock
 
 MAX_BYTES = 16 * 1024 * 1024
 ENTRY_BYTES = 200
@@ -19,7 +20,7 @@ class RecentEvents:
         self._recent: deque[Sent] = deque()
         self._standing: list[Sent] = []
         self._room: float = MAX_BYTES
-        self._lock = threading.RLock()
+        self._lock = fork_safe_lock()
 
     def add(self, id: str, type: str, payload: bytes) -> None:
         with self._lock:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from ledger.codec import Json, canonical
 from ledger.context import build_view, render
 from ledger.errors import LedgerError
 from ledger.events import Event
+from ledger.forks import fork_safe_lock
 from ledger.formats.chat import Entry
 from ledger.formats.reply import ProviderReply
 from ledger.wrap.branches import Branches
@@ -42,7 +42,7 @@ class Tracker:
         self, session: str, stored: list[Event] | None, recent: RecentEvents, record: Record
     ) -> None:
         self.session, self.record = session, record
-        self.lock = threading.RLock()
+        self.lock = fork_safe_lock()
         self.mirror = Mirror(session, stored or (), recent)
         self.streams: dict[object, Callable[[], None]] = {}
         """For each task or thread that is reading a reply, how to record what it has got so far."""

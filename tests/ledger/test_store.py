@@ -211,11 +211,11 @@ def test_processes_that_create_the_database_together_never_share_a_seq(db_url):
 
 
 def test_a_writer_whose_turn_is_over_lets_a_waiting_one_go_first(store, monkeypatch):
-    monkeypatch.setattr("ledger.store.database.TURN_SECONDS", 0)
+    monkeypatch.setattr("ledger.store.sqlite.TURN_SECONDS", 0)
     with Store(store.database.name) as waiting, ThreadPoolExecutor(1) as pool:
         with store.database.write():
             pool.submit(record, waiting, "s", user("waited"))
-            eventually(lambda: waiting.database._queue.is_locked)
+            eventually(lambda: waiting.database.turns._queue.is_locked)
         record(store, "s", user("busy"))
     assert [e.data["content"] for e in store.events("s")] == ["waited", "busy"]
 

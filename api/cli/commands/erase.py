@@ -36,8 +36,8 @@ def erase(
     ranges = [_range(part) for given in [*seqs, *(more or ())] for part in _parts(given)] if seqs else None
     wiring = wire()
     session = wiring.store.resolve(session, cautious=True)
-    events = wiring.store.session(session).events
     if not yes:
+        events = wiring.store.session(session).events
         which = "the chosen" if ranges else f"all {events:,}"
         raise BadInput(
             f"this would erase {which} events of {session!r} for good, "

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from itertools import accumulate
 from typing import Annotated
 
@@ -6,6 +7,7 @@ import typer
 from api.cli.options import Panel, Types, completed, wire
 from api.cli.output import JsonFlag, print_json, showing_progress
 from api.paging import page_of
+from ledger.errors import Unavailable
 
 app = typer.Typer()
 
@@ -32,7 +34,8 @@ def search(
     from ledger import search as fulltext
 
     store = wire().store
-    with showing_progress() as progress:
+    # A database that cannot be written is searched without the index's latest part.
+    with showing_progress() as progress, suppress(Unavailable):
         for done in accumulate(fulltext.index_steps(store)):
             progress("Indexing events", done, None)
     hits = fulltext.search(
