@@ -12,6 +12,7 @@ from ledger.importers.discovery import files_in
 from ledger.importers.erased import Erased
 from ledger.importers.exports import ExportComparison
 from ledger.importers.formats import reader_for
+from ledger.importers.ownership import without_intruders
 from ledger.importers.reader import Reader
 from ledger.importers.reading import read_events, rejection, shown, unreadable
 from ledger.importers.source import Source, Unfinished, UnknownFormat, open_source
@@ -155,13 +156,14 @@ class _Run:
             if isinstance(event, Unfinished):
                 self.unfinished = rejection(self.source, line, event)
                 continue
-            batch.append((line, event))
-            if len(batch) >= BATCH_EVENTS or position.offset - batch_start.offset > BATCH_BYTES:
+            is_full = len(batch) >= BATCH_EVENTS or position.offset - batch_start.offset > BATCH_BYTES
+            if is_full and batch and line != batch[-1][0]:  # A line may be a whole conversation.
                 self._store(batch)
                 batch, batch_start = [], replace(position)
                 progress(
                     f"Importing {self.source.name} (kB)", position.offset // 1000, self.source.size // 1000
                 )
+            batch.append((line, event))
         self._store(batch)
 
     def _store(self, batch: list[tuple[int, Json | BadInput]]) -> None:
@@ -171,6 +173,8 @@ class _Run:
         events = [event for _, event in batch]
         if self.redact or self.name:
             events = [event if isinstance(event, BadInput) else self._prepared(event) for event in events]
+        lines = [(line, event) for (line, _), event in zip(batch, events, strict=True)]
+        events = without_intruders(self.store, self.reader, lines, self.bookmark.sessions.values())
         upgraded = self.reader and self.reader.version > 1
         told = already_told(self.store, str(importer), events) if upgraded else {}
         if told:

@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import MetaData, insert, inspect, select
 
 from api.broker import broker
-from api.erasure import stream, tables
+from api.erasure import tables
 from api.erasure.erasing import erase
 from api.erasure.retention import expire
 from api.hook import mailbox
@@ -26,6 +26,7 @@ from ledger.search import index_steps
 from ledger.store.erase import POSTGRESQL_KEEPS
 from ledger.store.rejects import Refusal, keep_rejects, list_rejects
 from ledger.store.verify import verify
+from ledger.stream.folders import folder_of
 from probes import jobs
 from probes.gate.options import GateOptions
 from probes.jobs import jobs as jobs_table
@@ -160,9 +161,9 @@ def test_vacuum_full_clears_the_table_files_of_postgresql(postgres, monkeypatch,
     assert holds(MARK, postgres.folder / "data" / "pg_wal")
 
 
-def spool(url, *events):
-    waiting = Spool(Destination.of(url))
-    list(waiting.add([dumps(each) for each in events]))
+def spool(url, *events, ledger=None):
+    waiting = Spool.of(Destination.of(url))[-1]
+    list(waiting.add([dumps(each) for each in events], ledger))
     return waiting
 
 
@@ -172,7 +173,7 @@ def test_what_waits_in_a_spool_is_erased_on_record_and_the_rest_still_waits(wiri
         in_session("s", user(SECRET, "sent"), user(SECRET, "late")),
         in_session("t", user("s", "sent")),
     )
-    waiting = spool(f"http://127.0.0.1:{free_port()}", *mine, *other)
+    waiting = spool(f"http://127.0.0.1:{free_port()}", *mine, *other, ledger=wiring.store.identity.ledger)
     spool(wiring.settings.db, *in_session("s", user(SECRET, "direct")))
     assert erase(wiring, "s", [(1, 1)]).erased == 1
     assert waiting.files()[0].read_bytes().splitlines() == [dumps(mine[1]), dumps(other[0])]
@@ -246,7 +247,7 @@ def test_an_erasure_amid_other_traffic_loses_none_of_it(local_nats, wiring):
 
 def test_messages_that_a_dead_serve_left_in_nats_are_stored_and_erased(local_nats, wiring, monkeypatch):
     record(wiring.store, "s", user(SECRET, "stored"))
-    with Nats(stream.local_folder(wiring)) as nats:
+    with Nats(folder_of(wiring.store)) as nats:
         create_stream(nats.url)
         publish(
             nats.url, *in_session("s", user(SECRET, "stored"), user(SECRET)), in_session("t", user("kept"))

@@ -6,8 +6,8 @@ from hashlib import sha256
 from alembic import context, op
 from sqlalchemy import BigInteger, Boolean, Column, Text, text
 
-revision = "0009"
-down_revision = "0008"
+revision = "0010"
+down_revision = "0009"
 
 Name = Text().with_variant(Text(collation="C"), "postgresql")
 

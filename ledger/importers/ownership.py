@@ -1,0 +1,72 @@
+"""Keep a conversation out of a session that holds another one, since the two could never be separated."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ledger.codec import Json, canonical, dumps, loads
+from ledger.errors import BadInput
+from ledger.events import Event
+from ledger.importers.chat_log import ChatLog
+from ledger.importers.native import Native
+from ledger.importers.reader import Reader
+from ledger.store import SessionInfo, Store
+from ledger.store.browse import lengths
+from ledger.store.store import is_text
+
+SPOKEN = ("message", "tool_call", "tool_result")
+
+Line = tuple[int, Json | BadInput]
+
+
+def without_intruders(
+    store: Store, reader: Reader | None, batch: Sequence[Line], imported: Iterable[str]
+) -> list[Json | BadInput]:
+    """The batch's events, with an error in place of each that would join another conversation.
+
+    `imported` are the sessions that the file has added to already. A file that is one conversation raises.
+    """
+    events = [event for _, event in batch]
+    if reader is None or isinstance(reader, Native):  # Its events name their sessions, and stand alone.
+        return events
+    by_line = isinstance(reader, ChatLog) and reader.loose is None
+    conversations = defaultdict[tuple[str, int], dict[int, Json]](dict)
+    for place, (line, event) in enumerate(batch):
+        if isinstance(event, dict) and is_text(event["session"]):
+            conversations[event["session"], line if by_line else 0][place] = event
+    imported = set(imported)
+    existing = lengths(store.database, {session for session, _ in conversations})
+    for (session, _), own in conversations.items():
+        if not existing.get(session) or (session in imported and not by_line):
+            continue
+        if _is_another(store, reader, store.session(session), list(own.values()), session in imported):
+            error = BadInput(
+                f"session {session!r} holds another conversation, so nothing of this one was stored; "
+                "import the file with --as and a new id"
+            )
+            if not by_line:
+                raise error
+            for place in own:
+                events[place] = error
+    return events
+
+
+def _is_another(store: Store, reader: Reader, info: SessionInfo, events: list[Json], imported: bool) -> bool:
+    with store.log(info.id) as log:
+        stored = log.by_id([event["id"] for event in events])
+    spoken = sum(info.counts.get(type, 0) for type in SPOKEN)
+    shared = sum(event.type in SPOKEN for event in stored.values())
+    if not isinstance(reader, ChatLog):  # A runtime may continue a session in another file.
+        return spoken > 0 and not stored and (info.importer or "").partition("/")[0] != reader.format
+    # A log of requests may change its tools from one line to the next.
+    compared = (event for event in events if not (imported and event["type"] == "config"))
+    if any(_differs(event, stored[event["id"]]) for event in compared if event["id"] in stored):
+        return True
+    return shared < spoken and len(stored) < len(events)  # Each has what the other lacks.
+
+
+def _differs(event: Json, stored: Event) -> bool:
+    if event["type"] != stored.type:
+        return True
+    return not (stored.erased or event.get("erased")) and canonical(loads(dumps(event["data"]))) != canonical(
+        stored.data
+    )
