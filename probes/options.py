@@ -23,6 +23,7 @@ from ledger.progress import Progress, silent
 from ledger.rules import Preset, RuleList, load_rules, with_presets
 from ledger.store import Store
 from ledger.wiring import Wiring
+from replayer.programs import names_program
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,12 @@ def _folder_exists(file: Path | None) -> Path | None:
     return file
 
 
+def _program_is_local(model: str | None, info: ValidationInfo) -> str | None:
+    if model and names_program(model) and info.context != "local":
+        raise ValueError(f"{model} runs under a person's own login, so only a local command can name it")
+    return model
+
+
 def _preset_names(given: list[str]) -> list[str]:
     names = [name.strip().lower() for listed in given for name in listed.split(",")]
     with_presets((), names)  # Its error lists the presets.
@@ -91,7 +98,9 @@ class Options(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    model: str | None = Field(None, max_length=200, description="A litellm name. Default: TURNLEDGER_MODEL.")
+    model: Annotated[str | None, AfterValidator(_program_is_local)] = Field(
+        None, max_length=200, description="A litellm name, claude-code or pi. Default: TURNLEDGER_MODEL."
+    )
     api_base: str | None = local("Its endpoint. Default: TURNLEDGER_API_BASE.")
     max_calls: int | None = Field(None, ge=0, le=10**9, description="Send at most this many requests.")
     max_cost: float | None = Field(
@@ -125,6 +134,11 @@ class Options(BaseModel):
     @property
     def calls_model(self) -> bool:
         return True
+
+    @property
+    def alters_histories(self) -> bool:
+        """Whether it replays histories that the session never had."""
+        return False
 
     @property
     def only_session(self) -> str | None:

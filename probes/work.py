@@ -14,6 +14,7 @@ from ledger.wiring import Wiring
 from probes.options import Options
 from replayer.budget import Budget
 from replayer.model import Model
+from replayer.programs import names_program
 from replayer.sampler import Sampler
 from replayer.samples import spent
 
@@ -47,19 +48,32 @@ class Work:
     def sampler(self) -> Sampler:
         """Made on first use, so work that turns out to need no model needs no name."""
         options, database = self.options, self.store.database
-        model = Model(
-            self.model_name,
-            options.api_base or self.wiring.settings.api_base,
-            options.model_dump(include={"max_tokens", "temperature"}, exclude_none=True),
-            ModelSettings.load().model_timeout,
-        )
+        model = self._model()
+        max_calls = model.default_calls if options.max_calls is None else options.max_calls
         calls, cost = spent(database, self.account) if self.account else (0, 0.0)
         return Sampler(
             model,
             database,
-            Budget(options.max_calls, options.max_cost, calls, cost),
+            Budget(max_calls, options.max_cost, calls, cost),
             since=self.started if options.fresh else "",
             concurrency=options.concurrency,
             progress=self.progress,
             account=self.account or "commands",
         )
+
+    def _model(self) -> Model:
+        name, options, timeout = self.model_name, self.options, ModelSettings.load().model_timeout
+        params = options.model_dump(include={"max_tokens", "temperature"}, exclude_none=True)
+        if not names_program(name):
+            return Model(name, options.api_base or self.wiring.settings.api_base, params, timeout)
+        # `Options` takes a program's name only from a command or from Python.
+        if not options.model:
+            raise BadInput(f"{name} runs only where a command names it: give --model, not TURNLEDGER_MODEL")
+        if options.alters_histories:
+            raise BadInput(
+                f"{name} resumes only the histories that a session had, "
+                "and `explain` and --compactor try others; name an API model"
+            )
+        from replayer.programs.model import ProgramModel
+
+        return ProgramModel(name, options.api_base, params, timeout)

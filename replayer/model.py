@@ -8,7 +8,7 @@ import threading
 import warnings
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from ledger.codec import Json, load_or_error
 from ledger.errors import BadInput
@@ -56,6 +56,9 @@ class Model:
     """Sampling parameters that override a request's."""
     timeout: float = 300
 
+    default_calls: ClassVar[int | None] = None
+    """The cap on a run's calls where the user gives none."""
+
     def __post_init__(self) -> None:
         # Some providers read a URL in the name as their endpoint.
         if "://" in self.name or not re.fullmatch(r"[\w.:@+/\[\]-]{1,200}", self.name):
@@ -74,6 +77,10 @@ class Model:
     def fits(self, request: Request) -> bool:
         """False where the request is known to be too long. Otherwise only a call can tell."""
         return self.window is None or request.tokens <= self.window
+
+    def refusal(self, request: Request) -> str | None:
+        """Why this model cannot be given the request at all."""
+        return None
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         if not self.priced:

@@ -14,7 +14,7 @@ from ledger.responses import NO_EFFECT, Response, responses
 from ledger.rules import Findings, Rule, checker_at
 from replayer.decisions import Decision, KeyArguments, ParsedCall, Past, is_lookup
 from replayer.inferred_tools import infer_tools
-from replayer.request import Reply, Request, ToolCall
+from replayer.request import Origin, Reply, Request, ToolCall
 
 RESPONSE_SPAN = 500
 """How many events around a point are searched for its recorded response."""
@@ -127,7 +127,8 @@ class BranchPoint:
         if self.setup.system is not None:
             has_own = bool(messages) and messages[0]["role"] == "system"
             messages = [{"role": "system", "content": self.setup.system}, *messages[has_own:]]
-        return Request(messages, self.tools if tools is None else tools, self.context.params)
+        origin = Origin(self._recording, self.at, self.tools if self.setup.tools is None else None)
+        return Request(messages, self.tools if tools is None else tools, self.context.params, origin)
 
     def read(self, *replies: Reply) -> Sample:
         """The decision of the last reply. A rule that an earlier one broke stays broken."""

@@ -3,12 +3,23 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from ledger.codec import Json, canonical, dumps
+from ledger.context import Log
 from ledger.errors import Unavailable
 from ledger.tokens import estimate_tokens, message_tokens
+
+
+class Origin(NamedTuple):
+    """The branch point that a request was made at. An agent's own program resumes its session there."""
+
+    log: Log
+    at: int
+    tools: list[Json] | None
+    """The session's own; None where the user gave others."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +30,7 @@ class Request:
     tools: list[Json] = field(default_factory=list)
     params: Json = field(default_factory=dict)
     """May come from a recording. Only known sampling parameters are passed on."""
+    origin: Origin | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def digest(self) -> str:

@@ -57,6 +57,11 @@ def roll_out(sampler: Sampler, rollouts: Sequence[Rollout]) -> list[Sample | Mod
     return [outcomes[index] for index in range(len(rollouts))]
 
 
+def refusal(sampler: Sampler, *arms: Arm) -> str | None:
+    """Why the model cannot be shown one of these arms. Ask before spending on the others."""
+    return next(filter(None, (sampler.model.refusal(arm.request()) for arm in arms)), None)
+
+
 def baseline_arm(sampler: Sampler, point: BranchPoint) -> Arm:
     """`full`, or `before` where that is known not to fit the model."""
     full = point.history("full")

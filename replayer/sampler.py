@@ -153,6 +153,8 @@ class Sampler:
         if self._fatal:
             raise self._fatal
         request = draw.request
+        if why := self.model.refusal(request):
+            raise Unusable(why)
         expected = self.model.price(request.tokens, self.model.expected_output(request)) or 0.0
         try:
             self.budget.reserve(self.model, expected)

@@ -11,6 +11,7 @@ from probes.reconstruction.ask import BASELINES, Quiz, quiz_of, quizzes
 from replayer.compactors import Compactor, Recipe, Trial
 from replayer.point import Arm, BranchPoint, Setup
 from replayer.request import ModelError, TooLong
+from replayer.rollouts import refusal
 from replayer.sampler import Sampler
 
 UNCHANGED = "the compacted context is the whole history, so there is nothing to test"
@@ -55,6 +56,8 @@ class CandidateCompactor:
                 self.skip(point, why)
             elif arm.same_as(point.history("full")):
                 self.skip(point, UNCHANGED)
+            elif why := refusal(sampler, point.history("full"), arm):
+                self.skip(point, ModelError(why))
             else:
                 self.arms[point] = arm
         if trial:

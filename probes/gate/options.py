@@ -102,6 +102,10 @@ class GateOptions(MeaningOptions, SamplingOptions, Selection, coerce_numbers_to_
             found.append(compactor)
         return found or [None]
 
+    @property
+    def alters_histories(self) -> bool:
+        return any(self.candidates)
+
     def pairs(self, points: int) -> int:
         """The most that one compactor draws."""
         if self.samples:

@@ -1,5 +1,6 @@
 """Sample each arm, and compare it with the baseline."""
 
+from ledger.errors import BadInput
 from probes.analysis import Analysis
 from probes.asking import Inquiry
 from probes.comparison import results
@@ -26,7 +27,7 @@ from replayer.arms import named_arm
 from replayer.estimate import Estimate, estimate
 from replayer.point import Arm, BranchPoint
 from replayer.request import OutOfBudget, TooLong
-from replayer.rollouts import baseline_arm, find_baseline
+from replayer.rollouts import baseline_arm, find_baseline, refusal
 from replayer.sampler import Sampler
 
 SAMPLES_TO_SHOW = 5
@@ -95,9 +96,11 @@ def _point(options: ReplayOptions, work: Work) -> BranchPoint:
 
 
 def _arms(sampler: Sampler, point: BranchPoint, options: ReplayOptions) -> list[Arm]:
-    if options.arms:
-        return [named_arm(point, name, options.schemas) for name in options.arms]
-    return [baseline_arm(sampler, point), point.history("compacted")]
+    named = [named_arm(point, name, options.schemas) for name in options.arms or ()]
+    arms = named or [baseline_arm(sampler, point), point.history("compacted")]
+    if why := refusal(sampler, *arms):
+        raise BadInput(why)
+    return arms
 
 
 def _why_skipped(point: BranchPoint, arms: list[Arm], options: ReplayOptions) -> str | None:
