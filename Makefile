@@ -33,6 +33,7 @@ bench: .venv/tools programs
 	$(BIN)/python -m benchmarks $(ONLY)
 
 conformance: .venv/tools programs
+	@scripts/need iproute2
 	$(BIN)/pytest -m conformance
 
 faults: .venv/tools programs

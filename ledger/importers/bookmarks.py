@@ -11,6 +11,7 @@ from sqlalchemy import select
 from sqlmodel import Field
 
 from ledger.importers.formats import READERS
+from ledger.importers.opencode import database as opencode
 from ledger.importers.reader import Reader
 from ledger.importers.source import Cursor, Source
 from ledger.store import Database, Rejection
@@ -54,6 +55,8 @@ def key_of(path: Path, name: str | None) -> str:
 
 
 def stamp_of(path: Path) -> list[int]:
+    if opencode.in_store(path):
+        return [*opencode.changed(path).values()]
     status = path.stat()
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
 

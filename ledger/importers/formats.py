@@ -7,6 +7,7 @@ from ledger.importers.chat_log import ChatLog
 from ledger.importers.claude_code import ClaudeCode
 from ledger.importers.codex import Codex
 from ledger.importers.native import Native
+from ledger.importers.opencode.sessions import OpenCode
 from ledger.importers.other_agents import other_agent
 from ledger.importers.pi import Pi
 from ledger.importers.reader import Reader
@@ -17,6 +18,7 @@ READERS: tuple[type[Reader], ...] = (
     ClaudeCode,
     Codex,
     Pi,
+    OpenCode,
     ChatLog,
 )
 LINES_TO_TELL = 1000

@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from ledger.codec import Json
 from ledger.errors import BadInput
 from ledger.importers import bookmarks
 from ledger.importers.bookmarks import Bookmark
+from ledger.importers.continuing import Continuation
 from ledger.importers.discovery import files_in
 from ledger.importers.erased import Erased
 from ledger.importers.exports import ExportComparison
 from ledger.importers.formats import reader_for
+from ledger.importers.opencode.database import in_store
 from ledger.importers.ownership import without_intruders
 from ledger.importers.reader import Reader
 from ledger.importers.reading import read_events, rejection, shown, unreadable
 from ledger.importers.source import Source, Unfinished, UnknownFormat, open_source
-from ledger.importers.upgrade import already_told
 from ledger.progress import Progress, silent
 from ledger.store import Receipt, Rejection, Store
 from ledger.validation import is_exported, validate_exported
@@ -53,7 +55,7 @@ def import_paths(
     `growing` says that the files are being written, so that a torn last line is no fault.
     """
     paths = list(paths)
-    if absent := next((path for path in paths if not path.exists()), None):
+    if absent := next((path for path in paths if not (path.exists() or in_store(path))), None):
         raise BadInput(f"cannot read {absent}: there is no such file or folder")
     files = list(dict.fromkeys([*(file for path in paths for file in files_in(path)), *found]))
     if name is not None:
@@ -91,8 +93,9 @@ def _check_name(name: str, files: list[Path]) -> None:
 def _import_file(
     store: Store, path: Path, name: str | None, redact: Redact | None, growing: bool, progress: Progress
 ) -> ImportReceipt:
+    can_resume = path.is_file() or in_store(path)
     key, stamp = bookmarks.key_of(path, name), bookmarks.stamp_of(path)
-    bookmark = bookmarks.load_bookmark(store.database, key) if path.is_file() else None
+    bookmark = bookmarks.load_bookmark(store.database, key) if can_resume else None
     if bookmark and bookmark.stamp == stamp:
         return _receipt(bookmark, stored=0)
     with open_source(path) as source:
@@ -106,7 +109,7 @@ def _import_file(
         run.read(progress)
         receipt = _receipt(bookmark, run.stored, None if growing else run.unfinished)
         receipt.warnings = [f"{shown(path)}: {warning}" for warning in comparison.warnings()]
-        if reader and path.is_file():
+        if reader and can_resume:
             bookmark.importer, bookmark.stamp = reader.importer(), [] if run.unfinished else stamp
             bookmark.checksum = source.checksum(start, bookmark.position.offset, bookmark.checksum)
             bookmarks.save(store.database, key, bookmark, reader)
@@ -148,6 +151,13 @@ class _Run:
     """A torn last line. The next import reads it again."""
     names: dict[str, str] = field(default_factory=dict)
 
+    @cached_property
+    def continuation(self) -> Continuation | None:
+        reader = self.reader
+        return (
+            Continuation(self.store, reader) if reader and (reader.rewrites or reader.version > 1) else None
+        )
+
     def read(self, progress: Progress) -> None:
         position = self.bookmark.position
         batch: list[tuple[int, Json | BadInput]] = []
@@ -175,13 +185,14 @@ class _Run:
             events = [event if isinstance(event, BadInput) else self._prepared(event) for event in events]
         lines = [(line, event) for (line, _), event in zip(batch, events, strict=True)]
         events = without_intruders(self.store, self.reader, lines, self.bookmark.sessions.values())
-        upgraded = self.reader and self.reader.version > 1
-        told = already_told(self.store, str(importer), events) if upgraded else {}
-        if told:
-            batch = [each for index, each in enumerate(batch) if index not in told]
-            events = [each for index, each in enumerate(events) if index not in told]
+        known = Receipt()
+        if self.continuation:
+            batch, known = self.continuation.unstored(
+                [(line, event) for (line, _), event in zip(batch, events, strict=True)]
+            )
+            events = [event for _, event in batch]
         receipt = self.store.append(events, importer=importer, check=validate_exported)
-        receipt.add(Receipt(duplicates=len(told), sessions=list(told.values())))
+        receipt.add(known)
         if self.erased:
             self.erased.record()
         self.stored += receipt.stored

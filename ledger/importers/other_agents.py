@@ -13,6 +13,8 @@ def other_agent(record: Json) -> str | None:
             return "Gemini CLI"
         case {"sessionId": _, "message": {"parts": list()}}:
             return "Qwen Code"
+        case {"sessionID": _, "id": _}:
+            return "an OpenCode from before its SQLite store"
         case {"type": "session_start", "id": _}:
             return "Factory Droid"
         case {"role": str(), "message": {"content": _}} if "type" not in record and "content" not in record:

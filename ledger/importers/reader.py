@@ -36,6 +36,8 @@ class Reader(ABC):
     format: ClassVar[str]
     version: ClassVar[int] = 1
     """Raise it when the same file would give other events, or when the fields change."""
+    rewrites: ClassVar[bool] = False
+    """Whether the runtime changes and deletes what it wrote, as no other does."""
 
     @staticmethod
     @abstractmethod
@@ -44,7 +46,7 @@ class Reader(ABC):
 
     @staticmethod
     def folders() -> list[Path]:
-        """Where the runtime keeps its sessions."""
+        """The folders, or the stores, in which the runtime keeps its sessions."""
         return []
 
     @abstractmethod

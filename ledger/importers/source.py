@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from ledger.codec import BOM, Json, dumps, load_batch, load_or_error, loads
 from ledger.errors import BadInput, TooLarge
+from ledger.importers.opencode import database as opencode
 from ledger.importers.salvage import leading_object, salvage
 
 MAX_LINE_BYTES = 128 * 1024 * 1024
@@ -116,15 +117,18 @@ class Source:
 
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
-    """A pipe, a compressed file or a single JSON document is first written out as plain lines."""
+    """A pipe, a compressed file, a store or a single JSON document is first written out as plain lines."""
     with ExitStack() as stack:
 
         def scratch() -> IO[bytes]:
             return stack.enter_context(tempfile.TemporaryFile())
 
-        file: IO[bytes] = stack.enter_context(path.open("rb", buffering=64 * 1024))
+        stored = path.parent if opencode.in_store(path) else path
+        file: IO[bytes] = stack.enter_context(stored.open("rb", buffering=64 * 1024))
         if not file.seekable():
             shutil.copyfileobj(file, file := scratch())
+        if _start(file).startswith(opencode.SQLITE):
+            (file := scratch()).writelines(dumps(each) + b"\n" for each in opencode.exports(path))
         if _start(file).startswith(_ZSTD):
             _unpack(file, file := scratch())
         if _start(file).startswith((b"\xff\xfe", b"\xfe\xff")):

@@ -21,7 +21,7 @@ def import_(
         list[Path] | None, typer.Argument(help="Files, or folders of them.", show_default=False)
     ] = None,
     discover: Annotated[
-        bool, typer.Option("--discover", help="Find your Claude Code, Codex and pi sessions.")
+        bool, typer.Option("--discover", help="Find your Claude Code, Codex, pi and OpenCode sessions.")
     ] = False,
     follow: Annotated[bool, typer.Option("--follow", help="Keep importing as files grow or appear.")] = False,
     name: Annotated[

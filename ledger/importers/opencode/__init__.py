@@ -1,0 +1,1 @@
+"""OpenCode's SQLite store, and the file that `opencode export` prints."""
