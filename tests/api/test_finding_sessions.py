@@ -28,8 +28,8 @@ def test_lists_give_the_project_the_first_prompt_and_the_sessions_own_date(sessi
     assert (listed[FIRST]["project"], listed[FIRST]["opening"]) == ("/home/ana/shop", "Fix the cache 03")
     assert listed[FIRST]["date"] == "2026-03-09T16:30:00.000000Z"
     assert listed["run-10"]["date"] == listed["run-10"]["updated"]
-    row = next(line for line in cli("sessions").out.splitlines() if SECOND in line)
-    assert row.split()[1:7] == ["2026-01-09", "16:30", "Billing", "Fix", "the", "cache"]
+    shown = f"{SECOND}  2026-01-09 16:30 UTC  5 events\n  Billing · Fix the cache 01\n"
+    assert cli("sessions").out.startswith(shown)
     page = client.get("/", params={"q": "fix the cache"}).text
     assert 0 < page.index(FIRST) < page.index(SECOND)
 

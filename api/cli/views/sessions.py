@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 from rich.text import Text
 
-from api.cli.output import console, plain, print_table, say
+from api.cli.output import console, plain, say
 from api.paging import Page
 from ledger.codec import dumps
 from ledger.context import Context
@@ -34,21 +34,18 @@ def show_sessions(sessions: list[SessionInfo]) -> None:
     if not sessions:
         say("No sessions yet. Run `turnledger import PATH`, or `turnledger demo`.")
         return
-    rows = (
-        (
-            session.id,
-            session.date[:16].replace("T", " "),
-            plain(folder_name(session), limit=24),
-            plain(session.name or session.agent, limit=50),
-            Text.assemble(
-                f"{session.events:,}", (f", {session.gaps:,} missing" if session.gaps else "", "red")
-            ),
-            session.counts.get("compaction", 0),
+    # Not a table, which would fold the ids that people copy. The latest comes last, next to the prompt.
+    for session in sorted(sessions, key=lambda session: session.date):
+        compactions = session.counts.get("compaction")
+        size = f"{session.events:,} events" + (f", {compactions} compaction(s)" if compactions else "")
+        gaps = Text(f", {session.gaps:,} missing" if session.gaps else "", "red")
+        say(
+            plain(session.id, "bold")
+            + Text(f"  {session.date[:16].replace('T', ' ')} UTC  {size}", "dim")
+            + gaps
         )
-        for session in sorted(sessions, key=lambda session: session.date)
-    )
-    columns = ["Session", "Date (UTC)", "Project", "Title", "Events", "Compactions"]
-    print_table(columns, rows, first_width=max(len(session.id) for session in sessions))
+        if about := " · ".join(filter(None, [folder_name(session), session.name or session.agent])):
+            say(Text("  ") + plain(about, limit=max(console.width - 2, 60)))
 
 
 def folder_name(session: SessionInfo) -> str:
