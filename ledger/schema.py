@@ -75,6 +75,10 @@ class ResponseFields(TypedDict, total=False):
     trace_id: Structure[SkipValidation[str | None]]
     span_id: Structure[SkipValidation[str | None]]
     """On a response's first event: the OpenTelemetry span of its model call. Both ids are lower-case hex."""
+    reasoning_effort: Unsearched[SkipValidation[str | None]]
+    """The effort that the model was asked for, where the runtime records it with its responses."""
+    phase: Unsearched[SkipValidation[str | None]]
+    """OpenAI's mark of a message as `commentary` or `final_answer`."""
 
 
 class MessageData(ResponseFields, total=False):

@@ -9,12 +9,17 @@ from ledger import rules
 from ledger.codec import Json
 from ledger.context import Context, History, Log, MemoryLog, View, build_context, build_view, context_of, path
 from ledger.context.log import known_lineage
-from ledger.events import Event
+from ledger.events import Event, is_parts
+from ledger.formats.reply import SERVER_CLEARED
+from ledger.importers.claude_code.responses import SILENT_CLEARING
 from ledger.responses import NO_EFFECT, Response, responses
 from ledger.rules import Findings, Rule, checker_at
 from replayer.decisions import Decision, KeyArguments, ParsedCall, Past, is_lookup
 from replayer.inferred_tools import infer_tools
+from replayer.model import Model
+from replayer.providers.tools import offered_names
 from replayer.request import Origin, Reply, Request, ToolCall
+from replayer.sealed import with_reasoning, with_summaries
 
 RESPONSE_SPAN = 500
 """How many events around a point are searched for its recorded response."""
@@ -28,6 +33,8 @@ class Setup:
     key_arguments: KeyArguments = field(default_factory=dict)
     tools: list[Json] | None = None
     system: str | None = None
+    model: Model | None = None
+    """The model to be asked. With it, contexts say what it is not sent, and hold what only it can read."""
 
 
 @dataclass(frozen=True)
@@ -75,15 +82,92 @@ class BranchPoint:
     def __init__(self, log: Log, at: int, setup: Setup | None = None, ask: str | None = None) -> None:
         self.session, self.at, self.setup, self.ask = log.session, at, setup or Setup(), ask
         self._recording = self.log = log
-        self.context = build_context(log, at)
-        """What the model saw here."""
+        self._seen = build_context(log, at)
         self.end = at
         """`at`, or the seq of the added question."""
         if ask is not None:
-            self.log = asked = MemoryLog(log.between(1, at))
+            self.log = asked = MemoryLog(log.between(1, at), lambda seq: log.gaps(min(seq, at)))
             self.end = asked.add("message", {"role": "user", "content": ask}).seq
         self._checker = checker_at(self.log, self.end, self.setup.rules, known_lineage(log))
         self._histories: dict[History, Arm] = {}
+
+    @cached_property
+    def context(self) -> Context:
+        """What the model saw here. `missing` also names what a replay does not send."""
+        if self.setup.model is None:
+            return self._seen
+        sent = self.history("compacted").context
+        fidelity = (
+            "partial" if sent.missing else "reconstructed" if self._seen.missing else self._seen.fidelity
+        )
+        return self._seen.model_copy(
+            update={"missing": sent.missing, "opaque": sent.opaque, "fidelity": fidelity}
+        )
+
+    @property
+    def gaps(self) -> int:
+        """How many events before this point never arrived."""
+        return self._recording.gaps(self.at)
+
+    @property
+    def provider_changed(self) -> bool:
+        """Whether results were cleared from this context, with no record of which."""
+        # The provider tells of it in its reply, so the note may come after the point.
+        following = takewhile(lambda event: event.type == "config", self._following)
+        later = [line for event in following for line in event.as_config.get("missing") or ()]
+        return not {SERVER_CLEARED, SILENT_CLEARING}.isdisjoint([*self._seen.missing, *later])
+
+    @cached_property
+    def unoffered(self) -> list[str]:
+        """The tools that the recorded agent used in this turn, and that a replay does not offer."""
+
+        def in_turn(event: Event) -> bool:
+            return not (
+                event.from_human
+                or event.kind == "rewind"
+                or (event.kind == "config" and "tools" in event.data)
+            )
+
+        offered, recording = offered_names(self.tools), self._recording
+        turn = [*takewhile(in_turn, reversed(self.path)), *takewhile(in_turn, self._following)]
+        events = turn if offered else recording.between(1, recording.last)
+        # A call that failed may have named a tool that never existed.
+        failed = {
+            e.as_result["call_id"] for e in events if e.kind == "tool_result" and e.as_result.get("is_error")
+        }
+        calls = [e for e in events if e.kind == "tool_call" and e.as_call["call_id"] not in failed]
+        calls += self.response.calls if self.response else ()
+        return sorted({call.as_call["name"] for call in calls} - offered)
+
+    @property
+    def _following(self) -> Sequence[Event]:
+        return self._recording.between(self.at + 1, self.at + RESPONSE_SPAN)
+
+    @cached_property
+    def params(self) -> Json:
+        """The recorded parameters, with those that only the responses show."""
+        params, model = dict(self._seen.params), self.setup.model
+        nearest = [*(self.response.events if self.response else ()), *reversed(self.path)]
+        replies = [event.data for event in nearest if event.from_model]
+        if replies and isinstance(effort := replies[0].get("reasoning_effort"), str):
+            params.setdefault("reasoning_effort", effort)
+        if model is None:
+            return params
+        seals = {
+            name
+            for data in replies
+            if is_parts(data.get("content"))
+            for part in data["content"]
+            for name in part
+        }
+        is_set = params.keys() & {"thinking", "reasoning_effort"}
+        if model.target.is_claude and "signature" in seals and not is_set:
+            params["thinking"] = {"type": "adaptive"}
+        # A gateway may lack the Responses API, so only a summary that needs it is worth that risk.
+        needed = self._seen.opaque and not context_of(self.log, with_summaries(self.view()), self.at).opaque
+        if model.target.is_openai and (needed or ("encrypted_content" in seals and not model.api_base)):
+            params["api"] = "responses"
+        return params
 
     @property
     def rules(self) -> list[Rule]:
@@ -102,11 +186,11 @@ class BranchPoint:
     def tools(self) -> list[Json]:
         if self.setup.tools is not None:
             return self.setup.tools
-        return self.context.tools or infer_tools(self._recording.between(1, self._recording.last))
+        return self._seen.tools or infer_tools(self._recording.between(1, self._recording.last))
 
     @property
     def tools_inferred(self) -> bool:
-        return self.setup.tools is None and not self.context.tools and bool(self.tools)
+        return self.setup.tools is None and not self._seen.tools and bool(self.tools)
 
     def view(self, history: History = "compacted") -> View:
         """A new view, free to be altered and given to `arm`."""
@@ -119,8 +203,17 @@ class BranchPoint:
 
     def arm(self, name: str, view: View, then: Sequence[Json] = ()) -> Arm:
         """An arm that shows any view of this session, followed by the messages in `then`."""
+        model = self.setup.model
+        if model and model.target.is_openai and self.params.get("api") == "responses":
+            view = with_summaries(view)
         context = context_of(self.log, view, self.at)
-        return Arm(name, context, (self.request([*context.messages, *then]),))
+        request = self.request([*with_reasoning(context.messages, context, view), *then])
+        lacking = [
+            f"the tool `{tool[:60]}`, which the agent used and no schema offers" for tool in self.unoffered
+        ]
+        if model and (unsent := [*model.unsent(request), *lacking]):
+            context.missing, context.fidelity = [*context.missing, *unsent], "partial"
+        return Arm(name, context, (request,))
 
     def request(self, messages: list[Json], tools: list[Json] | None = None) -> Request:
         """With this point's tools and sampling parameters, and the user's system prompt if there is one."""
@@ -128,7 +221,7 @@ class BranchPoint:
             has_own = bool(messages) and messages[0]["role"] == "system"
             messages = [{"role": "system", "content": self.setup.system}, *messages[has_own:]]
         origin = Origin(self._recording, self.at, self.tools if self.setup.tools is None else None)
-        return Request(messages, self.tools if tools is None else tools, self.context.params, origin)
+        return Request(messages, self.tools if tools is None else tools, self.params, origin)
 
     def read(self, *replies: Reply) -> Sample:
         """The decision of the last reply. A rule that an earlier one broke stays broken."""
@@ -182,7 +275,7 @@ class BranchPoint:
 
     def recorded_reference(self, model: str) -> Sample | None:
         """The recorded decision, if this model made it with the whole history."""
-        same_model = (self.context.model or "").rpartition("/")[2] == model.rpartition("/")[2]
+        same_model = (self._seen.model or "").rpartition("/")[2] == model.rpartition("/")[2]
         whole = not any(event.type in ("compaction", "edit") for event in self.path)
         if self.recorded and same_model and whole and not self.known_results(self.recorded):
             return self.recorded

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import BaseModel
 
@@ -11,6 +11,9 @@ from ledger.codec import Json, canonical, dumps
 from ledger.context import Log
 from ledger.errors import Unavailable
 from ledger.tokens import estimate_tokens, message_tokens
+
+if TYPE_CHECKING:
+    from replayer.model import Model
 
 
 class Origin(NamedTuple):
@@ -31,6 +34,8 @@ class Request:
     params: Json = field(default_factory=dict)
     """May come from a recording. Only known sampling parameters are passed on."""
     origin: Origin | None = field(default=None, compare=False, repr=False)
+    model: "Model | None" = field(default=None, kw_only=True)
+    """The model to ask, where that is not the run's own."""
 
     @cached_property
     def digest(self) -> str:
@@ -54,6 +59,8 @@ class Reply(BaseModel):
     calls: list[ToolCall] = []
     truncated: bool = False
     """Whether the text ends at the limit on output tokens."""
+    reasoning: list[Json] = []
+    """Sealed reasoning parts, which go back with the calls' results."""
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
@@ -76,7 +83,8 @@ class Reply(BaseModel):
             }
             for call in self.calls
         ]
-        return {"role": "assistant", "content": self.text or None, "tool_calls": calls}
+        message = {"role": "assistant", "content": self.text or None, "tool_calls": calls}
+        return message | {"reasoning": self.reasoning} if self.reasoning else message
 
 
 class ModelError(Unavailable):
@@ -86,7 +94,7 @@ class ModelError(Unavailable):
 
 
 class NoDecision(ModelError):
-    """The model worked on the request, and so may charge for it, but gave no whole reply."""
+    """The model worked on the request, and so may charge for it, but refused or gave no whole reply."""
 
     billed = True
 
@@ -96,10 +104,16 @@ class TooLong(ModelError):
 
 
 class RateLimited(ModelError):
-    """The provider asks for fewer requests."""
+    """The provider asks for fewer requests, or is overloaded."""
 
-    retry_after = 0.0
-    """The seconds that it asks to wait, where it says."""
+    def __init__(self, message: str, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        """The seconds that it asks to wait, where it says."""
+
+
+class SealRejected(ModelError):
+    """The provider does not accept recorded reasoning or an encrypted summary, as from another account."""
 
 
 class OutOfBudget(ModelError):

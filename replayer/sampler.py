@@ -10,7 +10,7 @@ from ledger.progress import Progress, silent
 from ledger.store.database import Database
 from replayer.budget import Budget
 from replayer.model import Model
-from replayer.request import ModelError, OutOfBudget, RateLimited, Reply, TooLong, Unusable
+from replayer.request import ModelError, OutOfBudget, RateLimited, Reply, SealRejected, TooLong, Unusable
 from replayer.samples import Draw, Samples, SampleStore, Spent, charge
 from replayer.usage import Usage
 
@@ -47,6 +47,7 @@ class Sampler:
         self._lock = threading.Lock()
         self._causes = Counter[str]()
         self._done = self._reused = self._failures_in_a_row = 0
+        self._unpriced = False
         self._asked: set[str] = set()
         self._answered: set[tuple[str, str, int]] = set()
         self._fatal: BaseException | None = None
@@ -104,7 +105,7 @@ class Sampler:
             pool.shutdown(cancel_futures=True)
 
     def usage(self) -> Usage:
-        priced = not self.budget.calls or self.model.priced
+        priced = not self._unpriced and (not self.budget.calls or self.model.priced)
         return Usage(
             model=self.model.name,
             calls=self.budget.calls,
@@ -144,28 +145,33 @@ class Sampler:
             except RateLimited as error:
                 if (wait := max(least, error.retry_after)) > left:
                     raise
-                self.progress("Waiting out a rate limit", self._done, self.expected)
+                self.progress("Waiting, as the provider asks", self._done, self.expected)
                 self._ended.wait(wait)
                 left -= wait
+            except SealRejected:
+                if not any("reasoning" in message for message in draw.request.messages):
+                    raise
+                break  # The next call goes without it.
         return self._send(draw)
 
     def _send(self, draw: Draw) -> Reply:
         if self._fatal:
             raise self._fatal
-        request = draw.request
-        if why := self.model.refusal(request):
+        request, model = draw.request, draw.request.model or self.model
+        if why := model.refusal(request):
             raise Unusable(why)
-        expected = self.model.price(request.tokens, self.model.expected_output(request)) or 0.0
+        expected = model.price(request.tokens, model.expected_output(request)) or 0.0
         try:
-            self.budget.reserve(self.model, expected)
+            self.budget.reserve(model, expected)
         except OutOfBudget as error:
             self.out_of_budget = error
             raise
+        self._unpriced |= not model.priced
         # Charged before it is sent, so that a call still counts when the process dies during it.
-        charge(self.database, self.account, self.model.name, Spent(1, expected))
+        charge(self.database, self.account, model.name, Spent(1, expected))
         cost = 0.0
         try:
-            reply = self.model.complete(request)
+            reply = model.complete(request)
             cost = reply.cost or 0.0
             return reply
         except ModelError as error:
@@ -176,7 +182,7 @@ class Sampler:
         finally:
             self.budget.settle(expected, cost)
             if cost != expected:
-                charge(self.database, self.account, self.model.name, Spent(0, cost - expected))
+                charge(self.database, self.account, model.name, Spent(0, cost - expected))
 
     def _end(self, error: BaseException) -> None:
         """From now on every thread gets this error in place of a call."""
@@ -185,4 +191,5 @@ class Sampler:
 
 
 def _key(draw: Draw) -> tuple[str, str, int]:
-    return draw.session, draw.request.digest, draw.number
+    request = draw.request
+    return draw.session, request.digest + (request.model.name if request.model else ""), draw.number

@@ -72,18 +72,24 @@ class Samples:
         query = select(samples.c.reply).filter_by(**key).where(samples.c.created >= self.since)
         with self.database.read() as connection:
             raw = connection.scalar(query)
-        return None if raw is None else Reply.model_validate_json(raw)
+        reply = None if raw is None else Reply.model_validate_json(raw)
+        return reply if reply and (reply.calls or reply.text.strip()) else None  # 0.1.0 stored empty ones.
 
     def keep(self, draw: Draw, reply: Reply) -> None:
         key = self._key(draw)
-        row = {"model": self.model.name, "created": now(), "reply": reply.model_dump_json().encode()}
+        row = {
+            "model": (draw.request.model or self.model).name,
+            "created": now(),
+            "reply": reply.model_dump_json().encode(),
+        }
         insert = self.database.insert(samples).values(key | row)
         with self.database.write() as connection:
             if not erased_since(connection, draw.session, self._started):  # The reply may quote what went.
                 connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=row))
 
     def _key(self, draw: Draw) -> dict[str, object]:
-        asked = canonical([self.model.name, self.model.api_base, self.model.params, draw.request.digest])
+        model = draw.request.model or self.model
+        asked = canonical([model.name, model.api_base, model.params, draw.request.digest])
         digest = hashlib.sha256(asked.encode()).hexdigest()
         return {"session": draw.session, "request": digest, "draw": draw.number}
 

@@ -153,7 +153,7 @@ def model(private_environment, monkeypatch):
 @pytest.fixture
 def without_http(model, request, monkeypatch):
     """For tests of many calls: `model` answers directly, unless the test is marked `through_litellm`."""
-    from replayer.model import _litellm
+    from replayer.providers.target import load_litellm
 
     if "through_litellm" not in request.keywords:
-        monkeypatch.setattr(_litellm(), "completion", model.completion)
+        monkeypatch.setattr(load_litellm(), "completion", model.completion)

@@ -1,6 +1,6 @@
 """A session's events, wherever they are kept, and the path to a point: those that no rewind undid."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
 from ledger.codec import Json
@@ -43,7 +43,8 @@ class MemoryLog:
 
     lineage: Lineage | None = None
 
-    def __init__(self, events: Iterable[Event] = ()) -> None:
+    def __init__(self, events: Iterable[Event] = (), gaps: Callable[[int], int] | None = None) -> None:
+        self._gaps = gaps
         self.events: list[Event] = []
         self._by_id: dict[str, Event] = {}
         for event in events:
@@ -83,7 +84,7 @@ class MemoryLog:
         raise LookupError(seq)
 
     def gaps(self, at: int) -> int:
-        return 0
+        return self._gaps(at) if self._gaps else 0
 
 
 def path(log: Log, at: int | None = None) -> list[Event]:

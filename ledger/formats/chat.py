@@ -9,6 +9,7 @@ from ledger.codec import Json, loads
 from ledger.errors import BadInput
 from ledger.events import TypedData, is_parts
 from ledger.formats.parts import content_of, without_cache_mark
+from ledger.formats.sealed import reasoning_part
 
 ROLES = ("user", "assistant", "system", "developer")
 
@@ -65,8 +66,9 @@ def entries(message: Any) -> list[Entry]:
 
 
 def message_entries(message: Any) -> list[Entry]:
-    """`entries`, with the speaker's name, and the compaction blocks that litellm keeps beside the content."""
-    found = entries(message)
+    """`entries`, with the speaker's name, and the reasoning and compaction that litellm keeps apart."""
+    sealed = isinstance(message, dict) and (message.get("thinking_blocks") or message.get("reasoning_items"))
+    found = entries(message | {"reasoning_parts": [*map(reasoning_part, sealed)]} if sealed else message)
     if message.get("name") and found[-1].type == "message":
         found[-1].as_call["name"] = message["name"]
     if blocks := (message.get("provider_specific_fields") or {}).get("compaction_blocks"):
@@ -125,7 +127,10 @@ def _beside_content(message: Json) -> list[Json]:
     """What OpenAI's form keeps in fields of its own, and events keep as parts."""
     reasoning, refusal = message.get("reasoning_content"), message.get("refusal")
     return [
-        *([{"type": "reasoning", "text": reasoning}] if reasoning else []),
+        *(
+            message.get("reasoning_parts")
+            or ([{"type": "reasoning", "text": reasoning}] if reasoning else [])
+        ),
         *([{"type": "refusal", "refusal": refusal}] if refusal else []),
     ]
 

@@ -83,7 +83,7 @@ class _Messages:
             case {"type": "content_block_start", "index": index, "content_block": block}:
                 self._blocks[index] = block
             case {"type": "content_block_delta", "index": index, "delta": delta}:
-                for name in delta.keys() & {"text", "thinking", "partial_json", "content"}:
+                for name in delta.keys() & {"text", "thinking", "signature", "partial_json", "content"}:
                     self._texts[index, name].append(delta[name])
             case {"type": "content_block_stop", "index": index, "incomplete": True}:
                 self._blocks.pop(index, None)

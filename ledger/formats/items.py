@@ -7,6 +7,7 @@ from typing import Any
 from ledger.codec import dumps
 from ledger.errors import BadInput
 from ledger.formats.chat import Entry, entries, tool_call, tool_result
+from ledger.formats.sealed import encrypted, reasoning_part
 
 
 def item_entries(item: Any) -> list[Entry]:
@@ -15,15 +16,21 @@ def item_entries(item: Any) -> list[Entry]:
         raise BadInput("an input item must be an object")
     kind = str(item.get("type") or "message")
     if kind == "message":
-        return entries({"role": item.get("role"), "content": item.get("content")})
+        found = entries({"role": item.get("role"), "content": item.get("content")})
+        return (
+            [Entry(type, data | {"phase": item["phase"]}) for type, data in found]
+            if item.get("phase")
+            else found
+        )
     if kind == "reasoning":
-        texts = (part.get("text") for part in item.get("content") or item.get("summary") or ())
-        parts = [{"type": "reasoning", "text": text} for text in texts if text]
-        return [Entry("message", {"role": "assistant", "content": parts})] if parts else []
+        part = reasoning_part(item)
+        is_empty = not (part["text"] or encrypted(item))
+        return [] if is_empty else [Entry("message", {"role": "assistant", "content": [part]})]
     if kind == "compaction":
         # The digest tells one encrypted summary from another.
         digest = hashlib.sha256(dumps(item.get("encrypted_content"))).hexdigest()[:16]
-        return [Entry("compaction", {"context": [{"opaque": True, "digest": digest}], "trigger": "server"})]
+        summary = {"opaque": True, "digest": digest} | encrypted(item)
+        return [Entry("compaction", {"context": [summary], "trigger": "server"})]
     if item.get("call_id") and kind.endswith("_call"):
         given = (item[name] for name in ("arguments", "input", "action", "operation") if item.get(name))
         return [tool_call(item["call_id"], item.get("name") or kind.removesuffix("_call"), next(given, None))]

@@ -4,6 +4,7 @@ from typing import Any
 
 from ledger.codec import Json
 from ledger.events import is_parts
+from ledger.formats.sealed import reasoning_part
 
 
 def content_of(content: Any) -> Any:
@@ -24,7 +25,7 @@ def part_of(block: Json) -> Json:
         case {"type": "text" | "input_text" | "output_text", "text": text}:
             return {"type": "text", "text": text}
         case {"type": "thinking" | "redacted_thinking"}:
-            return {"type": "reasoning", "text": block.get("thinking") or ""}
+            return reasoning_part(block)
         case {"type": "image", "source": {"type": "url", "url": url}} | {
             "type": "input_image",
             "image_url": str(url),

@@ -8,6 +8,8 @@ from ledger.errors import BadInput
 from ledger.formats.chat import Entry, entries, message_entries
 from ledger.formats.items import item_entries, provider_items
 
+SERVER_CLEARED = "which results or reasoning the server cleared; it reports only how many"
+
 
 @dataclass
 class ProviderReply:
@@ -37,5 +39,5 @@ def read_reply(body: Any) -> ProviderReply:
     reply.id, reply.usage = body.get("id"), body.get("usage")
     reply.missing = provider_items(reply.entries)
     if (body.get("context_management") or {}).get("applied_edits"):
-        reply.missing.append("which results or reasoning the server cleared; it reports only how many")
+        reply.missing.append(SERVER_CLEARED)
     return reply

@@ -35,6 +35,7 @@ class Conversation(SessionReader):
 @dataclass
 class ChatLog(Reader):
     format = "chat"
+    version = 2
 
     seen: dict[str, int] = field(default_factory=dict)
     """Each message's fingerprint, by session and place; and how often each conversation came."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from ledger.codec import loads
 from ledger.errors import BadInput
+from ledger.formats.sealed import SEALS, is_sealed
 from ledger.schema import Unsearched, field_names
 
 MAX_QUERY = 500
@@ -53,6 +54,8 @@ def _leaves(value: Any) -> Iterator[str]:
             yield value
             if "\\u" in value:  # JSON kept as text: Python, for one, writes Korean there as escapes.
                 yield _ESCAPES.sub(lambda found: loads(f'"{found[0]}"'.encode()), value)
+    elif isinstance(value, dict) and is_sealed(value):
+        yield from _leaves([inner for name, inner in value.items() if name not in SEALS])
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _leaves(inner)

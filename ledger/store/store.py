@@ -173,7 +173,9 @@ class Store:
 
     def load(self, session: str) -> MemoryLog:
         """The whole session in memory, for work that reads all of it."""
-        log = MemoryLog(self.events(session))
+        with self.log(session) as stored:
+            gaps = stored.gaps
+        log = MemoryLog(self.events(session), gaps)
         log.lineage = self.lineage(self.session(session))
         return log
 

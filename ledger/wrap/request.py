@@ -17,6 +17,7 @@ PARAMS = frozenset(
     {"temperature", "top_p", "top_k", "seed", "stop", "stop_sequences", "logit_bias"}
     | {"frequency_penalty", "presence_penalty", "max_tokens", "max_completion_tokens", "max_output_tokens"}
     | {"tool_choice", "parallel_tool_calls", "response_format", "text", "output_config", "verbosity"}
+    | {"text_format", "output_format"}
     | {"reasoning", "reasoning_effort", "thinking", "context_management", "truncation"}
 )
 CHAT_NAMES = {"stop_sequences": "stop", "max_output_tokens": "max_tokens"}

@@ -13,6 +13,7 @@ from ledger.rules import RuleList, load_rules
 from ledger.wiring import Wiring
 from probes.options import Flag, Options, Session
 from probes.verdict import ALPHA, MARGIN
+from replayer.model import Model
 from replayer.point import Setup
 
 
@@ -60,9 +61,8 @@ class DecisionOptions(Options):
         None, description="The system prompt, in place of the recorded one."
     )
 
-    @property
-    def setup(self) -> Setup:
-        return Setup(self.rules or (), self.key_arguments, self.tools, self.system)
+    def setup(self, model: Model) -> Setup:
+        return Setup(self.rules or (), self.key_arguments, self.tools, self.system, model)
 
 
 class PointOptions(DecisionOptions):

@@ -81,7 +81,7 @@ def estimate_explanation(options: ExplainOptions, work: Work) -> Estimate:
 def _subject(options: ExplainOptions, work: Work) -> tuple[BranchPoint, Event | None]:
     log = work.store.load(options.session)
     at, call = find_call(log, options.call, options.at) if options.call else (options.at, None)
-    return chosen_point(log, at, options.setup), call
+    return chosen_point(log, at, options.setup(work.sampler.model)), call
 
 
 def _investigate(trials: Trials, report: Explanation) -> None:

@@ -20,7 +20,7 @@ from probes.options import Flag, Selection, as_list, local
 from probes.reconstruction import Probe, load_probes
 from probes.verdict import default_budget
 from replayer.arms import ARM_NAMES
-from replayer.compactors import Compactor, Recipe, built_in, load_compactor
+from replayer.compactors import Compactor, Recipe, as_compactor, built_in, load_compactor
 
 Question = Annotated[str, Field(min_length=1, max_length=10_000)]
 
@@ -91,7 +91,7 @@ class GateOptions(MeaningOptions, SamplingOptions, Selection, coerce_numbers_to_
         """Each under a name of its own, since results are told apart by name. None is `recorded`."""
         taken: set[str] = {*ARM_NAMES, "recorded"}
         found: list[Compactor | None] = []
-        for number, compactor in enumerate([*self.compactors, *self.functions], 1):
+        for number, compactor in enumerate([*self.compactors, *map(as_compactor, self.functions)], 1):
             if compactor in found:
                 continue
             if isinstance(compactor, Recipe) and compactor.name in taken:

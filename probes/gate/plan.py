@@ -14,6 +14,7 @@ from probes.gate.options import GateOptions
 from probes.gate.result import Place
 from probes.reconstruction import Probe, derive_probes, list_probes
 from replayer.compactors import cuts_of
+from replayer.model import Model
 from replayer.point import BranchPoint
 
 
@@ -33,7 +34,9 @@ class Subject:
         return max((event.seq for event in restatements(self.log, self.log.events[cut - 1])), default=cut)
 
 
-def gather(store: Store, options: GateOptions, progress: Progress = silent) -> tuple[list[Subject], int]:
+def gather(
+    store: Store, model: Model, options: GateOptions, progress: Progress = silent
+) -> tuple[list[Subject], int]:
     """The subjects with their points, and how many points `max_points` left out."""
     whole = set(chosen := options.chosen(store))
     sessions = list(dict.fromkeys([*chosen, *(place.session for place in options.points)]))
@@ -53,7 +56,7 @@ def gather(store: Store, options: GateOptions, progress: Progress = silent) -> t
     offered = list(filter(None, chain.from_iterable(zip_longest(*in_turns))))
     for done, (subject, place) in enumerate(islice(offered, options.max_points)):
         progress("Rebuilding contexts", done, min(len(offered), options.max_points or len(offered)))
-        subject.points.append(BranchPoint(subject.log, place.at, options.setup, place.ask))
+        subject.points.append(BranchPoint(subject.log, place.at, options.setup(model), place.ask))
     return subjects, passed_over + len(offered) - sum(len(subject.points) for subject in subjects)
 
 
@@ -93,7 +96,7 @@ def _meaning_probes(log: MemoryLog, meanings: Sequence[Meaning], cuts: Sequence[
 
 
 def _chosen(subject: Subject, options: GateOptions) -> Iterator[Place]:
-    found = points_after(subject.log, options.setup.rules, options.per_compaction, subject.cuts)
+    found = points_after(subject.log, options.rules or (), options.per_compaction, subject.cuts)
     for at in chain.from_iterable(zip_longest(*found.values())):
         if at is not None:
             yield Place(session=subject.log.session, at=at)

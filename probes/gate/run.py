@@ -65,12 +65,12 @@ def estimate_gate(options: GateOptions, work: Work) -> Estimate:
 
 
 def _candidates(options: GateOptions, work: Work) -> tuple[list[CandidateCompactor], list[str]]:
-    subjects, left_out = gather(work.store, options, work.progress)
+    subjects, left_out = gather(work.store, work.sampler.model, options, work.progress)
     candidates = [CandidateCompactor(compactor) for compactor in options.candidates]
     notes = [f"--max-points left out {left_out} of the points."] if left_out else []
     for candidate in candidates:
         for subject in subjects:
-            candidate.prepare(work.sampler, subject, options.setup, options.dry_run)
+            candidate.prepare(work.sampler, subject, options.setup(work.sampler.model), options.dry_run)
         notes += candidate.notes
     return candidates, notes
 

@@ -92,7 +92,9 @@ def estimate_replay(options: ReplayOptions, work: Work) -> Estimate:
 
 
 def _point(options: ReplayOptions, work: Work) -> BranchPoint:
-    return chosen_point(work.store.load(options.session), options.at, options.setup, options.ask)
+    return chosen_point(
+        work.store.load(options.session), options.at, options.setup(work.sampler.model), options.ask
+    )
 
 
 def _arms(sampler: Sampler, point: BranchPoint, options: ReplayOptions) -> list[Arm]:

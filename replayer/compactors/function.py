@@ -3,16 +3,13 @@
 import asyncio
 import copy
 import inspect
-import pkgutil
-import runpy
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
-from pathlib import Path
 from types import ModuleType
-from typing import Any, Self
+from typing import Any
 
 from ledger.codec import dumps, loads
 from ledger.context import MemoryLog, build_context
@@ -57,20 +54,6 @@ class Function:
     function: Callable[[Messages], Any]
     variants: int = 1
     project: Project = field(default_factory=Project, compare=False)
-
-    @classmethod
-    def load(cls, place: str, name: str) -> Self:
-        """From a `.py` file, or from a module. It may import from its own folder and the working one."""
-        is_file = place.endswith(".py")
-        project = Project([str(Path(place).resolve().parent)] * is_file + [str(Path.cwd())])
-        try:
-            with project.entered():
-                found = runpy.run_path(place) if is_file else vars(pkgutil.resolve_name(place))
-        except (Exception, SystemExit) as error:
-            raise BadInput(f"cannot load the compactor in {place}: {error!r}") from None
-        if not callable(found.get(name)):
-            raise BadInput(f"{place} has no function `{name}`; name yours like {place}:my_compactor")
-        return cls(f"{Path(place).name}:{name}", found[name], project=project)
 
     def compact(self, messages: Messages, summarise: Summarise) -> Messages:
         try:

@@ -1,10 +1,13 @@
 """A compactor described by data, in a YAML file or a request."""
 
+from itertools import accumulate
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from ledger.codec import Json
+from ledger.events import text_of
+from ledger.tokens import message_tokens
 from replayer.compactors.compactor import Messages, Summarise, exchanges
 
 MASK = "[This result was cleared.]"
@@ -20,6 +23,10 @@ class Recipe(BaseModel):
     name: Text = Field("compactor", max_length=200)
     prompt: Text | None = None
     """Asks for the summary. It follows the history as a user message."""
+    model: Text | None = Field(None, max_length=200)
+    """The model that writes the summary. Default: the one that is replayed."""
+    input_limit: int | None = Field(None, ge=1)
+    """The summariser reads only the old messages, and of those only this many of the latest tokens."""
     fields: list[Text] = []
     """The headings that the summary must fill in."""
     keep_tools: list[Text] = []
@@ -37,6 +44,8 @@ class Recipe(BaseModel):
     def _has_one_meaning(self) -> Self:
         if self.fields and not self.prompt:
             raise ValueError("`fields` are parts of a summary, so they need a `prompt`")
+        if (self.model or self.input_limit) and not self.prompt:
+            raise ValueError("`model` and `input_limit` are the summariser's, so they need a `prompt`")
         if self.prompt and self.mask_results is not None:
             raise ValueError("give `prompt` or `mask_results`, but not both")
         if not self.prompt and self.mask_results is None and "keep_last" not in self.model_fields_set:
@@ -63,7 +72,8 @@ class Recipe(BaseModel):
             return [*self._masked(old, self.mask_results), *latest]
         kept = [message for exchange in old for message in self._kept(exchange)]
         if self.prompt and old:
-            return [{"role": "user", "content": summarise(messages, self.instruction)}, *kept, *latest]
+            read = _latest(old, self.input_limit) if self.input_limit else messages
+            return [{"role": "user", "content": summarise(read, self.instruction)}, *kept, *latest]
         return [*kept, *latest]
 
     def _kept_calls(self, exchange: Messages) -> list[Json]:
@@ -89,3 +99,12 @@ class Recipe(BaseModel):
                 )
                 left -= 1
         return messages
+
+
+def _latest(old: list[Messages], tokens: int) -> Messages:
+    """The latest whole exchanges that fit or, if not even one does, the end of its text."""
+    sizes = accumulate(map(message_tokens, reversed(old)))
+    if count := sum(size <= tokens for size in sizes):
+        return [message for exchange in old[-count:] for message in exchange]
+    text = text_of(old[-1][-1]["content"]).encode(errors="replace")[-4 * tokens :]
+    return [{"role": "user", "content": text.decode(errors="ignore")}]

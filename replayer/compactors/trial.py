@@ -8,10 +8,13 @@ from ledger.events import Event
 from ledger.responses import NO_EFFECT, responses
 from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
 from replayer.compactors.compactor import Compactor, Messages
+from replayer.compactors.recipe import Recipe
+from replayer.model import Model
 from replayer.point import Arm, BranchPoint
 from replayer.request import ModelError, NoDecision, Request
 from replayer.sampler import Sampler
 from replayer.samples import Draw
+from replayer.sealed import with_reasoning
 
 PLACEHOLDER = "word " * 400
 """Takes a summary's place in a dry run."""
@@ -47,6 +50,10 @@ class Trial:
         self.sampler, self.compactor, self.cuts, self.dry_run = sampler, compactor, set(cuts), dry_run
         self.requests: list[Request] = []
         """What the summariser was asked, or would be."""
+        self.summariser: Model | None = getattr(compactor, "summariser", None)
+        """Where it is not the replayed model."""
+        if isinstance(compactor, Recipe) and compactor.model:
+            self.summariser = sampler.model.sibling(compactor.model)
         self.unusable: list[str] = []
         """A message for each reply that held no summary."""
         self.truncated = False
@@ -61,7 +68,9 @@ class Trial:
             lambda variant: self._messages(point, full, cuts, variant), range(self.compactor.variants)
         )
         update = {"messages": variants[0], "sources": [[] for _ in variants[0]], "history": "compacted"}
-        return Arm(self.compactor.name, full.model_copy(update=update), tuple(map(point.request, variants)))
+        view = point.view("full")
+        requests = tuple(point.request(with_reasoning(each, full, view)) for each in variants)
+        return Arm(self.compactor.name, full.model_copy(update=update), requests)
 
     def _messages(self, point: BranchPoint, full: Context, cuts: list[int], variant: int) -> Messages:
         head = list(takewhile(lambda message: message["role"] in ("system", "developer"), full.messages))
@@ -86,16 +95,26 @@ class Trial:
         self, point: BranchPoint, head: Messages, history: Messages, variant: int
     ) -> Messages | ModelError:
         def summarise(messages: Messages, prompt: str) -> str:
-            asked = point.request([*head, *messages, {"role": "user", "content": prompt}])
-            request = Request(asked.messages, asked.tools, {"tool_choice": "none"})
+            request = Request([{"role": "user", "content": prompt}], model=self.summariser)
+            if messages:
+                asked = point.request([*head, *messages, *request.messages])
+                request = Request(asked.messages, asked.tools, {"tool_choice": "none"}, model=self.summariser)
             self.requests.append(request)
             if self.dry_run:
                 return PLACEHOLDER
-            reply = self.sampler.sample(Draw(request, variant, point.session), lambda each: each.text.strip())
+            failure = (
+                f"{(self.summariser or self.sampler.model).name} wrote no summary for {self.compactor.name}"
+            )
+            try:
+                reply = self.sampler.sample(
+                    Draw(request, variant, point.session), lambda each: each.text.strip()
+                )
+            except NoDecision as error:
+                raise NoDecision(f"{failure}: {error}") from None
             self.truncated |= reply.truncated
-            if not reply.text.strip():
-                self.unusable.append(f"{self.sampler.model.name} wrote no summary for {self.compactor.name}")
-                raise NoDecision(self.unusable[-1])
+            if not reply.text.strip():  # It made a call instead.
+                self.unusable.append(failure)
+                raise NoDecision(failure)
             return reply.text
 
         try:

@@ -73,8 +73,12 @@ class ProgramModel(Model):
         """The program says what each call cost, though only afterwards."""
         return True
 
-    def price(self, input_tokens: int, output_tokens: int) -> None:
+    def price(self, input_tokens: int, output_tokens: int, *, cached: bool = False) -> None:
         return None
+
+    def unsent(self, request: Request) -> list[str]:
+        """The program builds its own request."""
+        return []
 
     def refusal(self, request: Request) -> str | None:
         try:

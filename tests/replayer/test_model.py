@@ -8,7 +8,7 @@ import pytest
 from ledger.context import build_context
 from ledger.errors import BadInput
 from replayer.model import Model
-from replayer.outgoing import REMOTE_MEDIA
+from replayer.providers.messages import REMOTE_MEDIA
 from replayer.request import ModelError, RateLimited, Reply, Request, ToolCall, TooLong, Unusable
 from tests.support.events import assistant, in_memory, user
 from tests.support.model import Raw, ScriptedModel, calling, failure

@@ -131,4 +131,6 @@ def test_an_estimate_prices_the_plan_within_the_cap_and_sends_nothing(model, sto
     sampler = Sampler(Model("openai/gpt-4o", model.base), store.database, Budget(max_calls=10))
     planned = estimate(sampler, [(HELLO, 40)])
     assert (planned.calls, planned.input_tokens, model.requests) == (10, 10 * HELLO.tokens, [])
-    assert planned.cost == pytest.approx(10 * sampler.model.price(HELLO.tokens, 500))
+    assert planned.cost == pytest.approx(
+        10 * sampler.model.price(HELLO.tokens, sampler.model.most_output(HELLO))
+    )

@@ -15,7 +15,9 @@ def show_estimate(estimate: "Estimate") -> None:
     if estimate.cost is None:
         say("The model's price is unknown, so only --max-calls caps the cost.")
     else:
-        say(f"About ${estimate.cost:,.2f} before prompt caching. The run stops at ${estimate.max_cost:g}.")
+        say(f"Expected: ${estimate.expected_cost or 0:,.2f} for all of them, with prompt caching.")
+        say(f"Ceiling: ${estimate.cost:,.2f}, with nothing cached and every reply as long as it may be.")
+        say(f"The run stops at ${estimate.max_cost:g}.")
     for note in estimate.notes:
         say(note)
 

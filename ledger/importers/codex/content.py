@@ -8,7 +8,8 @@ from ledger.codec import Json
 from ledger.events import without_preamble
 from ledger.formats.chat import Entry, tool_call, tool_result, tool_schema
 from ledger.formats.parts import text_or_parts
-from ledger.importers.reader import text
+from ledger.formats.sealed import reasoning_part
+from ledger.importers.reader import present, text
 
 RUNTIME_TEXT = (
     "<environment_context>",
@@ -45,13 +46,12 @@ def entry_of(item: Json) -> Entry | None:
             data = {"role": item["role"], "content": _content(item["content"])}
             if item["role"] == "user":
                 data["origin"] = "human" if _is_typed(item) else "runtime"
-            return Entry("message", data)
+            return Entry("message", data | present(phase=text(item.get("phase"))))
         case "agent_message":  # From the parent agent, or from a subagent.
             parts = [part for part in item["content"] if text(part.get("text"))]
             return Entry("message", {"role": "user", "content": _content(parts), "origin": "runtime"})
         case "reasoning":
-            said = "\n\n".join(part["text"] for part in item.get("content") or item.get("summary") or ())
-            return Entry("message", {"role": "assistant", "content": [{"type": "reasoning", "text": said}]})
+            return Entry("message", {"role": "assistant", "content": [reasoning_part(item)]})
         case "function_call":
             return tool_call(item["call_id"], item["name"], item.get("arguments"))
         case "custom_tool_call":

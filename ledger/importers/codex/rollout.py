@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ledger.codec import Json, dumps
 from ledger.events import text_of
 from ledger.formats.chat import Entry
+from ledger.formats.sealed import encrypted
 from ledger.importers.codex.content import entry_of, is_summary, tools_of
 from ledger.importers.reader import Events, SessionReader, count, fields, fingerprint, present, text
 from ledger.importers.source import Record
@@ -64,6 +65,7 @@ class RolloutFile(SessionReader):
     """The header came again, so the file was appended to itself."""
     turns: list[TurnStart] = field(default_factory=list)
     response: str | None = None
+    effort: str | None = None
     tokens: int | None = None
     system: int | None = None
     """The fingerprint of the system prompt, which the history may repeat."""
@@ -86,6 +88,7 @@ class RolloutFile(SessionReader):
             case "compacted", _:
                 yield from self._compact(record, id, payload)
             case "turn_context", _:
+                self.effort = text(payload.get("effort"))
                 yield from self.config(record, id, model=text(payload.get("model")), missing=self.missing)
             case "event_msg", {"type": "thread_rolled_back"}:
                 turns = int(payload["num_turns"])
@@ -161,6 +164,7 @@ class RolloutFile(SessionReader):
         # No record marks a model call: one starts at the first item that the model made after any input.
         if kind == "tool_call" or data.get("role") == "assistant":
             self.response = data["response_id"] = self.response or id
+            data |= present(reasoning_effort=self.effort)
         else:
             self.response = None
         if data.get("origin") == "human":
@@ -186,7 +190,7 @@ class RolloutFile(SessionReader):
     def _kept(self, item: Json, used: Counter[str]) -> Json | None:
         """An item of the new history: the latest event with its content that is not yet taken, if any."""
         if "compaction" in str(item.get("type")):  # Versions differ in what they call it.
-            return {"opaque": True}
+            return {"opaque": True} | encrypted(item)
         entry = entry_of(item)
         if entry is None or self._is_system(entry):
             return None

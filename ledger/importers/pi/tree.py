@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from ledger.codec import Json
@@ -32,12 +33,16 @@ class Tree(SessionReader):
     """For each entry, the latest entry on its path that sets the system prompt."""
     responses: dict[str, int] = field(default_factory=dict)
     """The entry that first had each response id."""
+    efforts: dict[int, str] = field(default_factory=dict)
+    """The thinking level that each entry set, by its offset."""
+    effort: str | None = None
     leaf: int = ROOT
     place: int = 0
 
     def begin(self, record: Record) -> Events:
         self.place = 0
         if self.last is None:
+            self._set_effort(ROOT, record.value)
             labels = present(cwd=text(record.value.get("cwd")))
             about = present(
                 agent="pi", labels=labels, forked_from=_origin(record.value), records_grants=False
@@ -66,6 +71,9 @@ class Tree(SessionReader):
         self.parents[str(record.offset)] = self.leaf
         self.prompts[str(record.offset)] = record.offset if sets_prompt else self._prompt_at(self.leaf)
         self.leaf = record.offset
+        self._set_effort(record.offset, value)
+        if response and self.effort:
+            found = [Entry(kind, data | {"reasoning_effort": self.effort}) for kind, data in found]
         if sets_prompt:
             yield from self.config(record, id, missing=[], **self._prompt(record))
         if is_unsent(value):  # The runtime keeps a failed response in the file, and never sends it again.
@@ -77,12 +85,20 @@ class Tree(SessionReader):
             yield from self.config(record, id, model=text(value["message"].get("model")))
         yield from self.events(record, id, found or self._effects(record))
 
+    def _set_effort(self, offset: int, value: Json) -> None:
+        if level := text(value.get("thinkingLevel")):
+            self.effort = self.efforts[offset] = "none" if level == "off" else level
+
     def _follow_parent(self, record: Record, id: str) -> Events:
         parent = record.value.get("parentId", "")
         offset = ROOT if parent is None else self.offsets.get(str(parent))
         # A parent that was never written means the previous entry.
         if offset is not None and offset != self.leaf:
             self.leaf = offset
+            on_path = chain(
+                [offset], self._ancestors(offset, 0) if self.efforts and offset != ROOT else (), [ROOT]
+            )
+            self.effort = next(filter(None, map(self.efforts.get, on_path)), None)
             yield self.rewind(record, f"{id}:rewind", parent)
             if parent is None:
                 yield from self.config(record, f"{id}:start", missing=[NO_PROMPT])

@@ -10,7 +10,7 @@ import openai
 import pytest
 
 from ledger.responses import responses
-from replayer.model import _litellm
+from replayer.providers.target import load_litellm
 from tests.support.chats import assistant, calls, result, stored, system, user
 from tests.support.providers import assert_rebuilt, contexts
 
@@ -67,7 +67,7 @@ class Responses:
 
 def function_of(name, providers, asynchronous):
     if name.startswith("litellm"):
-        function = _litellm().acompletion if asynchronous else _litellm().completion
+        function = load_litellm().acompletion if asynchronous else load_litellm().completion
         model, base = ("anthropic/m", providers.root) if "anthropic" in name else ("openai/m", providers.base)
         return partial(function, model=model, api_base=base, api_key=KEY), Chat()
     if name == "anthropic":
@@ -189,7 +189,7 @@ def test_the_caller_gets_the_same_replies_and_no_warnings(providers, log):
     request = {"model": "m", "messages": [user("hi")], "stream_options": {"include_usage": True}}
     expected = [chunk.model_dump() for chunk in bare(**request, stream=True)]
     providers.requests.clear()
-    completion = log.wrap(_litellm().completion)
+    completion = log.wrap(load_litellm().completion)
 
     with log.wrap(bare)(**request, stream=True) as stream:
         assert isinstance(stream, openai.Stream)
@@ -197,9 +197,9 @@ def test_the_caller_gets_the_same_replies_and_no_warnings(providers, log):
         assert [chunk.model_dump() for chunk in stream] == expected
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
-        assert isinstance(completion("openai/m", [user("hi")]), _litellm().ModelResponse)
+        assert isinstance(completion("openai/m", [user("hi")]), load_litellm().ModelResponse)
     assert inspect.iscoroutinefunction(log.wrap(openai.AsyncOpenAI().chat.completions.create))
-    assert inspect.signature(completion) == inspect.signature(_litellm().completion)
+    assert inspect.signature(completion) == inspect.signature(load_litellm().completion)
 
 
 @pytest.mark.parametrize("closed", [True, False])

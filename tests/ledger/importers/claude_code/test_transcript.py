@@ -263,7 +263,7 @@ def test_images_and_reasoning_take_the_common_form(file, read):
     log = read()
     assert [data["content"] for data in of_type(log, "message")] == [
         [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}],
-        [{"type": "reasoning", "text": "hm"}],
+        [{"type": "reasoning", "text": "hm", "signature": "x"}],
     ]
     assert_every_context_sendable(log)
 
