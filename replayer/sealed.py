@@ -37,6 +37,10 @@ def with_reasoning(messages: list[Json], context: Context, view: View) -> list[J
     return found[::-1]
 
 
+def without_reasoning(message: Json) -> Json:
+    return {name: value for name, value in message.items() if name not in ("reasoning", "phase")}
+
+
 def _identity(message: Json) -> Hashable:
     return text_of(message.get("content")), *(call["id"] for call in message.get("tool_calls") or ())
 

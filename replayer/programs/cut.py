@@ -10,6 +10,7 @@ from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.importers.source import Cursor, Record, open_source
 from replayer.request import Origin, Request
+from replayer.sealed import without_reasoning
 
 
 class CannotResume(BadInput):
@@ -61,13 +62,14 @@ def histories(origin: Origin) -> list[Cut]:
 
 def cut_for(request: Request, cuts: list[Cut]) -> tuple[Cut, list[Json]]:
     """The history that the request starts with, and the messages after it: a question, say."""
-    fitting = [cut for cut in cuts if request.messages[: len(cut.messages)] == cut.messages]
+    plain = [without_reasoning(message) for message in request.messages]
+    fitting = [cut for cut in cuts if plain[: len(cut.messages)] == cut.messages]
     if not fitting:
         raise CannotResume("it keeps its own system prompt and the recorded history; leave out --system")
     cut = max(fitting, key=lambda each: len(each.messages))
     if not request.messages or request.messages[-1]["role"] == "assistant":
         raise CannotResume("nothing awaits an answer there; give --ask, or one of `turnledger points`")
-    return cut, request.messages[len(cut.messages) :]
+    return cut, plain[len(cut.messages) :]
 
 
 def read_records(file: Path) -> list[Json]:

@@ -4,6 +4,7 @@ import os
 import re
 import threading
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +19,7 @@ from replayer.programs.pi import Pi
 from replayer.programs.program import Outcome, Program
 from replayer.programs.proof import prove
 from replayer.programs.sessions import Sessions
+from replayer.providers.target import Target
 from replayer.request import ModelError, NoDecision, Reply, Request, TooLong, Unusable
 
 PROGRAMS: dict[str, Program] = {program.name: program for program in (ClaudeCode(), Pi())}
@@ -74,6 +76,13 @@ class ProgramModel(Model):
         return True
 
     def price(self, input_tokens: int, output_tokens: int, *, cached: bool = False) -> None:
+        return None
+
+    @cached_property
+    def target(self) -> Target:
+        return Target("program/")
+
+    def most_output(self, request: Request) -> None:
         return None
 
     def unsent(self, request: Request) -> list[str]:

@@ -10,6 +10,7 @@ from ledger.codec import Json, dumps, load_or_error
 from ledger.events import text_of
 from replayer.providers.target import Target
 from replayer.providers.tools import valid_name
+from replayer.sealed import without_reasoning
 
 LONGEST_ID = 40
 REMOTE_MEDIA = "[An attachment that was given by its address is left out.]"
@@ -34,7 +35,7 @@ def sendable_messages(messages: list[Json], target: Target, missing: list[str]) 
 
 
 def _message(message: Json, target: Target, missing: list[str]) -> Json:
-    sent = {name: value for name, value in message.items() if name not in ("reasoning", "phase")}
+    sent = without_reasoning(message)
     content = message.get("content")
     if isinstance(content, list):
         content = list(_parts(content, message["role"], target, missing))

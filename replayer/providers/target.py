@@ -55,8 +55,8 @@ class Target:
 
     @property
     def is_openai(self) -> bool:
-        own = self.facts.get("litellm_provider") in ("openai", "azure") or "/responses/" in self.name
-        return self.speaks_openai and own
+        known = self.speaks_openai and self.facts.get("litellm_provider") in ("openai", "azure")
+        return known or self.uses_responses
 
     @property
     def is_claude(self) -> bool:
