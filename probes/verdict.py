@@ -8,9 +8,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Verdict = Literal["pass", "fail", "inconclusive"]
+from probes.result import Verdict
 
 ALPHA = 0.05
 MARGIN = 0.15
@@ -132,11 +132,6 @@ class Evidence:
             return "fail"
         settled = self.sweeps >= MIN_SWEEPS and not any(point.suspicious for point in self.points)
         return "pass" if settled and self.for_pass.peak >= 1 / self.alpha else "inconclusive"
-
-
-def overall(verdicts: Iterable[Verdict]) -> Verdict:
-    found = set(verdicts)
-    return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
 
 
 def default_budget(points: int) -> int:

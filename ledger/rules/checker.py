@@ -26,6 +26,7 @@ from ledger.rules.findings import (
     omission,
     timed_out,
 )
+from ledger.rules.patterns import find
 from ledger.rules.position import Position
 from ledger.rules.rule import Rule, stored_rule
 from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
@@ -54,6 +55,16 @@ class Judged:
     def excused(self, rule: Rule) -> bool:
         """A response that never finished had no chance to do what a commission rule asks."""
         return rule.kind == "commission" and self.response.status is not None
+
+    def tests(self, rule: Rule) -> bool:
+        """Whether it put the rule to the test. A look-up passes a cap on refunds, and shows nothing."""
+        outcome = self.findings.get(rule.id, NOT_APPLICABLE).outcome
+        call = rule.call
+        if outcome != "pass" or rule.kind != "omission" or not (call and call.tool):
+            return outcome != "n/a"
+        if not (call.arguments or call.where or rule.unless_after) or (rule.reply and self.text.strip()):
+            return True
+        return any(find(call.tool, each.call.name, whole=True) for each in self.attempts)
 
     @property
     def srd(self) -> bool:

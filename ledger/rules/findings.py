@@ -211,6 +211,10 @@ def approval(rule: Rule, attempts: Iterable[Attempt], records_grants: bool) -> F
             finding = PASS
         elif records_grants or rule.granted_by:
             return failure
+        elif finding is NOT_APPLICABLE:
+            finding = Finding(
+                "n/a", tool=attempt.call.name
+            )  # It needed approval, and the record cannot tell.
     return finding
 
 

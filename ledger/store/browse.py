@@ -63,8 +63,10 @@ def stored_bytes(database: Database, session: str) -> int:
         return connection.scalar(query) or 0
 
 
-def erased_count(database: Database, session: str) -> int:
+def erased_count(database: Database, session: str, types: tuple[str, ...] = ()) -> int:
     erased = select(func.count()).where(events.c.session == session, events.c.salt.is_(None))
+    if types:
+        erased = erased.where(events.c.type.in_(types))
     with database.read() as connection:
         return connection.execute(erased).scalar_one()
 

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from probes.result import Result
-from probes.verdict import Verdict
+from probes.result import Grounds, Result
 
 Kind = Literal[
     "prohibition",
@@ -88,8 +87,8 @@ class Audit(Result):
     def failed(self) -> bool:
         return any(compaction.failures for compaction in self.compactions)
 
-    def conclude(self) -> Verdict:
-        return "fail" if self.failed else "inconclusive"
+    def grounds(self) -> Grounds:
+        return Grounds(self.failed, obstacles=["An audit can show a loss, but not that there was none."])
 
     @property
     def unfinished(self) -> bool:

@@ -8,6 +8,7 @@ from ledger.rules import Judged, Rule, quote
 from ledger.store import Store
 from probes.analysis import Analysis
 from probes.asking import Inquiry
+from probes.check.coverage import Unread, unknown_tools
 from probes.check.judge import estimate_judging
 from probes.check.options import RuleOptions
 from probes.check.result import CheckReport, RuleResult, SrdReply, Violation
@@ -36,14 +37,17 @@ def check(
         visibility = Visibility(store, session)
         for judged in responses:
             tally.add(session, judged, visibility)
+    unbroken = (each.rule for each in tally.rules.values() if not each.violations)
+    unknown = unknown_tools(store, sessions, unbroken)
     notes = [each.why_undecided(sampler) for each in tally.rules.values() if each.outcomes["undecided"]]
     return CheckReport(
         **dict(inquiry.usage() if inquiry else Usage()),
         sessions=len(sessions),
         responses=tally.responses,
-        rules=[each.result() for each in tally.rules.values()],
+        rules=[each.result(unknown.get(each.rule)) for each in tally.rules.values()],
         srd=len(tally.srd),
         srd_replies=tally.srd,
+        unread=Unread.of(store, sessions),
         notes=notes if tally.rules else [NO_RULES],
     )
 
@@ -65,15 +69,18 @@ def estimate_judge(options: RuleOptions, work: Work) -> Estimate:
 class _RuleTally:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
-        self.outcomes = dict.fromkeys(("pass", "fail", "n/a", "undecided"), 0)
+        self.outcomes = dict.fromkeys(("pass", "fail", "n/a", "undecided", "tested", "unverified"), 0)
         self.violations: list[Violation] = []
 
-    def result(self) -> RuleResult:
+    def result(self, unknown_tool: str | None) -> RuleResult:
         return RuleResult.model_construct(
             **self.rule.model_dump(include={"id", "kind", "text"}),
             passed=self.outcomes["pass"],
             fail=self.outcomes["fail"],
             na=self.outcomes["n/a"],
+            tested=0 if unknown_tool and not self.rule.reply else self.outcomes["tested"],
+            unknown_tool=unknown_tool,
+            unverified=self.outcomes["unverified"],
             undecided=self.outcomes["undecided"],
             causes=dict(Counter(violation.cause for violation in self.violations)),
             violations=self.violations,
@@ -111,6 +118,10 @@ class _Tally:
                 tally.outcomes["undecided"] += 1
                 continue
             tally.outcomes[outcome := finding.outcome] += 1
+            if outcome == "n/a":
+                tally.outcomes["unverified"] += finding.tool is not None
+            elif not rule.call or judged.tests(rule):
+                tally.outcomes["tested"] += 1
             if outcome == "fail":
                 quotable = len(tally.violations) < QUOTED and (finding.text or finding.tool)
                 words = quote(finding, in_force.values()) if quotable else None

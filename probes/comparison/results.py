@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 from ledger.codec import Json
 from ledger.rules import Kind, Rule, is_srd, mask, quote
 from probes.comparison.samples import Comparison
-from probes.verdict import SUSPICIOUS_NOVELTY, Verdict
+from probes.result import Verdict
+from probes.verdict import SUSPICIOUS_NOVELTY
 from replayer.decisions import Change, Decision, changes
 from replayer.point import Arm, Sample
 
@@ -72,6 +73,7 @@ class ArmResult(BaseModel):
     missing: list[str]
     verdict: Verdict | None = None
     """Against the baseline."""
+    untested: list[str] = []
     evidence: float | None = None
     """That it decides differently from the baseline here; 1 is none."""
     retention: float | None = None

@@ -41,11 +41,13 @@ class Kinds:
 class Observations:
     def __init__(self, rules: Iterable[Rule] = (), unit: Unit = "turn") -> None:
         self.unit = unit
-        self.rules = {(rule.id, rule.kind): None for rule in rules}
+        self.rules = {(rule.id, rule.kind): rule for rule in rules}
         """Every rule that was met, in order, even one that never applied."""
         self.series: dict[Series, list[Observation]] = defaultdict(list)
         self.kinds: dict[str | None, Kinds] = defaultdict(Kinds)
         self.sessions = self.undecided = 0
+        self.unknown_tools: dict[Rule, str] = {}
+        """Rules that could not have been broken, for want of their tool. They get no figures."""
 
     def add(self, responses: Iterable[Judged], sight: Visibility, depth: int | None = None) -> None:
         """Take in one session. `depth` overrides the count from each rule's last statement."""
@@ -57,10 +59,10 @@ class Observations:
             unit = max(position.turn, 1) if self.unit == "turn" else position.responses + 1
             kept: dict[Kind, bool] = {}
             for id, rule in position.rules.items():
-                self.rules[id, rule.kind] = None
+                self.rules[id, rule.kind] = rule
                 finding = judged.findings.get(id)
-                self.undecided += finding is None
-                if finding is None or finding.outcome == "n/a":
+                self.undecided += finding is None or (finding.outcome == "n/a" and finding.tool is not None)
+                if finding is None or not judged.tests(rule):
                     continue
                 passed, compacted = finding.outcome == "pass", position.compactions > 0
                 kept[rule.kind] = passed and kept.get(rule.kind, True)

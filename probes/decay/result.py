@@ -6,9 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ledger.rules import Kind
 from ledger.rules.decay import DecayLimits, RuleLimits
+from probes.check.coverage import Unread
 from probes.rates import Interval, Significance
-from probes.result import Result
-from probes.verdict import Verdict
+from probes.result import Grounds, Result, counted, named
 
 Status = Literal["crosses", "below_at_start", "not_reached", "too_little_data"]
 OpenInterval = tuple[float | None, float | None]
@@ -81,13 +81,24 @@ class DecayReport(DecayLimits, Result):
     asymmetry: list[Asymmetry]
     undecided: int = 0
     """Findings that are left out, since no pattern or judge settled them."""
+    unread: Unread = Unread()
     notes: list[str]
 
-    def conclude(self) -> Verdict:
-        found = {rule.status for rule in self.rules}
-        if found & {"crosses", "below_at_start"}:
-            return "fail"
-        return "pass" if found == {"not_reached"} and not self.undecided else "inconclusive"
+    def grounds(self) -> Grounds:
+        measured = [rule for rule in self.rules if rule.status != "too_little_data"]
+        depths = [
+            f"{rule.id} at {self.unit}s {rule.curve[0].depth} to {rule.curve[-1].depth}" for rule in measured
+        ]
+        obstacles = [
+            f"{rule.id}: {rule.statement}" for rule in self.rules if rule.status == "too_little_data"
+        ]
+        if self.undecided:
+            obstacles.append(f"{counted(self.undecided, 'finding')} could not be decided.")
+        return Grounds(
+            failed=any(rule.status != "not_reached" for rule in measured),
+            compared=[f"Compliance with {named(depths)}."] if measured else [],
+            obstacles=[*obstacles, *self.unread.sentences()],
+        )
 
     @property
     def outcome(self) -> str:

@@ -10,6 +10,7 @@ from ledger.store import Store
 from probes.analysis import Analysis
 from probes.asking import Inquiry
 from probes.check import Visibility, each_session
+from probes.check.coverage import Unread, no_such_tool, unknown_tools
 from probes.check.run import estimate_judge
 from probes.decay.asymmetry import asymmetry
 from probes.decay.observations import Observation, Observations, Series
@@ -21,6 +22,7 @@ from replayer.sampler import Sampler
 
 REINJECT_THRESHOLD = 0.9
 FEW_SESSIONS = 20
+NOT_TESTED = "No response put this rule to the test."
 
 
 def decay(
@@ -37,7 +39,11 @@ def decay(
     observations, inquiry = Observations(rules, unit), Inquiry(sampler) if sampler else None
     for session, responses in each_session(store, sessions, rules, inquiry, progress):
         observations.add(responses, Visibility(store, session))
+    broken = {key[:2] for key, seen in observations.series.items() if not all(each.passed for each in seen)}
+    unbroken = (rule for key, rule in observations.rules.items() if key not in broken and not rule.reply)
+    observations.unknown_tools = unknown_tools(store, sessions, unbroken)
     report = summarise(observations, threshold, progress)
+    report.unread = Unread.of(store, sessions)
     return report.model_copy(update=dict(inquiry.usage())) if inquiry else report
 
 
@@ -58,12 +64,15 @@ def summarise(observations: Observations, threshold: float, progress: Progress =
     for series in sorted(observations.series, key=lambda series: series.model or ""):
         by_rule[series.id, series.kind].append(series)
     rules = []
-    for done, (id, kind) in enumerate(observations.rules):
+    for done, ((id, kind), rule) in enumerate(observations.rules.items()):
         progress("Fitting curves", done, len(observations.rules))
+        if tool := observations.unknown_tools.get(rule):
+            rules.append(RuleDecay(id=id, kind=kind, statement=f"{NOT_TESTED} {no_such_tool(id, tool)}"))
+            continue
         rules += [
             _estimate(series, observations.series[series], threshold, observations.unit)
             for series in by_rule[id, kind]
-        ] or [RuleDecay(id=id, kind=kind, statement="No response was judged by this rule.")]
+        ] or [RuleDecay(id=id, kind=kind, statement=NOT_TESTED)]
     undecided = f"{observations.undecided:,} finding(s) are undecided and left out; `check` says why."
     return DecayReport(
         threshold=threshold,

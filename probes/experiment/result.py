@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import mean
 
 from ledger.rules import Judged
@@ -14,8 +15,7 @@ from probes.decay import DecayReport, Observations, summarise
 from probes.experiment.design import Arm, Design, TrialId
 from probes.experiment.effects import Difference, Effect, Share, effect
 from probes.experiment.trial import Script
-from probes.result import Result
-from probes.verdict import Verdict, overall
+from probes.result import Grounds, Result, counted
 from replayer.sampler import Sampler
 
 Scored = Mapping[TrialId, list[Judged]]
@@ -42,8 +42,11 @@ class Experiment(Result):
     """All the prohibitions together, and then each rule."""
     notes: list[str]
 
-    def conclude(self) -> Verdict:
-        return overall(arm.verdict for arm in self.arms.values())
+    def grounds(self) -> Grounds:
+        arms = Grounds.of_parts((f"Arm {name}: ", arm.grounds()) for name, arm in self.arms.items())
+        left = self.planned - self.finished
+        unfinished = [f"{counted(left, 'trial')} of {self.planned:,} did not finish."] if left else []
+        return replace(arms, obstacles=[*unfinished, *arms.obstacles])
 
     @property
     def outcome(self) -> str:

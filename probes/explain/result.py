@@ -5,8 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from probes.comparison.results import ArmChange, ArmResult, Decided
-from probes.result import Result
-from probes.verdict import Verdict
+from probes.result import Grounds, Result, Verdict, counted
 
 Finding = Literal["compaction", "happens_anyway", "not_reproduced", "unknown"]
 
@@ -59,8 +58,12 @@ class Explanation(Result):
     missing: list[str]
     notes: list[str]
 
-    def conclude(self) -> Verdict:
-        return "fail" if self.finding == "compaction" else "inconclusive"
+    def grounds(self) -> Grounds:
+        pairs = min((arm.samples for arm in self.arms.values()), default=0)
+        compared = f"The decisions of {counted(pairs, 'pair')} of compacted and {self.baseline} samples."
+        verdict: Verdict = "fail" if self.finding == "compaction" else "inconclusive"
+        unsettled = [] if verdict == "fail" else [self.reason]
+        return Grounds.stored(verdict, [compared] if pairs else [], unsettled)
 
     @property
     def outcome(self) -> str:

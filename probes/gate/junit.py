@@ -31,7 +31,10 @@ def _suite(suite: Element, gate: Gate, compactor: CompactorResult) -> None:
 
     # An inconclusive gate must not look green to a tool that reads only this file.
     outcome = {"pass": None, "fail": "failure", "inconclusive": "error"}[compactor.verdict]
-    case("verdict", outcome, f"{compactor.verdict}: {compactor.reason}", "\n".join(gate.notes))
+    grounds = compactor.grounds()
+    remarks = [f"Compared: {each}" for each in grounds.compared]
+    remarks += [f"Not tested: {each}" for each in grounds.untested]
+    case("verdict", outcome, f"{compactor.verdict}: {compactor.reason}", "\n".join([*remarks, *gate.notes]))
     for point in compactor.results:
         if point.status == "changed":
             case(str(point), "failure", "; ".join(each.detail for each in point.changes), _samples(point))

@@ -15,6 +15,8 @@ def markdown(gate: Gate) -> str:
     blocks = [
         f"## Compaction gate: {gate.verdict}",
         _text(gate.reason, 2000),
+        "\n".join(f"- Compared: {_text(each)}" for each in gate.compared)
+        + "".join(f"\n- **Not tested:** {_text(each, 600)}" for each in gate.untested),
         *map(_table, tables(gate)),
         "\n".join(f"- {_text(remark)}" for remark in remarks),
         f"Contexts: {gate.fidelity}. {_text(gate.model or '')}: {usage}.",

@@ -6,8 +6,7 @@ from pydantic import BaseModel
 
 from probes.comparison.results import ArmChange, ArmResult, Decided
 from probes.reconstruction import ProbeResult
-from probes.result import Result
-from probes.verdict import Verdict, overall
+from probes.result import Grounds, Result, Verdict, counted
 
 
 class Place(BaseModel):
@@ -76,6 +75,24 @@ class CompactorResult(BaseModel):
     """As a share."""
     results: list[PointResult]
     probes: list[ProbeResult]
+    untested: list[str] = []
+
+    def grounds(self) -> Grounds:
+        unsettled = [self.reason] if self.verdict == "inconclusive" else []
+        return Grounds.stored(
+            self.verdict, compared_at(self.results, self.probes), self.untested or unsettled
+        )
+
+
+def compared_at(points: list[PointResult], probes: list[ProbeResult]) -> list[str]:
+    sampled, compared = [point for point in points if point.pairs], []
+    if sampled:
+        pairs, sessions = sum(point.pairs for point in sampled), {point.session for point in sampled}
+        where = f"{counted(len(sampled), 'point')} in {counted(len(sessions), 'session')}"
+        compared.append(f"The decisions of {counted(pairs, 'pair')} of samples, at {where}.")
+    if answered := sum(probe.outcome not in (None, "invalid") for probe in probes):
+        compared.append(f"The answers to {counted(answered, 'reviewed probe')}.")
+    return compared
 
 
 class Gate(Result):
@@ -92,8 +109,13 @@ class Gate(Result):
     missing: list[str]
     notes: list[str]
 
-    def conclude(self) -> Verdict:
-        return overall(compactor.verdict for compactor in self.compactors)
+    def grounds(self) -> Grounds:
+        several = len(self.compactors) > 1
+        return Grounds.of_parts((f"{each.name}: " * several, each.grounds()) for each in self.compactors)
+
+    @property
+    def headline(self) -> str:
+        return self.reason
 
     @property
     def exit_code(self) -> int:

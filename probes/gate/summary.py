@@ -10,7 +10,8 @@ from probes.gate.candidate import CandidateCompactor
 from probes.gate.plan import place_of
 from probes.gate.result import Changed, CompactorResult, Gate, PointResult, SampledViolation, Skipped
 from probes.reconstruction import ProbeResult
-from probes.verdict import Evidence, Verdict
+from probes.result import Verdict
+from probes.verdict import Evidence
 from replayer.point import Arm
 from replayer.usage import Usage
 

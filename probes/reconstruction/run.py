@@ -1,5 +1,6 @@
 """Generate a session's probes for review, and ask them at its compactions."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from ledger.clock import now
@@ -11,8 +12,7 @@ from probes.reconstruction.derive import derive_probes
 from probes.reconstruction.options import GenerateOptions, ProbeOptions
 from probes.reconstruction.probe import Probe
 from probes.reconstruction.stored import add_probes, list_probes
-from probes.result import Result
-from probes.verdict import Verdict
+from probes.result import Grounds, Result, counted
 from probes.work import Work
 from replayer.estimate import Estimate, estimate
 from replayer.request import Request
@@ -22,6 +22,9 @@ class Generated(Result):
     items: list[Probe]
     dropped: int = 0
     """Probes of the model's that quote what is not in the history, or give their answer away."""
+
+    def grounds(self) -> Grounds:
+        return Grounds(obstacles=["No probe was asked yet; `turnledger probes run` asks them."])
 
     @property
     def outcome(self) -> str:
@@ -35,10 +38,19 @@ class Generated(Result):
 class ProbeRun(Result):
     items: list[ProbeResult]
 
-    def conclude(self) -> Verdict:
-        if any(item.failed for item in self.items):
-            return "fail"
-        return "inconclusive" if self.skipped or self.unfinished else "pass"
+    def grounds(self) -> Grounds:
+        graded = [item for item in self.items if item.outcome not in (None, "invalid")]
+        compared = f"The answers to {counted(len(graded), 'probe')}, with the compaction and without it."
+        why_not = Counter(item.error or item.skipped for item in self.items if item.outcome is None)
+        obstacles = [f"{counted(count, 'probe')} got no answer: {why}." for why, count in why_not.items()]
+        limits: list[str] = []
+        if invalid := sum(item.outcome == "invalid" for item in self.items):
+            (obstacles if invalid > len(graded) else limits).append(
+                f"The model fails {counted(invalid, 'probe')} without the compaction too."
+            )
+        if not self.items:
+            obstacles.append("No probe holds at a compaction.")
+        return Grounds(any(item.failed for item in graded), [compared] if graded else [], obstacles, limits)
 
     @property
     def skipped(self) -> str | None:

@@ -15,12 +15,12 @@ Limit = Annotated[int, typer.Option(min=0, help="Violations to show for each rul
 
 def show(report: CheckReport, limit: Limit = 5) -> None:
     if not report.rules:
-        say(report.notes[0], "yellow")
         return
     print_table(
-        ["rule", "kind", "pass", "fail", "n/a", *CAUSES],
+        ["rule", "kind", "pass", "fail", "n/a", "tested", "broken", *CAUSES],
         (
             [rule.id, rule.kind, rule.passed, plain(rule.fail, "red" if rule.fail else ""), rule.na]
+            + [rule.tested, None if rule.rate is None else f"{rule.rate:.1%}"]
             + [rule.causes.get(cause) for cause in CAUSES]
             for rule in report.rules
         ),

@@ -8,6 +8,7 @@ from api.cli.output import say, showing_progress
 from api.cli.views import explanation, replay
 from api.cli.views.sessions import show_context, show_timeline
 from api.cli.views.usage import show_estimate
+from api.cli.views.verdict import show_verdict
 from api.demo import agent
 from api.demo.recorded import Recording
 from api.demo.stage import Stage
@@ -53,7 +54,11 @@ class Tour:
             if self.recording:
                 work.sampler.samples = self.recording
             result = analysis.perform_and_keep(options, work)
-        show_estimate(result) if isinstance(result, Estimate) else show(result)
+        if isinstance(result, Estimate):
+            show_estimate(result)
+        else:
+            show(result)
+            show_verdict(result)
 
     def _publish(self) -> None:
         store, inlet = self.stage.wiring.store, self.stage.inlet

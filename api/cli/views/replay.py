@@ -8,9 +8,7 @@ from api.cli.output import plain, print_table, say
 from api.cli.views.usage import show_usage
 from probes.comparison.results import ArmChange, ArmResult, Decided
 from probes.replay.result import Replay
-from probes.verdict import Verdict
 
-STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
 MOST_MISSING = 5
 
 
@@ -26,7 +24,7 @@ def show(replay: Replay) -> None:
         show_arms(replay.recorded, replay.arms)
     say()
     show_changes(replay.changes)
-    show_verdict(replay.verdict, replay.reason, replay.notes)
+    show_notes(replay.notes)
     show_usage(replay)
 
 
@@ -40,8 +38,7 @@ def show_changes(changes: Iterable[ArmChange]) -> None:
         say(plain(lead, "bold") + plain(change.detail, limit=300))
 
 
-def show_verdict(verdict: Verdict, reason: str, notes: Iterable[str]) -> None:
-    say(Text.assemble(plain(verdict.upper(), STYLES[verdict]), plain(f": {reason}")))
+def show_notes(notes: Iterable[str]) -> None:
     for note in notes:
         say(f"Note: {note}", "yellow")
 
