@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -21,6 +22,7 @@ from pydantic.json_schema import SkipJsonSchema
 from ledger.errors import bad_input
 from ledger.progress import Progress, silent
 from ledger.rules import Preset, RuleList, load_rules, with_presets
+from ledger.selection import HELP, Filter, label_list, moment
 from ledger.store import Store
 from ledger.wiring import Wiring
 from replayer.programs import names_program
@@ -89,6 +91,9 @@ Presets = Annotated[
     list[Preset],
     Field(description="Shipped rules: paper or security."),
     Flag("preset", _preset_names, repeats=True),
+]
+Moment = Annotated[
+    str | None, BeforeValidator(lambda given: given.isoformat() if isinstance(given, date) else given)
 ]
 OutputFile = Annotated[Path | None, AfterValidator(_folder_exists)]
 
@@ -184,8 +189,40 @@ class Selection(Options):
     sessions: Sessions = Field([])
     all: bool = Field(False, description="Every session in the ledger.")
 
+    labels: Annotated[
+        list[str], BeforeValidator(label_list), Flag("label", repeats=True, metavar="KEY=VALUE")
+    ] = Field(
+        [], max_length=1000, validation_alias=AliasChoices("labels", "label"), description=HELP["label"]
+    )
+    agent: str | None = Field(None, description=HELP["agent"])
+    agent_model: str | None = Field(None, description=HELP["agent_model"])
+    since: Moment = Field(None, description=HELP["since"])
+    until: Moment = Field(None, description=HELP["until"])
+
+    @property
+    def filter(self) -> Filter:
+        return Filter(self.labels, self.agent, self.agent_model, self.since, self.until)
+
+    @property
+    def implies_all(self) -> bool:
+        """Whether, with no session named, it chooses among all."""
+        return bool(self.filter)
+
     def chosen(self, store: Store) -> list[str]:
-        return store.session_ids() if self.all else list(dict.fromkeys(self.sessions))
+        if self.all:
+            return [each.id for each in self.filter.select(store)] if self.filter else store.session_ids()
+        named = dict.fromkeys(self.sessions)
+        matching = {each.id for each in self.filter.select(store, named)} if self.filter else named
+        return [name for name in named if name in matching]
+
+    @model_validator(mode="after")
+    def _selects(self) -> Self:
+        for name in ("since", "until"):
+            if (text := getattr(self, name)) is not None:
+                moment(text, f"--{name}")
+        if self.implies_all and not self.sessions:
+            self.all = True  # Erasure goes by it to find the jobs that may quote any session.
+        return self
 
     def check(self, wiring: Wiring) -> None:
         for session in dict.fromkeys(self.sessions):

@@ -1,18 +1,27 @@
 """Read a ledger and run its analyses, from Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import BaseModel
 
 from ledger.context import Context, History
 from ledger.progress import Progress, silent
 from ledger.settings import Settings
-from ledger.store import Store
+from ledger.store import SessionInfo, Store
 from ledger.wiring import Wiring
 from probes.analysis import Analysis, load_analysis
 from probes.catalog import COMMANDS
-from probes.options import flag_of
+from probes.options import Selection, flag_of
 from probes.work import Work
+
+
+class SessionList(BaseModel):
+    items: list[SessionInfo]
+    next: None = None
+    """The route's document has it, for its pages."""
 
 
 class Ledger:
@@ -36,6 +45,27 @@ class Ledger:
     def store(self) -> Store:
         """The sessions and their events. The database is opened on first use."""
         return self._wiring.store
+
+    def sessions(
+        self,
+        *,
+        label: str | Sequence[str] | Mapping[str, Any] | None = None,
+        agent: str | None = None,
+        agent_model: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+    ) -> SessionList:
+        """The sessions that match all that is given, in the order of their ids.
+
+        Args:
+            label: `KEY=VALUE`, several of them, or a mapping.
+            agent: The agent's name.
+            agent_model: A model that the session used.
+            since: Last active since then: a span such as `7d`, or a date.
+            until: Last active before then.
+        """
+        given = {"label": label, "agent": agent, "agent_model": agent_model, "since": since, "until": until}
+        return SessionList(items=Selection.from_caller(given, self._wiring).filter.sessions(self.store))
 
     def context(self, session: str, at: int | None = None, history: History = "compacted") -> Context:
         """What the model saw.

@@ -10,6 +10,7 @@ from api.paging import Page
 from api.services import reading
 from ledger.context import Context, History
 from ledger.responses import Point
+from ledger.selection import HELP, Filter
 from ledger.store import SessionInfo
 from ledger.store.snapshots import Snapshot
 
@@ -19,9 +20,20 @@ At = Annotated[int | None, Query(ge=0, description="The moment after this event.
 
 
 @router.get("")
-def list_sessions(wiring: Wired, after: str = "", limit: Limit = 100) -> Page[SessionInfo]:
+def list_sessions(
+    wiring: Wired,
+    label: Annotated[list[str] | None, Query(description=HELP["label"])] = None,
+    agent: Annotated[str | None, Query(description=HELP["agent"])] = None,
+    agent_model: Annotated[str | None, Query(description=HELP["agent_model"])] = None,
+    since: Annotated[str | None, Query(description=HELP["since"])] = None,
+    until: Annotated[str | None, Query(description=HELP["until"])] = None,
+    after: str = "",
+    limit: Limit = 100,
+) -> Page[SessionInfo]:
     """Sessions in the order of their ids."""
-    return reading.session_page(wiring.store, after, limit)
+    return reading.session_page(
+        wiring.store, Filter(label or (), agent, agent_model, since, until), after, limit
+    )
 
 
 @router.get("/{session}")

@@ -2,11 +2,12 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from api import routes
 from api.discovery import modules_in
 from api.http.callers import Callers
+from api.http.parameters import refuse_unknown_parameters
 from api.http.readiness import Readiness
 from api.http.streams import Streams
 from api.metrics import count_receipt
@@ -21,6 +22,7 @@ def create_app(wiring: Wiring) -> FastAPI:
         title="turnledger",
         summary="What the model saw, whether compaction changed a decision, and what restores it.",
         version=version("turnledger"),
+        dependencies=[Depends(refuse_unknown_parameters)],
         docs_url=None,
         redoc_url=None,
         responses={"4XX": problem, "5XX": problem},

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from api.paging import Page, page_of
 from ledger.events import EventType
 from ledger.responses import Point, points
+from ledger.selection import Filter
 from ledger.store import SessionInfo, Store
 from ledger.store.snapshots import Snapshot
 
@@ -33,8 +34,10 @@ class StoredEvent(BaseModel):
     erased: bool = False
 
 
-def session_page(store: Store, after: str = "", limit: int | None = None) -> Page[SessionInfo]:
-    return page_of(store.sessions(after, limit and limit + 1), limit, lambda session: session.id)
+def session_page(
+    store: Store, chosen: Filter, after: str = "", limit: int | None = None
+) -> Page[SessionInfo]:
+    return page_of(chosen.sessions(store, after, limit and limit + 1), limit, lambda session: session.id)
 
 
 def snapshot_page(store: Store, session: str, after: int = 0, limit: int | None = None) -> Page[Snapshot]:

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -8,12 +9,13 @@ from pydantic import Field, model_validator
 from ledger.errors import BadInput
 from ledger.importers import discover
 from ledger.progress import Progress, silent
+from ledger.selection import Filter, moment
 from ledger.settings import EnvSettings
 from ledger.wiring import Wiring
 from probes.audit.meanings import Meaning, load_meanings
-from probes.audit.targets import Targets, moment
+from probes.audit.targets import Targets
 from probes.audit.triage import LIMIT
-from probes.options import Flag, Options, Selection, Sessions, local
+from probes.options import Flag, Moment, Options, Selection, Sessions, local
 
 
 class AuditSettings(EnvSettings):
@@ -40,9 +42,10 @@ class AuditOptions(MeaningOptions, Selection):
     sessions: Annotated[Sessions, Flag(positional=True, repeats=True, metavar="[SESSION|PATH]...")] = Field(
         [], description="Session ids. A command also takes files and folders."
     )
-    since: str | None = Field(
+    since: Moment = Field(
         None,
-        description="Compactions since then, such as 7d. Alone: of your Claude Code, Codex and pi sessions.",
+        description="Compactions since then, such as 7d. Alone: of your Claude Code, Codex and pi sessions "
+        "or, if there are none, of the ledger's.",
     )
     limit: int = Field(LIMIT, ge=1, description="The usual number of items for a compaction.")
     targets: Annotated[Any, Flag("")] = local("The files and folders among the sessions.")
@@ -51,13 +54,27 @@ class AuditOptions(MeaningOptions, Selection):
     def from_caller(cls, given: Mapping[str, Any], wiring: Wiring, progress: Progress = silent) -> Self:
         fields, targets = cls.read_flags(given), Targets(wiring)
         names, since = fields.get("sessions"), fields.get("since")
-        if not (names or since or fields.get("all")):
+        stored = any(map(fields.get, ("all", "labels", "agent", "agent_model", "until", "by")))
+        if not (names or since or stored):
             raise BadInput("name a session or a file, or give --since 7d for your recent coding sessions")
         for name in dict.fromkeys(names or ()):
             targets.add(str(name))
-        if not (names or fields.get("all")):
+        if not (names or stored):
             targets.found = discover(moment(str(since)))
+        if not (names or targets.found):
+            fields["all"] = True
+        elif (targets.files or targets.found) and stored and not fields.get("all"):
+            raise BadInput("only sessions in the ledger can be selected or grouped; import the files first")
         return cls.validated(fields | {"sessions": targets.sessions, "targets": targets})
+
+    @property
+    def filter(self) -> Filter:
+        """Of a session that was named, `since` only chooses among the compactions."""
+        return super().filter if self.all else replace(super().filter, since=None)
+
+    @property
+    def implies_all(self) -> bool:
+        return self.targets is None and (super().implies_all or self.since is not None)
 
     @property
     def calls_model(self) -> bool:
@@ -68,6 +85,4 @@ class AuditOptions(MeaningOptions, Selection):
     def _names_sessions(self) -> Self:
         if not (self.sessions or self.all or self.targets):
             raise ValueError("name one or more sessions, or ask for `all` of them")
-        if self.since:
-            moment(self.since)
         return self

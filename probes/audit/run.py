@@ -1,12 +1,13 @@
 """Audit stored sessions and transcript files, with a model or without."""
 
+from ledger.selection import moment
 from ledger.wiring import Wiring
 from probes.analysis import Analysis
 from probes.asking import Inquiry
 from probes.audit.document import Audit
 from probes.audit.judged import audit_with_model, planned
 from probes.audit.options import AuditOptions
-from probes.audit.targets import Targets, is_since, moment
+from probes.audit.targets import Targets, is_since
 from probes.audit.triage import LIMIT, audit_session
 from probes.work import Work
 from replayer.estimate import Estimate, estimate

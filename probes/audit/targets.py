@@ -1,9 +1,8 @@
 """What `audit` reads: sessions of the ledger, files and folders, or the user's recent coding sessions."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ledger.context import Log
@@ -12,21 +11,6 @@ from ledger.importers import files_in, read_sessions
 from ledger.progress import Progress
 from ledger.store import Rejection
 from ledger.wiring import Wiring
-
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_SPAN = re.compile(r"(\d{1,4})\s*(m|min|minutes?|h|hours?|d|days?|w|weeks?)", re.IGNORECASE)
-
-
-def moment(text: str) -> datetime:
-    """A span back from now, such as 7d, or a date. Without a zone, a date is local."""
-    if span := _SPAN.fullmatch(text.strip()):
-        return datetime.now(UTC) - timedelta(**{_UNITS[span[2][0].lower()]: int(span[1])})
-    try:
-        return datetime.fromisoformat(text.strip()).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise BadInput(
-            f"--since {text[:40]!r}: write a span such as 12h, 7d or 2w, or a date as 2026-03-01"
-        ) from None
 
 
 def is_since(time: str | None, since: datetime) -> bool:

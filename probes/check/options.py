@@ -24,5 +24,7 @@ class RuleOptions(Selection):
     @model_validator(mode="after")
     def _names_sessions(self) -> Self:
         if self.all == bool(self.sessions):
-            raise ValueError("name one or more sessions, or ask for `all` of them")
+            raise ValueError(
+                "name one or more sessions, select them by `label`, `agent` or `since`, or ask for `all`"
+            )
         return self

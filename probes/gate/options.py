@@ -106,6 +106,10 @@ class GateOptions(MeaningOptions, SamplingOptions, Selection, coerce_numbers_to_
     def alters_histories(self) -> bool:
         return any(self.candidates)
 
+    @property
+    def implies_all(self) -> bool:
+        return super().implies_all and not self.points
+
     def pairs(self, points: int) -> int:
         """The most that one compactor draws."""
         if self.samples:
