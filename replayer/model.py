@@ -1,9 +1,10 @@
 """One request to a model through litellm, and what it costs."""
 
+import logging
 import re
 import threading
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from ledger.codec import Json, load_or_error
@@ -106,6 +107,9 @@ class Model:
     def complete(self, request: Request) -> Reply:
         """Send exactly one request."""
         sent = self._outgoing(request)
+        for line in sent.missing:
+            if line.startswith("--"):
+                _warn_once(f"not sent: {line}")
         if sent.arguments["tools"] and self.name.startswith("ollama/"):
             raise Unusable(f"{self.name} only imitates tool calls; use ollama_chat/{self.name[7:]}")
         send = respond if any(map(holds_summary, sent.arguments["messages"])) else load_litellm().completion
@@ -156,6 +160,11 @@ class Model:
         billed = response._hidden_params.get("response_cost") if counted and self.priced else None
         reply.cost = billed or self.price(reply.input_tokens, reply.output_tokens)
         return reply
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("turnledger").warning(message)
 
 
 def _reasoning(message: Any) -> list[Json]:

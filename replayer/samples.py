@@ -14,6 +14,8 @@ from ledger.store.tables import Base
 from replayer.model import Model
 from replayer.request import Reply, Request
 
+ONCE_UNSENT = frozenset({"output_config", "reasoning", "text", "verbosity"})
+
 
 class SampleRow(Base, table=True):
     __tablename__ = "samples"
@@ -90,6 +92,11 @@ class Samples:
     def _key(self, draw: Draw) -> dict[str, object]:
         model = draw.request.model or self.model
         asked = canonical([model.name, model.api_base, model.params, draw.request.digest])
+        # 0.1.0 left these out of the call, so its samples answer another request.
+        if draw.request.params.keys() & ONCE_UNSENT or not all(
+            "function" in tool for tool in draw.request.tools
+        ):
+            asked += " whole"
         digest = hashlib.sha256(asked.encode()).hexdigest()
         return {"session": draw.session, "request": digest, "draw": draw.number}
 
