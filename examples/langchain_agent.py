@@ -1,7 +1,7 @@
 """Record a LangChain agent that summarises its history.
 
 python examples/langchain_agent.py                  # canned replies: needs no key
-python examples/langchain_agent.py openai:gpt-4.1   # a real model
+python examples/langchain_agent.py openai:gpt-6-sol   # a real model
 """
 
 import os

@@ -1,7 +1,7 @@
 """Record an agent of the OpenAI Agents SDK whose session is compacted.
 
 python examples/openai_agents_session.py           # canned replies: needs no key
-python examples/openai_agents_session.py gpt-4.1   # a real model
+python examples/openai_agents_session.py gpt-6-sol   # a real model
 """
 
 import asyncio

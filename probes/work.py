@@ -41,7 +41,9 @@ class Work:
     def model_name(self) -> str:
         name = self.options.model or self.wiring.settings.model
         if not name:
-            raise BadInput("this needs a model: give --model, such as openai/gpt-4o, or set TURNLEDGER_MODEL")
+            raise BadInput(
+                "this needs a model: give --model, such as openai/gpt-6-sol, or set TURNLEDGER_MODEL"
+            )
         return name
 
     @cached_property

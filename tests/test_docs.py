@@ -10,6 +10,7 @@ import pytest
 from typer.main import get_command
 
 from api.cli.app import create_cli
+from replayer.providers.target import Target
 from scripts.command_reference import reference
 from tests.support.model import calling, seen
 from tests.support.server import Server
@@ -57,6 +58,15 @@ def test_commands_and_their_options_exist():
                 unknown.append(f"{page.name}: {line}")
     assert checked
     assert unknown == []
+
+
+def test_no_example_model_is_deprecated():
+    text = " ".join(
+        file.read_text() for file in (*PAGES, *ROOT.glob("examples/*.py"), *ROOT.glob("examples/*/*.yml"))
+    )
+    named = {name: Target(name).facts for name in re.findall(r"(?:gpt|claude|gemini)-[\w.-]*\w", text)}
+    assert any(named.values())
+    assert [name for name, facts in named.items() if "deprecation_date" in facts] == []
 
 
 def test_the_command_reference_is_current():
