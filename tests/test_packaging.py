@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import venv
 import zipfile
 
@@ -37,7 +38,10 @@ def python(request, tmp_path_factory):
     source, home = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("venv")
     for name in (*SOURCES, *PACKAGES):
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
-    run(sys.executable, "-c", f"from hatchling import build; build.build_{request.param}('dist')", cwd=source)
+    builds = f"from hatchling import build; build.build_{request.param}('dist'); build.build_sdist('dist')"
+    run(sys.executable, "-c", builds, cwd=source)
+    with tarfile.open(next(source.glob("dist/*.tar.gz"))) as sdist:
+        assert {name.split("/")[1] for name in sdist.getnames()} >= {*SOURCES, *PACKAGES}
     venv.create(home, symlinks=True)
     (site,) = home.glob("lib/*/site-packages")
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
