@@ -15,7 +15,7 @@ from probes.experiment import (
     experiment,
     load_scenario,
 )
-from probes.experiment.design import Trial
+from probes.experiment.design import TrialId
 from probes.experiment.effects import effect
 from replayer.budget import Budget
 from replayer.request import Unusable
@@ -167,7 +167,7 @@ def test_a_failed_call_is_no_observation(store, model):
 
 
 def test_arms_are_compared_only_at_depths_that_both_reached():
-    failed = {Trial(arm, 5, 1): False for arm in "AB"} | {Trial("A", 25, 1): True}
+    failed = {TrialId(arm, 5, 1): False for arm in "AB"} | {TrialId("A", 25, 1): True}
     assert effect(None, failed).differences["B-A"].value == 0
 
 
