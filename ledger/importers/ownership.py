@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from ledger.codec import Json, canonical, dumps, loads
 from ledger.errors import BadInput
-from ledger.events import Event
+from ledger.events import Event, is_parts
+from ledger.formats.sealed import is_sealed
 from ledger.importers.chat_log import ChatLog
 from ledger.importers.native import Native
 from ledger.importers.reader import Reader
@@ -67,6 +68,14 @@ def _is_another(store: Store, reader: Reader, info: SessionInfo, events: list[Js
 def _differs(event: Json, stored: Event) -> bool:
     if event["type"] != stored.type:
         return True
-    return not (stored.erased or event.get("erased")) and canonical(loads(dumps(event["data"]))) != canonical(
-        stored.data
-    )
+    if stored.erased or event.get("erased"):
+        return False
+    return canonical(_unsealed(loads(dumps(event["data"])))) != canonical(_unsealed(stored.data))
+
+
+def _unsealed(data: Json) -> Json:
+    """Without the signatures of its reasoning, which 0.1.0 did not store."""
+    if not is_parts(data.get("content")):
+        return data
+    parts = data["content"]
+    return data | {"content": [{"text": part.get("text")} if is_sealed(part) else part for part in parts]}

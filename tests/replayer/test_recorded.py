@@ -8,7 +8,8 @@ import openai
 import pytest
 
 from ledger import Recorder
-from ledger.importers import import_paths
+from ledger.importers import import_paths, read_sessions
+from ledger.importers.chat_log import ChatLog
 from ledger.search import search
 from replayer.point import BranchPoint, Setup
 from tests.support.events import assistant, event, in_session, user
@@ -139,3 +140,21 @@ def test_events_that_never_arrived_make_every_history_partial(store, ask):
         "partial",
         "partial",
     )
+
+
+def test_a_chat_log_that_was_imported_without_its_signatures_still_grows(store, tmp_path, monkeypatch):
+    def log(thought, *more):
+        return {"id": "s", "messages": [GO, {"role": "assistant", "content": [thought]}, *more]}
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr(ChatLog, "version", 1)
+        (tmp_path / "old.jsonl").write_text(json.dumps(log(THOUGHT | {"signature": None})) + "\n")
+        store.append(
+            [
+                {"session": "s", "id": each.id, "type": each.type, "data": each.data}
+                for each in read_sessions(tmp_path / "old.jsonl")[0].events
+            ],
+            importer=ChatLog.importer(),
+        )
+    imported(store, tmp_path, log(THOUGHT, GO))
+    assert [message["role"] for message in store.context("s").messages] == ["user", "assistant", "user"]
