@@ -25,7 +25,7 @@ def files_in(path: Path) -> list[Path]:
 
 def discover(since: datetime | None = None) -> list[Path]:
     """This user's session files that changed after `since`, oldest first."""
-    changed = {}
+    changed: dict[Path, float] = {}
     for reader in READERS:
         for folder in reader.folders():
             changed |= _sessions_in(folder)
