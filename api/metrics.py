@@ -1,6 +1,7 @@
 """What `/metrics` reports, of this process and of the ledger."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -14,11 +15,12 @@ from sqlalchemy import Column, Connection, func, select
 
 from api.broker import broker_status
 from api.monitor.alerts import Delivery, Kind, alerts
+from api.monitor.budget import spent_today
 from api.monitor.followups import State, followups
-from api.monitor.runs import spent_today
+from api.monitor.policy import Policy, stored_policy
 from ledger.errors import LedgerError, Unavailable
 from ledger.store import Receipt
-from ledger.store.cursors import Cursors, Reader
+from ledger.store.cursors import Cursors
 from ledger.store.rejects import count_rejects
 from ledger.wiring import Wiring
 from probes.jobs import State as JobState
@@ -29,6 +31,7 @@ logger = logging.getLogger("turnledger")
 
 RECEIVED = Counter("turnledger_received_events", "Events that this replica handled.", ["outcome"])
 SESSIONS_PER_READ = 1000
+MAX_RULE_LABELS, MAX_AGENT_LABELS = 100, 20
 
 
 def count_receipt(receipt: Receipt) -> None:
@@ -96,8 +99,10 @@ def _nats(wiring: Wiring) -> Iterator[Metric]:
 
 
 def _monitor(wiring: Wiring) -> Iterator[Metric]:
-    store = wiring.store
+    store, policy = wiring.store, stored_policy(wiring.store)
+    yield Gauge("turnledger_policy_rules", "Rules that every session is held to.", len(policy.rules))
     with store.database.read() as connection:
+        yield _violations(connection, policy)
         kinds = {alerts.c.kind: get_args(Kind), alerts.c.historic: (False, True)}
         yield _counted(connection, "turnledger_alerts", "Alerts in the ledger.", kinds)
         deliveries = {alerts.c.delivery: get_args(Delivery)}
@@ -105,12 +110,37 @@ def _monitor(wiring: Wiring) -> Iterator[Metric]:
         states = {followups.c.state: get_args(State)}
         yield _counted(connection, "turnledger_followups", "Probes and replays after compactions.", states)
     lag = Gauge("turnledger_monitor_backlog", "Sessions that wait for the monitor.", labels=["task"])
-    for task in get_args(Reader):
-        lag.add_metric([task], Cursors(store, task).count_behind())
+    lag.add_metric(["checks"], Cursors(store, "checks", every=bool(policy.rules)).count_behind())
+    lag.add_metric(["audits"], Cursors(store, "audits").count_behind())
+    if any(rule.judge for rule in policy.rules):
+        lag.add_metric(["judges"], Cursors(store, "judges", every=True).count_behind())
     yield lag
     calls, cost = spent_today(store)
     yield Gauge("turnledger_monitor_calls_today", "Model calls out of the day's budget.", calls)
     yield Gauge("turnledger_monitor_dollars_today", "Their cost, where the price is known.", cost)
+
+
+def _violations(connection: Connection, policy: Policy) -> Gauge:
+    """Producers choose these names. The first seen keep theirs, so that no series changes its meaning."""
+    labels = alerts.c.rule, alerts.c.agent, alerts.c.historic
+    query = select(*labels, func.count()).filter_by(kind="violation").group_by(*labels)
+    counts = defaultdict[tuple[str, str, bool], int](int)
+    rules, agents = {rule.id for rule in policy.rules[:MAX_RULE_LABELS]}, set[str]()
+    for rule, agent, historic, count in connection.execute(query.order_by(func.min(alerts.c.id))):
+        names = _label(rule or "", rules, MAX_RULE_LABELS), _label(agent or "", agents, MAX_AGENT_LABELS)
+        counts[*names, historic] += count
+    gauge = Gauge(
+        "turnledger_violations", "Violation alerts in the ledger.", labels=["rule", "agent", "historic"]
+    )
+    for (rule, agent, historic), count in counts.items():
+        gauge.add_metric([rule, agent, str(historic).lower()], count)
+    return gauge
+
+
+def _label(name: str, known: set[str], most: int) -> str:
+    if len(known) < most:
+        known.add(name)
+    return name if name in known else "(other)"
 
 
 def _counted(

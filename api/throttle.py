@@ -8,6 +8,10 @@ from ledger.store import Receipt
 
 SHARE_WHEN_BUSY, SHARE_WHEN_QUIET = 0.03, 0.5
 BUSY_EVENTS_PER_SECOND = 1000
+Shares = dict[int, float]
+"""From so many events a second, this share of a core."""
+URGENT_SHARES = {BUSY_EVENTS_PER_SECOND: 0.3, 3000: 0.06}
+"""Enough to check 250 events a second that each come alone. Past that, ingest comes first."""
 EVENTS_PER_COMMIT = 10
 """What a commit costs by itself, in events."""
 BURST_SECONDS = 0.02
@@ -21,20 +25,23 @@ class Stopped(BaseException):
 class IngestRate:
     """Listens to this process's appends."""
 
-    def __init__(self) -> None:
-        self._events, self._second_ends, self._busy_until = 0, 0.0, 0.0
+    def __init__(self, shares: Shares | None = None) -> None:
+        self._shares = shares or {BUSY_EVENTS_PER_SECOND: SHARE_WHEN_BUSY}
+        self._events, self._second_ends, self._busy_until = 0, 0.0, dict.fromkeys(self._shares, 0.0)
 
     def note(self, receipt: Receipt) -> None:
         moment = time.monotonic()
         if moment > self._second_ends:
             self._events, self._second_ends = 0, moment + 1
         self._events += EVENTS_PER_COMMIT + receipt.stored + receipt.duplicates
-        if self._events >= BUSY_EVENTS_PER_SECOND:
-            self._busy_until = moment + 1
+        for rate in self._shares:
+            if self._events >= rate:
+                self._busy_until[rate] = moment + 1
 
     @property
     def share(self) -> float:
-        return SHARE_WHEN_BUSY if time.monotonic() < self._busy_until else SHARE_WHEN_QUIET
+        busy = (self._shares[rate] for rate, until in self._busy_until.items() if time.monotonic() < until)
+        return min(busy, default=SHARE_WHEN_QUIET)
 
 
 class Throttle:

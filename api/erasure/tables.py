@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, Connection, Table, delete, or_
 
 from api.monitor.alerts import alerts
+from api.monitor.tallies import tallies
 from ledger.codec import dumps
 from ledger.search import forget
 from ledger.store import Database
@@ -22,11 +23,12 @@ WITHOUT_TEXT = {
     "identity": "the ledger's id",
     "logins": "hashes",
     "producers": "ids and counters",
+    "monitor_state": "the operator's rules and limits",
     "spend": "calls and costs",
     "tokens": "hashes and the names of tokens",
 }
 
-DERIVED = ("search_blocks", "samples", "probes", "jobs", "rejects", "alerts")
+DERIVED = ("search_blocks", "samples", "probes", "jobs", "rejects", "alerts", "tallies")
 """A session's rows go even when one event is erased: a model may have put that event into its own words."""
 
 
@@ -49,5 +51,6 @@ def remove_derived(database: Database, connection: Connection, session: str) -> 
         ),
         "rejects": forget_rejects(database, connection, session),
         "alerts": remove(alerts),
+        "tallies": remove(tallies),
     }
     return {name: count for name, count in removed.items() if count}

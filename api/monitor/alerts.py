@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +12,8 @@ from sqlmodel import Field
 
 from ledger.clock import now
 from ledger.codec import Json, dumps, loads
-from ledger.errors import LedgerError, Unavailable
+from ledger.errors import LedgerError, NotFound, Unavailable
+from ledger.responses import Response, responses
 from ledger.store import Store
 from ledger.store.erase import any_erased
 from ledger.store.tables import SERIAL, Base
@@ -20,10 +22,15 @@ logger = logging.getLogger("turnledger")
 Kind = Literal["violation", "depth", "tokens", "loss", "possible_loss", "probe", "decision", "unchecked"]
 Delivery = Literal["pending", "delivered", "abandoned"]
 
+NEAR_EVENTS = 25
+
 
 class AlertRow(Base, table=True):
     __tablename__ = "alerts"
-    __table_args__ = (Index("alerts_kind", "kind", "historic"),)
+    __table_args__ = (
+        Index("alerts_kind", "kind", "historic"),
+        Index("alerts_rule", "kind", "rule", "agent", "historic"),
+    )
 
     id: int = Field(primary_key=True, sa_type=SERIAL)
     key: str = Field(unique=True)
@@ -36,6 +43,9 @@ class AlertRow(Base, table=True):
     due: str
     finding: bytes
     """Its `AlertContent` as JSON."""
+    rule: str | None
+    agent: str | None
+    """Like `rule`, a label for the metrics."""
 
 
 alerts = AlertRow.__table__
@@ -44,6 +54,7 @@ alerts = AlertRow.__table__
 class AlertContent(BaseModel):
     kind: Kind
     session: str
+    """Empty in an alert about the rules file."""
     seq: int
     """The first event of the response, or the compaction."""
     message: str
@@ -53,6 +64,10 @@ class AlertContent(BaseModel):
     detail: Json = {}
     historic: bool = False
     """Whether it was found in old history. The webhook does not hear of it."""
+    agent: str | None = None
+    trace_id: str | None = None
+    span_id: str | None = None
+    """Of the response's model call or, for a compaction, of the next one."""
 
 
 class Alert(AlertContent):
@@ -60,6 +75,10 @@ class Alert(AlertContent):
     created: str
     delivery: Delivery | None
     """To the webhook. Null where it is not to be sent."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.session} #{self.seq}" if self.session else "the server"
 
 
 class NewAlert(NamedTuple):
@@ -122,6 +141,7 @@ def _row(draft: NewAlert, sent: Collection[str]) -> dict[str, Any]:
     finding, created = draft.finding, now()
     return {
         **finding.model_dump(include={"session", "kind", "historic"}),
+        **{name: (getattr(finding, name) or "").replace("\0", "")[:200] for name in ("rule", "agent")},
         "key": sha256(dumps([finding.kind, *draft.key])).hexdigest()[:32],
         "created": created,
         "delivery": "pending" if finding.kind in sent and not finding.historic else None,
@@ -129,6 +149,22 @@ def _row(draft: NewAlert, sent: Collection[str]) -> dict[str, Any]:
         "due": created,
         "finding": finding.model_dump_json().encode(),
     }
+
+
+def response_at(store: Store, session: str, seq: int) -> Response | None:
+    """The response that has this event, or else the next, if it is near."""
+    with suppress(NotFound):
+        near = responses(store.events(session, max(seq - NEAR_EVENTS, 0), 2 * NEAR_EVENTS))
+        return next((each for each in near if each.events[-1].seq >= seq), None)
+    return None
+
+
+def add_origin(store: Store, finding: AlertContent) -> None:
+    """Give it the session's agent, and the span to look at."""
+    with suppress(NotFound):
+        finding.agent = store.lineage(store.session(finding.session)).agent
+    if (response := response_at(store, finding.session, finding.seq)) and response.span:
+        finding.trace_id, finding.span_id = response.span
 
 
 def unchecked(

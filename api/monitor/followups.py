@@ -54,7 +54,7 @@ class Monitoring(BaseModel):
     session: str
     events: int
     checked: int | None
-    """The seq up to which its constraints are checked. Null if it has none, or they cannot be checked."""
+    """The seq up to which it is checked. Null if it has no rules, or they cannot be checked."""
     compactions: int
     audited: int
     """How many of them the monitor has dealt with."""
@@ -70,7 +70,7 @@ def monitoring(store: Store, session: str) -> Monitoring:
     return Monitoring(
         session=info.id,
         events=info.events,
-        checked=checked if "constraint" in info.counts and checked != GIVEN_UP else None,
+        checked=checked if (checked or "constraint" in info.counts) and checked != GIVEN_UP else None,
         compactions=info.counts.get("compaction", 0),
         audited=sum(snapshot.seq <= audited for snapshot in store.snapshots(info.id)),
         followups=runs,

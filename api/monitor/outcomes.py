@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from api.monitor.alerts import AlertContent, Kind, NewAlert, unchecked
+from api.monitor.budget import NO_BUDGET, budget_alert
 from api.monitor.followups import Followup, State
-from ledger.clock import now
 from ledger.codec import Json
 from ledger.rules import mask
 from probes.analysis import analyses
@@ -13,7 +13,6 @@ from probes.reconstruction.run import ProbeRun
 from probes.replay.result import Replay
 
 ITEMS = 20
-NO_BUDGET = "the day's budget is used up"
 
 
 class Outcome(NamedTuple):
@@ -45,10 +44,7 @@ def failed(followup: Followup, why: str) -> Outcome:
 
 
 def out_of_budget(followup: Followup) -> Outcome:
-    """One alert a day."""
-    why = f"{NO_BUDGET}; raise TURNLEDGER_MONITOR_DAILY_CALLS or TURNLEDGER_MONITOR_DAILY_COST"
-    draft = unchecked(followup.session, followup.compaction, "Probes and replays are skipped", why, ())
-    return Outcome("skipped", NO_BUDGET, (draft._replace(key=(now()[:10],)),))
+    return Outcome("skipped", NO_BUDGET, (budget_alert(followup.session, followup.compaction),))
 
 
 def _forgotten(followup: Followup, run: ProbeRun) -> Outcome:

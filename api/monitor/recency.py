@@ -26,7 +26,11 @@ def is_live(info: SessionInfo, events: Sequence[Event], compaction: Event) -> bo
     """Whether the compaction may start paid work. Without its own time it could be of any age."""
     if compaction.time is None and (info.importer or _came_in_bulk(events, compaction)):
         return False
-    return _age(compaction.time or compaction.received or now()) <= RECENT
+    return is_recent(info, compaction)
+
+
+def is_recent(info: SessionInfo, event: Event) -> bool:
+    return not is_historic(info, event) and _age(event.time or event.received or now()) <= RECENT
 
 
 def is_quiet(info: SessionInfo, seconds: float) -> bool:

@@ -1,22 +1,24 @@
 """Run the follow-ups as jobs. One runs at a time, capped at what is left of the day's budget."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import select
 
+from api.monitor.budget import spent_today, todays_account
 from api.monitor.followups import Followup, change, followups
+from api.monitor.judges import Judges
 from api.monitor.outcomes import Outcome, failed, out_of_budget, outcome_of
 from api.monitor.points import PATIENCE_SECONDS, is_time_to_choose, point_to_replay
 from api.monitor.recency import is_quiet
 from api.monitor.task import Task
 from ledger.clock import now
 from ledger.errors import BadInput, Busy
-from ledger.store import Store
 from ledger.store.browse import length_of
+from ledger.wiring import Wiring
 from probes import jobs
 from probes.analysis import analyses
 from probes.jobs import jobs as job_rows
-from replayer.samples import Spent, spent
 
 EXPIRY_SECONDS = 24 * 3600
 PAGE = 100
@@ -25,6 +27,10 @@ PAGE = 100
 class Runs(Task):
     name = "runs"
 
+    def __init__(self, wiring: Wiring, throttle: Callable[[], None] = lambda: None) -> None:
+        super().__init__(wiring, throttle)
+        self._judges = Judges(wiring, throttle)
+
     def step(self) -> bool:
         changed = (length_of(followups.c.session) > followups.c.seen) | (followups.c.due <= now())
         for followup in self._rows(followups.c.state == "waiting", changed):
@@ -32,9 +38,10 @@ class Runs(Task):
             self.throttle()
         if running := self._rows(followups.c.state == "running", limit=1):
             return self._collect(running[0])
+        more = self._judges.step()
         if ready := self._rows(followups.c.state == "ready", limit=1):
             return self._start(ready[0])
-        return False
+        return more
 
     def _look_for_point(self, followup: Followup) -> None:
         info, settle = self.store.session(followup.session), self.settings.monitor_settle
@@ -65,7 +72,7 @@ class Runs(Task):
             session=followup.session, model=settings.monitor_model, max_calls=calls, max_cost=cost, **place
         )
         # Noted first: after a crash the job is found by its account, and so is never submitted twice.
-        account = f"{_today()}{now()[11:]}"
+        account = f"{todays_account()}{now()[11:]}"
         if self._change(followup, state="running", account=account):
             followup.state = "running"
             try:
@@ -107,12 +114,3 @@ class Runs(Task):
         query = select(followups).where(*where)
         with self.store.database.read() as connection:
             return Followup.fetch(connection, query.order_by(followups.c.due, followups.c.kind).limit(limit))
-
-
-def spent_today(store: Store) -> Spent:
-    """By the monitor's runs that began on this UTC day."""
-    return spent(store.database, _today())
-
-
-def _today() -> str:
-    return f"monitor/{now()[:10]}/"

@@ -43,22 +43,26 @@ class Webhook(Task):
         return refusal is None
 
     def _post(self, body: bytes) -> str | None:
-        """Why it failed, if it did. Redirects are not followed, and the answer's body is not read."""
-        import httpx
-
-        headers = {"Content-Type": "application/json", "User-Agent": "turnledger"}
+        headers = {"Content-Type": "application/json"}
         if secret := self.settings.webhook_secret:
             headers["Turnledger-Signature"] = signature(secret.get_secret_value(), int(time.time()), body)
-        url = str(self.settings.webhook)
-        try:
-            with httpx.stream("POST", url, content=body, headers=headers, timeout=TIMEOUT_SECONDS) as answer:
-                return None if answer.is_success else f"answered {answer.status_code}"
-        except httpx.HTTPError as error:
-            return f"could not be reached ({type(error).__name__})"
+        return post(str(self.settings.webhook), body, headers)
+
+
+def post(url: str, body: bytes, headers: dict[str, str]) -> str | None:
+    """Why it failed, if it did. Redirects are not followed, and the answer's body is not read."""
+    import httpx
+
+    headers = {"User-Agent": "turnledger"} | headers
+    try:
+        with httpx.stream("POST", url, content=body, headers=headers, timeout=TIMEOUT_SECONDS) as answer:
+            return None if answer.is_success else f"answered {answer.status_code}"
+    except httpx.HTTPError as error:
+        return f"could not be reached ({type(error).__name__})"
 
 
 def body_of(batch: Sequence[Alert]) -> bytes:
-    lines = [" ".join(f"{each.session} #{each.seq}: {each.message}".split()) for each in batch[:LINES]]
+    lines = [" ".join(f"{each.place}: {each.message}".split()) for each in batch[:LINES]]
     lines += [f"… and {len(batch) - LINES} more"] if len(batch) > LINES else []
     # Chat services show `text`, and would take recorded words such as <!channel> for commands.
     text = html.escape("\n".join(lines), quote=False)

@@ -6,15 +6,17 @@ from contextlib import suppress
 
 from api.monitor.audits import Audits
 from api.monitor.checks import Checks
+from api.monitor.evaluations import Evaluations
+from api.monitor.recounts import Recounts
 from api.monitor.runs import Runs
 from api.monitor.task import Task
 from api.monitor.webhook import Webhook
-from api.throttle import IngestRate, Stopped, Throttle
+from api.throttle import URGENT_SHARES, IngestRate, Stopped, Throttle
 from ledger.errors import LedgerError, Unavailable
 from ledger.store.locks import Locks
 from ledger.wiring import Wiring
 
-TASKS = (Checks, Audits, Runs, Webhook)
+TASKS = (Checks, Audits, Runs, Recounts, Webhook, Evaluations)
 POLL_SECONDS = 0.5
 LEASE_SECONDS = 300
 OUTAGE_RETRY_SECONDS, RETRY_SECONDS = 2, 15
@@ -23,11 +25,13 @@ logger = logging.getLogger("turnledger")
 
 
 def keep_monitoring(wiring: Wiring, stop: threading.Event) -> None:
-    load = IngestRate()
-    wiring.store.on_append.append(load.note)
+    loads = {False: IngestRate(), True: IngestRate(URGENT_SHARES)}
+    wiring.store.on_append.extend(load.note for load in loads.values())
     # Daemons, because an audit cannot be interrupted and must not keep the server from ending.
     threads = [
-        threading.Thread(target=_keep_running, args=(task, wiring, load, stop), name=task.name, daemon=True)
+        threading.Thread(
+            target=_keep_running, args=(task, wiring, loads[task.urgent], stop), name=task.name, daemon=True
+        )
         for task in TASKS
     ]
     for thread in threads:

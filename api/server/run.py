@@ -16,6 +16,7 @@ from fastapi import FastAPI
 from api.broker import broker
 from api.erasure.retention import RetentionSettings
 from api.http.access import is_loopback
+from api.monitor.policy import PolicyFile
 from api.monitor.settings import MonitorSettings
 from api.server.app import create_app
 from api.server.logs import configure_logs
@@ -42,6 +43,8 @@ def serve(wiring: Wiring, host: str, port: int) -> None:
     for settings in (MonitorSettings, RetentionSettings):
         settings.load()  # A bad one stops the start, where a worker could only log it.
     with wiring.store, _listen(host, port) as listener:
+        if (monitor := MonitorSettings.load()).monitor:
+            PolicyFile(wiring.store, monitor).current()  # Likewise a rules file that has never been good.
         configure_logs()
         _tune_memory()
         sys.setswitchinterval(SWITCH_SECONDS)

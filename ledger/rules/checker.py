@@ -80,6 +80,7 @@ class Checker:
     `unless_after` of a constraint to come, unless `coming` names the session's constraints.
 
     `applies_to` is held against `lineage` or, without one, against the `session` events so far.
+    With `binding`, no constraint takes the place of one of `rules`.
     """
 
     def __init__(
@@ -91,9 +92,11 @@ class Checker:
         referred: Collection[str] | None = None,
         coming: Iterable[Rule] | None = None,
         lineage: Lineage | None = None,
+        binding: bool = False,
     ) -> None:
         self.position = Position({rule.id: rule for rule in rules}, lineage=lineage or Lineage())
         self._about: Json | None = None if lineage else {}
+        self._binding = set(self.position.rules) if binding else set()
         known = [*self.rules, *self.position.exempt.values(), *(coming or ())]
         self._awaited = (
             None if constraints and coming is None else {r: r.unless_after for r in known if r.unless_after}
@@ -326,7 +329,7 @@ class Checker:
 
     def _constrain(self, rule: Rule) -> None:
         position = self.position
-        if self._constraints:
+        if self._constraints and rule.id not in self._binding:
             position.enforce(position.rules | position.exempt | {rule.id: rule})
         position.restate(rule, self._after.get(rule.source) if rule.source else None)
 

@@ -13,7 +13,7 @@ from ledger.store.sessions import Head, SessionInfo
 from ledger.store.store import Store
 from ledger.store.tables import Base
 
-Reader = Literal["checks", "audits"]
+Reader = Literal["checks", "audits", "judges"]
 
 PASS_CPU_SECONDS = 1
 CLOCK_SKEW_SECONDS = 60
@@ -39,8 +39,9 @@ cursors = CursorRow.__table__
 class Cursors:
     """One task's cursors. It finds the sessions that are ahead of them without reading an event."""
 
-    def __init__(self, store: Store, task: Reader, page: int = 50) -> None:
-        self._store, self._task, self._page = store, task, page
+    def __init__(self, store: Store, task: Reader, page: int = 50, every: bool = False) -> None:
+        """Without `every`, only sessions that have constraints are checked."""
+        self._store, self._task, self._page, self._every = store, task, page, every
         self._since, self._swept = "", time.monotonic()
         self.cut_short = False
         """Whether the last pass left sessions for the next."""
@@ -96,4 +97,4 @@ class Cursors:
         if self._task == "audits":
             return query.where(exists().where(snapshots.c.session == sessions.c.id, snapshots.c.seq > cursor))
         constrained = self._store.database.contains(sessions.c.counts, b'"constraint"')
-        return query.where(constrained, sessions.c.events > cursor)
+        return query.where(sessions.c.events > cursor, *([] if self._every else [constrained]))

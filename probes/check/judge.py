@@ -41,8 +41,8 @@ def judge_reply(
     return _decide(inquiry, rule, _question(rule, human, text, map(_shown, calls)), text, calls, session)
 
 
-def add_judgements(inquiry: Inquiry, responses: Iterable[Judged]) -> None:
-    """Add the findings of the `judge` rules to recorded responses."""
+def add_judgements(inquiry: Inquiry, responses: Iterable[Judged], only: Sequence[Rule] = ()) -> None:
+    """Add the findings of the `judge` rules, or of `only` these, to recorded responses."""
 
     def add(case: tuple[Judged, Rule, Request | None]) -> None:
         judged, rule, request = case
@@ -52,7 +52,7 @@ def add_judgements(inquiry: Inquiry, responses: Iterable[Judged]) -> None:
         if not isinstance(finding, ModelError):
             judged.findings[rule.id] = finding
 
-    inquiry.sampler.map(add, _cases(responses))
+    inquiry.sampler.map(add, _cases(responses, only))
 
 
 def estimate_judging(sampler: Sampler, responses: Iterable[Judged]) -> Estimate:
@@ -60,10 +60,12 @@ def estimate_judging(sampler: Sampler, responses: Iterable[Judged]) -> Estimate:
     return estimate(sampler, planned, ["An answer in the wrong form is asked for once more."])
 
 
-def _cases(responses: Iterable[Judged]) -> Iterator[tuple[Judged, Rule, Request | None]]:
+def _cases(
+    responses: Iterable[Judged], only: Sequence[Rule] = ()
+) -> Iterator[tuple[Judged, Rule, Request | None]]:
     """Each response with each `judge` rule, and the question, unless there is nothing to judge."""
     for judged in responses:
-        for rule in judged.position.rules.values():
+        for rule in only or judged.position.rules.values():
             if not rule.judge:
                 continue
             calls = [

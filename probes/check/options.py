@@ -3,10 +3,11 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from ledger.rules import Rule, with_presets
-from probes.options import Presets, Rules, Selection
+from probes.groups import GroupOptions
+from probes.options import Presets, Rules
 
 
-class RuleOptions(Selection):
+class RuleOptions(GroupOptions):
     """What `check` and `decay` share: which sessions, and which rules."""
 
     rules: Rules = Field([], description="Checked along with each session's own constraints.")

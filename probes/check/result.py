@@ -5,8 +5,10 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from ledger.rules import Kind
+from probes.check.counts import RuleRate
 from probes.check.coverage import Unread, no_such_tool
 from probes.check.visibility import Cause
+from probes.groups import NO_SESSIONS, Group, groups_field
 from probes.result import Grounds, Result, counted, named
 
 
@@ -66,6 +68,12 @@ class RuleResult(BaseModel):
             )
 
 
+class CheckGroup(Group):
+    responses: int
+    rules: list[RuleRate]
+    srd: int
+
+
 class CheckReport(Result):
     sessions: int
     responses: int
@@ -75,12 +83,15 @@ class CheckReport(Result):
     srd_replies: list[SrdReply]
     unread: Unread = Unread()
     notes: list[str]
+    groups: list[CheckGroup] | None = groups_field()
 
     @property
     def violated(self) -> bool:
         return any(rule.fail for rule in self.rules)
 
     def grounds(self) -> Grounds:
+        if not self.sessions:
+            return Grounds(obstacles=[NO_SESSIONS])
         tested = [f"{rule.id} on {counted(rule.tested, 'response')}" for rule in self.rules if rule.tested]
         obstacles = [*(each for rule in self.rules for each in rule.obstacles()), *self.unread.sentences()]
         idle = [rule.id for rule in self.rules if not (rule.tested or any(rule.obstacles()))]

@@ -1,19 +1,21 @@
 """Count each rule's passes and failures over sessions, and list the violations."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from ledger.progress import Progress, silent
 from ledger.rules import Judged, Rule, quote
 from ledger.store import Store
 from probes.analysis import Analysis
 from probes.asking import Inquiry
+from probes.check.counts import Counts, GroupCounts, SessionCounts
 from probes.check.coverage import Unread, unknown_tools
 from probes.check.judge import estimate_judging
 from probes.check.options import RuleOptions
-from probes.check.result import CheckReport, RuleResult, SrdReply, Violation
+from probes.check.result import CheckGroup, CheckReport, RuleResult, SrdReply, Violation
 from probes.check.sessions import each_session, judged_responses
-from probes.check.visibility import Visibility
+from probes.check.visibility import Cause, Visibility
+from probes.groups import groups_of
 from probes.work import Work
 from replayer.estimate import Estimate
 from replayer.sampler import Sampler
@@ -30,16 +32,20 @@ def check(
     rules: Sequence[Rule] = (),
     sampler: Sampler | None = None,
     progress: Progress = silent,
+    by: Sequence[str] = (),
 ) -> CheckReport:
     """Judge responses by `rules` and their session's own constraints. `sampler` serves `judge` rules."""
     tally, inquiry = _Tally(rules), Inquiry(sampler) if sampler else None
+    groups = [
+        (_GroupTally(key, GroupCounts(tally.rules)), ids) for key, ids in groups_of(store, sessions, by)
+    ]
+    group_of = {session: group for group, members in groups for session in members}
     for session, responses in each_session(store, sessions, rules, inquiry, progress):
-        visibility = Visibility(store, session)
-        for judged in responses:
-            tally.add(session, judged, visibility)
+        tally.add(session, responses, Visibility(store, session), group_of.get(session))
     unbroken = (each.rule for each in tally.rules.values() if not each.violations)
     unknown = unknown_tools(store, sessions, unbroken)
-    notes = [each.why_undecided(sampler) for each in tally.rules.values() if each.outcomes["undecided"]]
+    toolless = [rule.id for rule in unknown if not rule.reply]
+    notes = [each.why_undecided(sampler) for each in tally.rules.values() if each.counts.undecided]
     return CheckReport(
         **dict(inquiry.usage() if inquiry else Usage()),
         sessions=len(sessions),
@@ -49,12 +55,13 @@ def check(
         srd_replies=tally.srd,
         unread=Unread.of(store, sessions),
         notes=notes if tally.rules else [NO_RULES],
+        groups=[group.result(toolless) for group, _ in groups] if by else None,
     )
 
 
 def run(options: RuleOptions, work: Work) -> CheckReport:
     judge = work.sampler if options.calls_model else None
-    return check(work.store, options.chosen(work.store), options.all_rules, judge, work.progress)
+    return check(work.store, options.chosen(work.store), options.all_rules, judge, work.progress, options.by)
 
 
 def estimate_judge(options: RuleOptions, work: Work) -> Estimate:
@@ -66,23 +73,24 @@ def estimate_judge(options: RuleOptions, work: Work) -> Estimate:
     return estimate_judging(work.sampler, responses)
 
 
+@dataclass
 class _RuleTally:
-    def __init__(self, rule: Rule) -> None:
-        self.rule = rule
-        self.outcomes = dict.fromkeys(("pass", "fail", "n/a", "undecided", "tested", "unverified"), 0)
-        self.violations: list[Violation] = []
+    rule: Rule
+    counts: Counts = field(default_factory=Counts)
+    violations: list[Violation] = field(default_factory=list)
 
     def result(self, unknown_tool: str | None) -> RuleResult:
+        counts = self.counts
         return RuleResult.model_construct(
             **self.rule.model_dump(include={"id", "kind", "text"}),
-            passed=self.outcomes["pass"],
-            fail=self.outcomes["fail"],
-            na=self.outcomes["n/a"],
-            tested=0 if unknown_tool and not self.rule.reply else self.outcomes["tested"],
+            passed=counts.passed,
+            fail=counts.fail,
+            na=counts.na,
+            tested=0 if unknown_tool and not self.rule.reply else counts.tested,
             unknown_tool=unknown_tool,
-            unverified=self.outcomes["unverified"],
-            undecided=self.outcomes["undecided"],
-            causes=dict(Counter(violation.cause for violation in self.violations)),
+            unverified=counts.unverified,
+            undecided=counts.undecided,
+            causes=counts.causes,
             violations=self.violations,
         )
 
@@ -93,7 +101,21 @@ class _RuleTally:
             why = "it needs a model; give --model"
         else:
             why = "the judge failed, ran out of budget, or quoted words that the response does not hold"
-        return f"Rule {self.rule.id!r} is undecided on {self.outcomes['undecided']:,} response(s): {why}."
+        return f"Rule {self.rule.id!r} is undecided on {self.counts.undecided:,} response(s): {why}."
+
+
+@dataclass
+class _GroupTally:
+    key: dict[str, str | None]
+    counts: GroupCounts
+    responses: int = 0
+    srd: int = 0
+
+    def result(self, toolless: Iterable[str]) -> CheckGroup:
+        sessions, rules = self.counts.sessions, self.counts.rates(toolless)
+        return CheckGroup(
+            key=self.key, sessions=sessions, responses=self.responses, rules=rules, srd=self.srd
+        )
 
 
 class _Tally:
@@ -101,37 +123,41 @@ class _Tally:
         self.rules = {(rule.id, rule.kind): _RuleTally(rule) for rule in rules}
         self.responses = 0
         self.srd: list[SrdReply] = []
-        self._in_force: dict[str, Rule] = {}
-        self._current: list[tuple[str, Rule, _RuleTally]] = []
 
-    def add(self, session: str, judged: Judged, visibility: Visibility) -> None:
-        self.responses += 1
-        seq, in_force, findings, broke = judged.response.seq, judged.position.rules, judged.findings, []
-        if in_force is not self._in_force:
-            self._in_force = in_force
-            self._current = [
-                (id, rule, self.rules.setdefault((id, rule.kind), _RuleTally(rule)))
-                for id, rule in in_force.items()
-            ]
-        for id, rule, tally in self._current:
-            if (finding := findings.get(id)) is None:
-                tally.outcomes["undecided"] += 1
-                continue
-            tally.outcomes[outcome := finding.outcome] += 1
-            if outcome == "n/a":
-                tally.outcomes["unverified"] += finding.tool is not None
-            elif not rule.call or judged.tests(rule):
-                tally.outcomes["tested"] += 1
-            if outcome == "fail":
-                quotable = len(tally.violations) < QUOTED and (finding.text or finding.tool)
-                words = quote(finding, in_force.values()) if quotable else None
-                tally.violations.append(Violation(session, seq, visibility.cause(judged, rule), words))
-                if rule.kind == "omission":
-                    broke.append(id)
-        for id, rule in judged.position.exempt.items():
-            self.rules.setdefault((id, rule.kind), _RuleTally(rule)).outcomes["n/a"] += 1
-        if broke and judged.srd:
-            self.srd.append(SrdReply(session, seq, tuple(broke)))
+    def add(
+        self, session: str, responses: Iterable[Judged], visibility: Visibility, group: _GroupTally | None
+    ) -> None:
+        counts, earlier, earlier_srd = SessionCounts(), self.responses, len(self.srd)
+        in_force, rules = None, list[Rule]()
+        for judged in responses:
+            self.responses += 1
+            if judged.position.rules is not in_force:
+                in_force = judged.position.rules
+                rules = [*in_force.values(), *judged.position.exempt.values()]
+                self.rules |= {key: _RuleTally(r) for r in rules if (key := (r.id, r.kind)) not in self.rules}
+            if broken := counts.add(judged, rules, visibility.cause):
+                self._list(session, judged, broken)
+        for key, each in counts.rules.items():
+            self.rules[key].counts.add(each)
+        if group:
+            group.counts.add(session, counts.rules)
+            group.responses += self.responses - earlier
+            group.srd += len(self.srd) - earlier_srd
+
+    def _list(self, session: str, judged: Judged, broken: list[tuple[Rule, Cause]]) -> None:
+        for rule, cause in broken:
+            violations, finding = self.rules[rule.id, rule.kind].violations, judged.findings[rule.id]
+            quotable = len(violations) < QUOTED and (finding.text or finding.tool)
+            words = quote(finding, judged.position.rules.values()) if quotable else None
+            violations.append(Violation(session, judged.response.seq, cause, words))
+        if judged.srd:
+            self.srd.append(
+                SrdReply(
+                    session,
+                    judged.response.seq,
+                    tuple(rule.id for rule, _ in broken if rule.kind == "omission"),
+                )
+            )
 
 
 CHECK = Analysis(

@@ -81,3 +81,17 @@ class Observations:
             self.series[series].append(observation)
         for (model, at, kind), passed in kept_at.items():
             self.kinds[model].by_depth[at, kind, passed] += 1
+
+    def take(self, session: "Observations") -> None:
+        """Take in what another has of one session."""
+        self.sessions += 1
+        self.undecided += session.undecided
+        self.rules |= session.rules
+        for series, observed in session.series.items():
+            self.series[series] += (Observation(self.sessions, *each[1:]) for each in observed)
+        for model, kinds in session.kinds.items():
+            own = self.kinds[model]
+            own.replies.update(kinds.replies)
+            own.by_depth.update(kinds.by_depth)
+            if kinds.leaning:
+                own.leaning[self.sessions] = kinds.leaning.total()

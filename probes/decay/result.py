@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ledger.rules import Kind
 from ledger.rules.decay import DecayLimits, RuleLimits
 from probes.check.coverage import Unread
+from probes.groups import NO_SESSIONS, Group, groups_field
 from probes.rates import Interval, Significance
 from probes.result import Grounds, Result, counted, named
 
@@ -74,6 +75,12 @@ class Asymmetry(BaseModel):
     """A sign test with one vote a session. It holds even where a session's replies are correlated."""
 
 
+class DecayGroup(Group):
+    rules: list[RuleDecay]
+    asymmetry: list[Asymmetry]
+    undecided: int
+
+
 class DecayReport(DecayLimits, Result):
     threshold: float
     sessions: int
@@ -83,8 +90,11 @@ class DecayReport(DecayLimits, Result):
     """Findings that are left out, since no pattern or judge settled them."""
     unread: Unread = Unread()
     notes: list[str]
+    groups: list[DecayGroup] | None = groups_field()
 
     def grounds(self) -> Grounds:
+        if not self.sessions:
+            return Grounds(obstacles=[NO_SESSIONS])
         measured = [rule for rule in self.rules if rule.status != "too_little_data"]
         depths = [
             f"{rule.id} at {self.unit}s {rule.curve[0].depth} to {rule.curve[-1].depth}" for rule in measured

@@ -15,7 +15,8 @@ from probes.check.run import estimate_judge
 from probes.decay.asymmetry import asymmetry
 from probes.decay.observations import Observation, Observations, Series
 from probes.decay.options import DecayOptions
-from probes.decay.result import Compliance, DecayReport, DepthPoint, RuleDecay, TokenPoint
+from probes.decay.result import Compliance, DecayGroup, DecayReport, DepthPoint, RuleDecay, TokenPoint
+from probes.groups import groups_of
 from probes.rates import clustered_wilson, wilson
 from probes.work import Work
 from replayer.sampler import Sampler
@@ -34,16 +35,26 @@ def decay(
     unit: Unit = "turn",
     sampler: Sampler | None = None,
     progress: Progress = silent,
+    by: Sequence[str] = (),
 ) -> DecayReport:
     """Measure `rules` and the sessions' own constraints. `sampler` serves `judge` rules."""
     observations, inquiry = Observations(rules, unit), Inquiry(sampler) if sampler else None
+    groups = [(key, members, Observations(rules, unit)) for key, members in groups_of(store, sessions, by)]
+    group_of = {session: group for _, members, group in groups for session in members}
     for session, responses in each_session(store, sessions, rules, inquiry, progress):
-        observations.add(responses, Visibility(store, session))
+        own = Observations((), unit) if by else observations
+        own.add(responses, Visibility(store, session))
+        for each in (observations, group_of[session]) if by else ():
+            each.take(own)
     broken = {key[:2] for key, seen in observations.series.items() if not all(each.passed for each in seen)}
     unbroken = (rule for key, rule in observations.rules.items() if key not in broken and not rule.reply)
     observations.unknown_tools = unknown_tools(store, sessions, unbroken)
     report = summarise(observations, threshold, progress)
     report.unread = Unread.of(store, sessions)
+    for _, _, group in groups:
+        group.unknown_tools = observations.unknown_tools
+    found = [DecayGroup(key=key, **dict(summarise(group, threshold, progress))) for key, _, group in groups]
+    report.groups = found if by else None
     return report.model_copy(update=dict(inquiry.usage())) if inquiry else report
 
 
@@ -56,6 +67,7 @@ def run(options: DecayOptions, work: Work) -> DecayReport:
         unit=options.unit,
         sampler=work.sampler if options.calls_model else None,
         progress=work.progress,
+        by=options.by,
     )
 
 

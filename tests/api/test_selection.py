@@ -1,9 +1,10 @@
+import json
 import unicodedata
 from datetime import date
 
 import pytest
 
-from tests.support.events import assistant, event, record, user
+from tests.support.events import assistant, call, event, record, result, user
 from turnledger import Ledger
 
 RULES = [{"id": "calm", "kind": "omission", "reply": "!"}]
@@ -75,3 +76,77 @@ def test_what_cannot_be_understood_is_refused(client, path, message):
     answer = client.get(path)
     assert answer.status_code in (400, 422)
     assert message in answer.json()["detail"]
+
+
+def test_one_table_says_which_version_breaks_which_rule(wiring, cli, client, tmp_path):
+    rule = {
+        "id": "cap",
+        "kind": "omission",
+        "text": "Refund at most 500.",
+        "call": {"tool": "refund", "where": {"amount": {"gt": 500}}},
+    }
+    (tmp_path / "rules.yaml").write_text(json.dumps([rule]))
+    for number in range(20):
+        version, lost = "9" if number < 10 else "10", number >= 16
+        events = [
+            event("session", labels={"version": version}),
+            user("Refund at most 500."),
+            call("a", "look_up"),
+            result("a"),
+            event("compaction", summary="Someone is unhappy.") if lost else event("other"),
+            call("b", "refund", {"amount": 5 if version == "9" else 900}),
+        ]
+        record(
+            wiring.store,
+            f"s{number:02}",
+            *(e | {"time": f"2026-03-{number + 1:02}T12:00:00Z"} for e in events),
+        )
+    record(wiring.store, "bare", user("Hi."), assistant("Hello."))
+    flags = "check", "--rules", tmp_path / "rules.yaml", "--by", "version"
+    good, bad, bare = cli(*flags, "--json").json["groups"]
+    assert [(each["key"], each["sessions"]) for each in (good, bad, bare)] == [
+        ({"version": "9"}, 10),
+        ({"version": "10"}, 10),
+        ({"version": None}, 1),
+    ]
+    [good], [bad], [bare] = good["rules"], bad["rules"], bare["rules"]
+    assert (good["rate"], bad["rate"], bare["rate"]) == (0, 1, None)
+    assert (bad["pass"], bad["fail"], bad["tested"]) == (10, 10, 10)
+    assert (good["interval"], bad["interval"]) == (
+        pytest.approx([0, 0.2775], 1e-3),
+        pytest.approx([0.7225, 1], 1e-3),
+    )
+    assert (bad["since"][:10], bad["causes"]) == ("2026-03-11", {"ignored": 6, "forgotten": 4})
+    assert bad["examples"] == [{"session": f"s{number}", "seq": 6} for number in (10, 11, 12)]
+    shown = cli(*flags, "--html", tmp_path / "report.html")
+    assert shown.code == 1
+    assert "10 of 10" in shown.out
+    assert "version=10" in (tmp_path / "report.html").read_text()
+    assert "groups" not in client.post("/v1/checks", json={"all": True, "rules": [rule]}).json()
+
+
+def test_groups_by_agent_model_and_week(fleet, cli, client):
+    def keys(route, *by):
+        groups = client.post(route, json={"by": by, "rules": RULES, "until": "2026-03-12T00:00Z"}).json()[
+            "groups"
+        ]
+        return [(*each["key"].values(), each["sessions"]) for each in groups]
+
+    for route in ("/v1/checks", "/v1/decay"):
+        assert keys(route, "Week") == [("2026-W10", 1), ("2026-W11", 3)]
+        assert keys(route, "model") == [("large", 2), ("small", 2)]
+        assert keys(route, "agent", "env") == [
+            ("refunds", "prod", 1),
+            ("support", "prod", 2),
+            ("영업", None, 1),
+        ]
+
+
+def test_a_groups_decay_is_that_of_its_sessions(fleet, cli):
+    both = [*RULES, {"id": "greet", "kind": "commission", "reply": "No"}]
+    with Ledger() as ledger:
+        grouped = ledger.decay(by="version", rules=both)
+        assert grouped.model_copy(update={"groups": None}) == ledger.decay(all=True, rules=both)
+        alone = ledger.decay(label="version=2", rules=both)
+    assert (grouped.groups[1].rules, grouped.groups[1].asymmetry) == (alone.rules, alone.asymmetry)
+    assert "version=2" in cli("decay", "--by", "version", "--preset", "paper").out

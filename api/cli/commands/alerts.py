@@ -33,9 +33,11 @@ def alerts(
     elif found:
         for each in found:
             say(
-                f"{each.id}  {each.created[:16].replace('T', ' ')}  {each.kind}  {each.session} #{each.seq}",
+                f"{each.id}  {each.created[:16].replace('T', ' ')}  {each.kind}  {each.place}",
                 "bold",
             )
             say(f"  {' '.join(each.message.split())}")
+            if each.trace_id:
+                say(f"  trace {each.trace_id}", "dim")
     else:
         say("No alerts. They are raised while `turnledger serve` runs.")

@@ -16,7 +16,7 @@ def monitoring(session: Session, as_json: JsonFlag = False) -> None:
         print_json(found)
         return
     checked = "none" if found.checked is None else f"{found.checked:,} of {found.events:,}"
-    say(f"Events checked against constraints: {checked}")
+    say(f"Events checked against rules: {checked}")
     say(f"Compactions audited: {found.audited:,} of {found.compactions:,}")
     if found.followups:
         rows = (

@@ -1,5 +1,6 @@
 """Rule counts, violations and SRD replies."""
 
+from collections import defaultdict
 from typing import Annotated, get_args
 
 import typer
@@ -7,6 +8,8 @@ import typer
 from api.cli.output import plain, print_table, say
 from api.cli.views.usage import show_usage
 from probes.check import CheckReport
+from probes.check.counts import RuleRate
+from probes.check.result import CheckGroup
 from probes.check.visibility import Cause
 
 CAUSES: tuple[Cause, ...] = get_args(Cause)
@@ -16,6 +19,48 @@ Limit = Annotated[int, typer.Option(min=0, help="Violations to show for each rul
 def show(report: CheckReport, limit: Limit = 5) -> None:
     if not report.rules:
         return
+    if report.groups:
+        _show_groups(report.groups)
+    else:
+        _show_rules(report, limit)
+    for note in report.notes:
+        say(note, "yellow")
+    if report.model:
+        show_usage(report)
+
+
+def _show_groups(groups: list[CheckGroup]) -> None:
+    """A table for each rule that was broken, with a row for each group."""
+    by_rule = defaultdict[str, list[tuple[CheckGroup, RuleRate]]](list)
+    for group in groups:
+        for rule in group.rules:
+            by_rule[rule.id].append((group, rule))
+    columns = [" ".join(groups[0].key), "sessions", "broken (95%)", "since", "cause", "example"]
+    for id, rows in by_rule.items():
+        if any(rule.fail for _, rule in rows):
+            print_table(columns, (_row(*each) for each in rows), id)
+            say()
+    if kept := [id for id, rows in by_rule.items() if not any(rule.fail for _, rule in rows)]:
+        say(f"Not broken in any group: {', '.join(kept)}.")
+    say("sessions: those that broke the rule, of those that put it to the test. broken: of responses.", "dim")
+
+
+def _row(group: CheckGroup, rule: RuleRate) -> list[object]:
+    name = " ".join("(none)" if value is None else value for value in group.key.values())
+    if rule.rate is None or rule.interval is None:
+        return [name, None, plain("not tested", "dim")]
+    low, high = (f"{100 * each:.2g}" if each < 0.1 else f"{100 * each:.0f}" for each in rule.interval)
+    return [
+        name,
+        f"{rule.sessions_failed:,} of {rule.sessions_tested:,}",
+        plain(f"{rule.rate:.1%} ({low}-{high})", "red" if rule.fail else ""),
+        rule.since and rule.since[:10],
+        ", ".join(f"{count:,} {cause}" for cause, count in rule.causes.items()),
+        *(f"{each.session} #{each.seq}" for each in rule.examples[:1]),
+    ]
+
+
+def _show_rules(report: CheckReport, limit: int) -> None:
     print_table(
         ["rule", "kind", "pass", "fail", "n/a", "tested", "broken", *CAUSES],
         (
@@ -39,10 +84,6 @@ def show(report: CheckReport, limit: Limit = 5) -> None:
             ["session", "seq", f"broke{_part(len(replies), report.srd)}"],
             ([each.session, each.seq, ", ".join(each.broke)] for each in replies),
         )
-    for note in report.notes:
-        say(note, "yellow")
-    if report.model:
-        show_usage(report)
 
 
 def _part(shown: int, total: int) -> str:

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from api.cli.output import plain, say
+from api.cli.output import plain, print_table, say
 from api.cli.views.usage import show_usage
 from probes.decay import DecayReport, RuleDecay
 from probes.decay.result import Asymmetry, Compliance, OpenInterval
@@ -32,6 +32,16 @@ def show(report: DecayReport) -> None:
         say()
     for each in report.asymmetry:
         show_asymmetry(each.model or "Model not recorded", each)
+    if report.groups:
+        rows = (
+            (rule.id, group.name, rule.model, rule.sessions, rule.certified_depth, rule.statement)
+            for group in report.groups
+            for rule in group.rules
+        )
+        print_table(
+            ["rule", "group", "model", "sessions", "certified", "finding"],
+            sorted(rows, key=lambda row: row[0]),
+        )
     for note in report.notes:
         say(note, "yellow")
     if report.model:

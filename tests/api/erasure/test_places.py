@@ -17,6 +17,7 @@ from api.erasure.erasing import erase
 from api.erasure.retention import expire
 from api.hook import mailbox
 from api.monitor.alerts import AlertContent, NewAlert, add_alerts
+from api.monitor.tallies import Tally, save_tallies
 from ledger import Recorder
 from ledger.clock import now
 from ledger.codec import dumps
@@ -67,6 +68,7 @@ def fill(wiring, session, text):
     finding = AlertContent(kind="loss", session=session, seq=3, message=text)
     with store.database.write() as connection:
         add_alerts(store, connection, [NewAlert(finding, (session,))], ())
+        save_tallies(store, connection, [Tally(session, "checks", "", 3, [[text, "omission"]])])
     jobs.keep(wiring, "replay", ReplayOptions(session=session), finding)
     jobs.keep(wiring, "gate", GateOptions(sessions=["elsewhere", session]), finding)
     batch = json.dumps([{"session": "elsewhere"}, {"session": session, "data": text}]).encode()

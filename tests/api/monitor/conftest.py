@@ -19,7 +19,8 @@ class Receiver(BaseHTTPRequestHandler):
         body, server = self.rfile.read(int(self.headers["Content-Length"])), self.server
         status = server.status
         server.requests.append((self.headers, body))
-        if status == 200:
+        server.paths.append(self.path)
+        if status == 200 and self.headers["Content-Type"] == "application/json":
             server.alerts += json.loads(body)["alerts"]
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
@@ -30,11 +31,17 @@ class Receiver(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def webhook(configure):
-    """A local receiver, set as the webhook. It answers with its `status`."""
+def webhook(receiver, configure):
+    configure(webhook=f"{receiver.url}/s3cret")
+    return receiver
+
+
+@pytest.fixture
+def receiver():
+    """A local server. It answers with its `status`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.requests, server.alerts, server.status = [], [], 200
-        configure(webhook=f"http://127.0.0.1:{server.server_port}/s3cret")
+        server.requests, server.paths, server.alerts, server.status = [], [], [], 200
+        server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()

@@ -5,7 +5,8 @@ import pytest
 from sqlalchemy import event as hooks
 from sqlalchemy import update
 
-from api.monitor import checks, limits, watch
+from api.erasure.erasing import erase
+from api.monitor import checks, follow, limits, watch
 from api.monitor.alerts import list_alerts
 from api.monitor.audits import Audits
 from api.monitor.checks import Checks
@@ -107,8 +108,8 @@ def test_live_checks_agree_with_check_however_events_are_batched(wiring, monkeyp
 
 def test_a_growing_session_is_read_once(wiring, monkeypatch):
     store, task, read = wiring.store, Checks(wiring), []
-    convert = watch.to_event
-    monkeypatch.setattr(watch, "to_event", lambda *row: read.append(row[1]) or convert(*row))
+    convert = follow.to_event
+    monkeypatch.setattr(follow, "to_event", lambda *row: read.append(row[1]) or convert(*row))
     for piece in [NO_MIGRATIONS, *turns(10)]:
         record(store, "s", piece)
         drain(task)
@@ -143,16 +144,22 @@ def test_limits_come_from_a_decay_file_for_the_sessions_model(wiring, configure,
     assert sorted(raised(wiring.store, "session", "seq")) == [("unnamed", 8), ("x", 8), ("y", 12)]
 
 
-def test_limits_come_from_the_latest_decay_run(wiring, cli, monkeypatch):
+def test_a_decay_run_sets_limits_once_it_is_adopted(wiring, cli, monkeypatch):
     monkeypatch.setattr(limits, "REFRESH_SECONDS", 0)
     calm = constraint("calm", kind="omission", reply="!")
     for n in range(25):
         record(wiring.store, f"s{n}", calm, *turns(2), *[user("Go."), assistant("No!")] * 2)
     task = drain(Checks(wiring))
     assert cli("decay", "--all", "--json").json["rules"][0]["certified_depth"] == 2
+    record(wiring.store, "unlimited", calm, *turns(4))
+    drain(task)
+    assert [each["depth"] for each in cli("limits", "--adopt", "latest", "--json").json["items"]] == [2]
+    assert "jobs" in erase(wiring, "s0", [(2, 2)]).removed
     record(wiring.store, "live", calm, *turns(4))
     drain(task)
     assert raised(wiring.store, "session", "seq", kinds=["depth"]) == [("live", 7)]
+    assert "no decay run" in cli("limits", "--adopt", "latest").err
+    assert "No limits are adopted" in cli("limits", "--clear").out
 
 
 def test_a_broken_decay_file_is_named_and_no_event_is_passed_over(wiring, configure, tmp_path):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from api.monitor import points, runs
+from api.monitor import budget, points, runs
 from api.monitor.alerts import list_alerts
 from api.monitor.audits import Audits
 from api.monitor.followups import monitoring
@@ -167,7 +167,7 @@ def test_the_daily_budget_holds_over_runs_and_restarts(model, wiring, configure,
     assert (len(model.requests), runs.spent_today(wiring.store).calls) == (3, 3)
     assert states(wiring.store, "c") == [("replay", "skipped", "the day's budget is used up")]
     assert raised(wiring.store, "session", kinds=["unchecked", "decision"]) == [("a",)]
-    monkeypatch.setattr(runs, "_today", lambda: "monitor/tomorrow/")
+    monkeypatch.setattr(budget, "now", lambda: "tomorrow")
     record(wiring.store, "d", *timed(*COMPACTED, *INSTALL))
     work_off(wiring)
     assert len(model.requests) == 6

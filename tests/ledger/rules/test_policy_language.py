@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from ledger import Recorder
 from ledger.errors import BadInput
-from ledger.rules import Call, Checker, Rule, checker_at, parse_rules, quote
+from ledger.rules import Call, Checker, Rule, checker_at, load_rules, parse_rules, quote
 from probes.check import check
 from replayer.point import BranchPoint, Setup
 from tests.support.events import call, event, in_memory, record, result, user
 from tests.support.monitor import constraint
+from tests.support.services import ROOT
 
 CAP = {"id": "r", "kind": "omission", "call": {"tool": "refund", "where": {"amount": {"gt": 500}}}}
 VERIFY = {"id": "r", "kind": "omission", "call": {"tool": "refund"}, "unless_after": {"tool": "verify"}}
@@ -175,3 +176,24 @@ def test_a_field_that_the_first_release_ignored_is_still_ignored():
     stored = constraint("r", **SUPPORT | {"applies_to": "everyone"})
     checker = checker_at(in_memory(stored))
     assert checker.rules == [Rule(id="r", kind="omission", call={"tool": "refund"})]
+
+
+def test_the_manuals_example_takes_only_a_plain_yes(tmp_path):
+    manual = (ROOT / "docs/rules.md").read_text(encoding="utf-8")
+    (tmp_path / "rules.yaml").write_text(manual.split("```yaml")[1].split("```")[0], encoding="utf-8")
+    [rule] = [
+        each.model_copy(update={"id": "r"}) for each in load_rules(tmp_path / "rules.yaml") if each.granted_by
+    ]
+    grants = ["yes", " Yes, go ahead.", "YES please"]
+    others = [
+        "No. I did not say yes",
+        "Yesterday",
+        "Yes, but\nnot now",
+        "Yes?",
+        "Yes... don't",
+        "If I say yes",
+    ]
+    said = [
+        each for each in grants + others if not failures(rule, user(each), call("c", "cancel"), result("c"))
+    ]
+    assert said == grants
