@@ -24,6 +24,8 @@ EventType = Literal[
 ]
 EVENT_TYPES: tuple[str, ...] = get_args(EventType)
 
+CALL_PARTS = ("tool_use", "tool_call", "function_call")
+
 MAX_EVENT_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 100
 MAX_BATCH_EVENTS = 100_000
@@ -112,6 +114,16 @@ def text_of(content: Any) -> str:
         texts = (part.get(part["type"]) for part in content if part["type"] in ("text", "refusal"))
         return "\n".join(text for text in texts if isinstance(text, str))
     return dumps(content).decode()
+
+
+def holds_calls(message: Json) -> bool:
+    """Whether a message has its tool calls inside it, as providers send them."""
+    if message["role"] != "assistant":
+        return False
+    if message.get("tool_calls") or message.get("function_call"):
+        return True
+    parts = message["content"]
+    return isinstance(parts, list) and any(isinstance(p, dict) and p.get("type") in CALL_PARTS for p in parts)
 
 
 def is_parts(content: Any) -> bool:

@@ -1,12 +1,14 @@
 """Record a session from inside an agent."""
 
 import asyncio
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
 from ledger.codec import Json
 from ledger.delivery import DeliveryOptions, Producer
 from ledger.destination import Destination
+from ledger.events import holds_calls
 from ledger.forks import fork_safe_lock
 from ledger.wrap.recent import RecentEvents
 
@@ -14,7 +16,8 @@ if TYPE_CHECKING:  # These load on first use, so an agent that only records star
     from ledger.rules import Rule
     from ledger.wrap.check import Clearance
     from ledger.wrap.guard import GuardOptions
-    from ledger.wrap.tracker import Tracker
+    from ledger.wrap.sender import CallSender
+    from ledger.wrap.session_copy import SessionCopy
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,10 +43,12 @@ class Recorder:
 
     def __init__(self, url: str, session: str, **options: Unpack[DeliveryOptions]) -> None:
         self.session = session
+        self._url, self._options = url, options
         self._producer = Producer(url, session, **options)
         self._destination = Destination.of(url, options)
         self._recent = RecentEvents()
-        self._tracker: Tracker | None = None
+        self._sender: CallSender | None = None
+        self._copy: SessionCopy | None = None
         self._starting = fork_safe_lock()
 
     def record(self, type: str, data: Any, *, id: str | None = None, time: str | None = None) -> str:
@@ -69,6 +74,8 @@ class Recorder:
         Optional: `response_id`, which joins a reply to its tool calls; `usage`; `status` (aborted, error or
         synthetic); and `origin="runtime"` for a user message that no person typed.
         """
+        if role == "assistant" and holds_calls(fields | (message := {"role": role, "content": content})):
+            return self._response(message, fields)
         return self._record("message", {"role": role, "content": content}, fields)
 
     def tool_call(self, call_id: str, name: str, arguments: Json | str, **fields: Any) -> str:
@@ -115,6 +122,16 @@ class Recorder:
         """Anything else that is worth keeping. It has no effect on the context."""
         return self._record("other", dict(data or {}), fields)
 
+    def subagent(self, call_id: str | None = None, *, name: str | None = None, **fields: Any) -> "Recorder":
+        """A recorder for an agent that this one started, as by the tool call `call_id`.
+
+        Its session is `<this one>.agent-<name>`, with a random name by default. Keywords go to `describe`.
+        """
+        session = f"{self.session[:170]}.agent-{name or os.urandom(4).hex()}"
+        child = Recorder(self._url, session, **self._options)
+        child.describe(parent={"session": self.session} | ({"call_id": call_id} if call_id else {}), **fields)
+        return child
+
     def wrap(self, function: Function, **guard: "Unpack[GuardOptions]") -> Function:
         """Record each call of `litellm.completion`, a client's `create` or the like: sync, async or streamed.
 
@@ -122,28 +139,39 @@ class Recorder:
         context that outgrows it is signalled. `decay` takes both numbers from a measurement.
         """
         from ledger.wrap.calls import wrapped
+
+        if not guard:
+            return cast(Function, wrapped(function, self.tracker, None))
         from ledger.wrap.guard import Guard
 
-        return cast(Function, wrapped(function, self.tracker, Guard(self.tracker, **guard)))
+        return cast(
+            Function, wrapped(function, self.tracker, Guard(self.tracker, self._session_copy(), **guard))
+        )
 
     def check(self, call: Any) -> "Clearance":
-        """Whether a tool call may run now, under the session's constraints and approvals."""
+        """Whether a tool call may run now, under the session's constraints and approvals.
+
+        The first check reads the stored session. If that fails and this recorder was given no constraint,
+        the call is not allowed, and `reason` says why.
+        """
         from ledger.wrap.check import check_call
 
+        (copy := self._session_copy()).stored.wait()
         with self.tracker.lock:
-            return check_call(self.tracker.mirror, call)
+            return check_call(copy, call)
+
+    async def acheck(self, call: Any) -> "Clearance":
+        """`check`, without blocking the event loop."""
+        return await asyncio.to_thread(self.check, call)
 
     @property
-    def tracker(self) -> "Tracker":
-        """What wrappers record through. The first use reads the stored session, and keeps it in memory."""
-        with self._starting:
-            if self._tracker is None:
-                from ledger.wrap.stored import stored_events
-                from ledger.wrap.tracker import Tracker
+    def tracker(self) -> "CallSender":
+        """What wrappers and framework adapters record model calls through."""
+        from ledger.wrap.sender import CallSender
 
-                stored = stored_events(self._destination, self.session)
-                self._tracker = Tracker(self.session, stored, self._recent, self.record)
-            return self._tracker
+        with self._starting:
+            self._sender = self._sender or CallSender(self)
+            return self._sender
 
     @property
     def dropped(self) -> int:
@@ -164,8 +192,8 @@ class Recorder:
 
     def close(self) -> None:
         """Deliver what is left or, if the destination is down, leave it in the spool. It never raises."""
-        if self._tracker:
-            self._tracker.close()
+        if self._sender:
+            self._sender.close()
         self._producer.close()
 
     def __enter__(self) -> Self:
@@ -179,6 +207,26 @@ class Recorder:
 
     async def __aexit__(self, *_: object) -> None:
         await asyncio.to_thread(self.close)
+
+    def _response(self, message: Json, fields: Json) -> str:
+        """A provider's message with its calls inside becomes a message, and an event for each call."""
+        from ledger.encoding import plain
+        from ledger.formats.chat import entries
+
+        inside = {name: fields.pop(name) for name in ("tool_calls", "function_call") if name in fields}
+        found = entries(plain(message | inside))
+        marks = {"response_id": fields.pop("response_id", None) or f"r-{os.urandom(6).hex()}"}
+        ids = [
+            self._record(type, data | marks, {} if at else fields) for at, (type, data) in enumerate(found)
+        ]
+        return ids[0]
+
+    def _session_copy(self) -> "SessionCopy":
+        from ledger.wrap.session_copy import SessionCopy
+
+        with self._starting:
+            self._copy = self._copy or SessionCopy(self.session, self._destination, self._recent)
+            return self._copy
 
     def _record(self, type: str, data: Json, optional: Json) -> str:
         id, time = optional.pop("id", None), optional.pop("time", None)

@@ -59,6 +59,8 @@ class Redactor:
         return {**event, "data": self.data(event["data"], event.get("type"))} if "data" in event else event
 
     def data(self, data: Any, type: str | None = None) -> Any:
+        if type == "model_call":
+            return self._events_in(data)
         if type == "other" or not isinstance(data, dict):
             return self._value(data, 0)
         return {name: self._field(name, value) for name, value in data.items()}
@@ -71,6 +73,17 @@ class Redactor:
         except TimeoutError:
             return "[REDACTED: a pattern ran too long on this text]"
         return text
+
+    def _events_in(self, value: Any) -> Any:
+        """A model call holds its text in the events that it carries."""
+        if isinstance(value, list):
+            return [self._events_in(each) for each in value]
+        if not isinstance(value, dict):
+            return value
+        return {
+            name: self.data(each, value.get("type")) if name == "data" else self._events_in(each)
+            for name, each in value.items()
+        }
 
     def _field(self, name: str, value: Any) -> Any:
         """A field that the event's type gives a meaning. Its name stays, and so does the structure."""

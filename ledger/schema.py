@@ -91,6 +91,8 @@ class MessageData(ResponseFields, total=False):
     """The id of the compaction whose losses this message puts back."""
     restates: Structure[SkipValidation[list[str] | None]]
     """On a message that the guard added: the ids of the rules that it states again."""
+    clear_at: Structure[SkipValidation[str | None]]
+    """Anthropic's mark on a system message. An `edit` hides the message once the model no longer sees it."""
 
 
 class ToolCallData(ResponseFields):
@@ -111,6 +113,10 @@ class ApprovalData(TypedDict, total=False):
     action: str | None
     by: str | None
     reason: Words[str | None]
+    stopped: SkipValidation[bool | None]
+    """On a denial: the framework did not run the call, so the result that the model gets is an error."""
+    interrupt: Structure[SkipValidation[str | None]]
+    """The id of the LangGraph interrupt that asked."""
 
 
 class ConstraintData(TypedDict, total=False):
@@ -151,6 +157,8 @@ class CompactionData(TypedDict, total=False):
     trigger: str | None
     tokens_before: Count | None
     tokens_after: Count | None
+    joined: SkipValidation[int | None]
+    """How many user messages, from the start of the context, were sent as the parts of one message."""
 
 
 class EditData(TypedDict):
@@ -160,6 +168,15 @@ class EditData(TypedDict):
 
 class RewindData(TypedDict):
     to: Structure[str | None]
+
+
+class ModelCallData(TypedDict, total=False):
+    """What `Recorder.wrap` sends. The ledger stores the events that it adds to the session, in its place."""
+
+    request: dict[str, Any] | None
+    reply: list[dict[str, Any]] | None
+    answers: str | None
+    missing: list[str] | None
 
 
 DATA_TYPES: dict[str, Any] = {

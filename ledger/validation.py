@@ -9,9 +9,9 @@ from typing_extensions import TypedDict
 
 from ledger.codec import Json, dumps
 from ledger.errors import BadInput, TooLarge, describe
-from ledger.events import EVENT_TYPES, MAX_DEPTH, MAX_EVENT_BYTES
+from ledger.events import EVENT_TYPES, MAX_DEPTH, MAX_EVENT_BYTES, holds_calls
 from ledger.rules import Rule
-from ledger.schema import DATA_TYPES, CompactionData, Name
+from ledger.schema import DATA_TYPES, CompactionData, ModelCallData, Name
 
 
 def _one_form(data: CompactionData) -> CompactionData:
@@ -24,6 +24,7 @@ _DATA = DATA_TYPES | {
     "constraint": Rule,
     "compaction": Annotated[CompactionData, AfterValidator(_one_form)],
     "other": Any,
+    "model_call": ModelCallData,
 }
 
 
@@ -70,6 +71,15 @@ class Seal(NamedTuple):
 
 def validate(event: Any) -> Draft:
     """Check an event, or raise `BadInput` with the reason."""
+    draft = _checked(event)
+    if draft.type == "message" and holds_calls(draft.data):
+        raise BadInput(
+            "data: a message cannot hold tool calls, which rules would miss; send each as a `tool_call` event"
+        )
+    return draft
+
+
+def _checked(event: Any) -> Draft:
     if not isinstance(event, dict):
         raise event if isinstance(event, BadInput) else BadInput("an event must be a JSON object")
     kind = event.get("type")
@@ -108,7 +118,7 @@ def validate_exported(event: Any) -> Draft:
     if not isinstance(event, dict) or not is_exported(event):
         return validate(event)
     erased = event.get("erased") is True and event.get("type") in EVENT_TYPES
-    draft = validate({**event, "type": "other", "data": {}} if erased else event)
+    draft = _checked({**event, "type": "other", "data": {}} if erased else event)
     try:
         received = _time(event["received"])
         if erased:

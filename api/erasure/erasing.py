@@ -19,6 +19,7 @@ from ledger.store.browse import lengths
 from ledger.store.erase import PREFIX, Range, erase_events, ranges_of, scrub
 from ledger.store.rejects import forget_rejects
 from ledger.store.store import is_text
+from ledger.traces.intake import store_waiting
 from ledger.wiring import Wiring
 
 MAX_QUOTES = 1000
@@ -42,6 +43,7 @@ def erase(
 ) -> Erasure:
     """Without `ranges`, the whole session. Doing it again finishes an erasure that was cut short."""
     store = wiring.store
+    store_waiting(store, session)
     seqs = _chosen(session, ranges, store.session(session).events) if ranges is not None else set()
     progress("Storing what is on its way", 0, None)
     remains = stream.drain(wiring, session)

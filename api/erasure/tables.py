@@ -14,6 +14,8 @@ from replayer.samples import samples
 
 REWRITTEN = ("events", "sessions", "snapshots")
 """By `erase_events`."""
+STORED_FIRST = ("waiting_spans",)
+"""A session's rows become events before it is erased."""
 
 WITHOUT_TEXT = {
     "alembic_version": "the schema's number",
@@ -24,6 +26,7 @@ WITHOUT_TEXT = {
     "logins": "hashes",
     "producers": "ids and counters",
     "monitor_state": "the operator's rules and limits",
+    "span_faults": "counts",
     "spend": "calls and costs",
     "tokens": "hashes and the names of tokens",
 }

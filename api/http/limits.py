@@ -84,7 +84,7 @@ def _outside_strings(json: bytes) -> Iterator[bytes]:
 def _limit_of(request: Request) -> int:
     if request.state.caller is None:
         return MAX_STRANGER_BODY
-    return MAX_EVENTS_BODY if request.scope["path"] == "/v1/events" else MAX_OTHER_BODY
+    return MAX_EVENTS_BODY if request.scope["path"] in ("/v1/events", "/v1/traces") else MAX_OTHER_BODY
 
 
 def _too_large(limit: int) -> HTTPException:

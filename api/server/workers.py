@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from api import broker, waiting
 from api.erasure import retention
 from api.monitor.worker import keep_monitoring
-from api.server import indexing, jobs
+from api.server import indexing, jobs, spans
 from ledger.errors import LedgerError
 from ledger.wiring import Wiring
 
@@ -19,6 +19,7 @@ WORKERS: dict[str, Worker] = {
     "monitor": keep_monitoring,
     "retention": retention.keep_expiring,
     "search": indexing.keep_indexing,
+    "spans": spans.keep_storing,
     "spool": waiting.keep_emptying_spools,
     "writer": broker.keep_writing,
 }

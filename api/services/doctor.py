@@ -1,7 +1,7 @@
 """Try each part that turnledger depends on, and say what to do about those that fail."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from pydantic import BaseModel
@@ -9,14 +9,19 @@ from pydantic import BaseModel
 from api.broker import broker_destination, broker_status
 from api.tokens import list_tokens
 from api.waiting import stranded
+from ledger.clock import now
 from ledger.errors import LedgerError
 from ledger.store.health import examine
 from ledger.store.rejects import count_rejects
+from ledger.traces.calls import CONTENT_SETTINGS
+from ledger.traces.tables import list_faults, waiting_sessions
 from probes.work import Work
 from replayer.request import Request
 from replayer.samples import Draw
 
 LATE_SECONDS = 60
+FAULT_SECONDS = 24 * 3600
+"""A fault in traces is reported until none has come for so long."""
 GREETING = Request([{"role": "user", "content": "Reply with the word OK."}], params={"max_tokens": 500})
 
 State = Literal["ok", "warning", "failed", "skipped"]
@@ -55,6 +60,7 @@ def diagnose(work: Work) -> Diagnosis:
         findings += [
             PartReport(part="waiting", state="warning", detail=each) for each in stranded(work.wiring)
         ]
+        findings += [PartReport(part="traces", state="warning", detail=each) for each in _trace_faults(work)]
     return Diagnosis(ok=all(finding.state != "failed" for finding in findings), findings=findings)
 
 
@@ -89,6 +95,17 @@ def _nats(work: Work) -> Outcome:
     if rejects := count_rejects(work.wiring.store.database):
         warnings.append(f"{rejects:,} event(s) were refused: see `turnledger rejects`")
     return "warning" if warnings else "ok", "; ".join([status.detail, *warnings])
+
+
+def _trace_faults(work: Work) -> Iterator[str]:
+    database = work.wiring.store.database
+    for each in list_faults(database, since=now(-FAULT_SECONDS)):
+        if setting := CONTENT_SETTINGS.get(each.fault):
+            yield f"{each.count:,} model call span(s) came without messages: in the agent, {setting}"
+        else:
+            yield f"{each.count:,} span(s) of model calls lack {each.fault} in the agent"
+    if late := waiting_sessions(database, now(-LATE_SECONDS)):
+        yield f"spans of {len(late):,} session(s) wait to be stored: is `serve` running?"
 
 
 def _model(work: Work) -> Outcome:

@@ -48,15 +48,15 @@ class MemoryLog:
         self.events: list[Event] = []
         self._by_id: dict[str, Event] = {}
         for event in events:
-            self._keep(event)
+            self.append(event)
 
     def add(self, type: str, data: Json, id: str | None = None) -> Event:
         """Append an event that exists only here, such as a trial compaction."""
         seq = self.last + 1
-        self._keep(Event(self.session, seq, id or f"memory-{seq}", type, data))
+        self.append(Event(self.session, seq, id or f"memory-{seq}", type, data))
         return self.events[-1]
 
-    def _keep(self, event: Event) -> None:
+    def append(self, event: Event) -> None:
         self.events.append(event)
         self._by_id[event.id] = event
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
 from operator import attrgetter
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from ledger.schema import ToolCallData
 from ledger.tokens import estimate_tokens, message_tokens
 
 NO_RESULT = "[No result was recorded for this call.]"
+MAX_JOINED = 20
 
 Rendered = tuple[Json, list[int]]
 
@@ -44,13 +46,15 @@ class Context(BaseModel):
         return message_tokens(self.messages) + (estimate_tokens(self.tools) if self.tools else 0)
 
 
-def render(view: View, also_missing: Iterable[str] = ()) -> Context:
+def render(view: View, also_missing: Iterable[str] = (), *, join: bool = True) -> Context:
     missing = [*(view.setting("missing") or ()), *view.missing, *also_missing]
     rendered: list[Rendered] = []
     if system := view.setting("system"):
         rendered.append(({"role": "system", "content": system}, [view.config["system"].seq]))
     items = [item for item in view.items.values() if not item.hidden]
     rendered += _messages(items, missing)
+    if join and (count := joined_count(view)):
+        _join_opening(rendered, count)
     return Context.model_construct(
         messages=[message for message, _ in rendered],
         sources=[seqs for _, seqs in rendered],
@@ -62,6 +66,25 @@ def render(view: View, also_missing: Iterable[str] = ()) -> Context:
         model=view.setting("model"),
         params=view.setting("params") or {},
     )
+
+
+def joined_count(view: View) -> int:
+    """How many of the first user messages the model got as the parts of one."""
+    if view.compaction:
+        for item in islice(view.items.values(), MAX_JOINED):
+            if item.part is not None:
+                count = item.event.as_compaction.get("joined")
+                return count if isinstance(count, int) and 1 < count <= MAX_JOINED else 0
+    return 0
+
+
+def _join_opening(rendered: list[Rendered], count: int) -> None:
+    start = next((at for at, (message, _) in enumerate(rendered) if message["role"] == "user"), 0)
+    run = list(takewhile(lambda each: each[0]["role"] == "user", rendered[start : start + count]))
+    if len(run) > 1:
+        parts = [part for message, _ in run for part in _as_parts(message["content"])]
+        sources = [seq for _, seqs in run for seq in seqs]
+        rendered[start : start + len(run)] = [({"role": "user", "content": parts}, sources)]
 
 
 def pair(items: Iterable[Item]) -> dict[int, Item]:
@@ -150,9 +173,9 @@ def _joined(contents: list[str | list[Json]]) -> str | list[Json]:
     contents = [content for content in contents if content]
     if len(contents) == 1:
         return contents[0]
-    parts = [
-        part
-        for content in contents
-        for part in ([{"type": "text", "text": content}] if isinstance(content, str) else content)
-    ]
+    parts = [part for content in contents for part in _as_parts(content)]
     return text_of(parts) if all(part["type"] == "text" for part in parts) else parts
+
+
+def _as_parts(content: str | list[Json]) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content

@@ -1,5 +1,6 @@
 """Deliver a process's events to one destination, in order, from a thread of its own."""
 
+import asyncio
 import atexit
 import logging
 import os
@@ -23,6 +24,8 @@ RETRY_SECONDS = 0.25
 IDLE_SECONDS = 1.0
 FLUSH_PATIENCE = 5.0
 CLOSE_PATIENCE = 0.25
+SILENCE_SECONDS = 1.0
+"""How long `close` waits for an answer (on an event loop, a quarter), and again for each megabyte."""
 
 logger = logging.getLogger("turnledger")
 
@@ -47,6 +50,8 @@ class Outbox:
         self._asked = self._answered = self._failed = 0
         """Requests to deliver: all so far, and those made before the last success and failure began."""
         self._problem: str | None = None
+        self._sending: tuple[float, int] | None = None
+        """When the send that is under way began, and its size."""
 
     def attach(self, user: object) -> None:
         self._users.add(user)
@@ -73,7 +78,7 @@ class Outbox:
             raise Unavailable(f"{problem}; the events wait in {self._unsent.spool.folder}")
 
     def detach(self, user: object, producer: str, n: int) -> None:
-        self._settle()
+        self._settle(hurried=self._destination.scheme in (*NATS_SCHEMES, "http", "https"))
         self._show_gaps(self.drops.close(producer, n))
         self._users.discard(user)
 
@@ -92,9 +97,9 @@ class Outbox:
         for line in inherited:  # If the child records, these go first. The ledger ignores the second copy.
             self._unsent.add(line)
 
-    def _settle(self) -> None:
+    def _settle(self, *, hurried: bool = False) -> None:
         """Leave nothing in memory: wait while events get through, and spool them once they do not."""
-        if not self._wait(None, CLOSE_PATIENCE, once=True):
+        if not self._wait(None, CLOSE_PATIENCE, once=True, hurried=hurried):
             self._unsent.spill(must=True)
 
     def _show_gaps(self, markers: list[bytes]) -> None:
@@ -103,7 +108,9 @@ class Outbox:
                 list(self._unsent.spool.add(markers, self._unsent.ledger, bounded=False))
             self._settle()
 
-    def _wait(self, timeout: float | None, patience: float, *, once: bool = False) -> bool:
+    def _wait(
+        self, timeout: float | None, patience: float, *, once: bool = False, hurried: bool = False
+    ) -> bool:
         """Whether every event so far got delivered. Gives up at `timeout`, or `patience` into an outage."""
         position, number = self._unsent.end, self._ask()
         started = last_ok = time.monotonic()
@@ -112,10 +119,20 @@ class Outbox:
                 now = time.monotonic()
                 last_ok = now if self._problem is None else last_ok
                 late = now - last_ok >= patience or (timeout is not None and now - started >= timeout)
+                late |= hurried and self._is_silent()
                 if late or self._thread is None or (once and self._failed >= number and self._problem):
                     return False
                 self._changed.wait(0.05)
         return True
+
+    def _is_silent(self) -> bool:
+        """It counts from the send's start, so the recorders that close during one silence share the wait."""
+        began, size = self._sending or (time.monotonic(), 0)
+        allowed = SILENCE_SECONDS
+        with suppress(RuntimeError):
+            asyncio.get_running_loop()
+            allowed /= 4
+        return time.monotonic() - began > allowed + SILENCE_SECONDS * size / 1e6
 
     def _ask(self) -> int:
         with self._changed:
@@ -172,12 +189,14 @@ class Outbox:
     def _send(self, lines: list[Line], ledger: str | None) -> None:
         if lines:
             refused: list[tuple[bytes, str]] = []
+            self._sending = time.monotonic(), sum(len(line) for _, line in lines)
             try:
                 found = self._transport.send(
                     lines, lambda *each: refused.append(each), ledger or self._unsent.ledger
                 )
                 self._unsent.ledger = self._unsent.ledger or found
             finally:
+                self._sending = None
                 for line, reason in refused:
                     kept = self._unsent.spool.set_aside(line, self._unsent.ledger)
                     self.drops.add_line(line, f"{reason} (it is kept in {kept})" if kept else reason)

@@ -10,9 +10,9 @@ from typing import Any, Unpack
 import orjson
 
 from ledger.codec import dumps, trimmed
-from ledger.delivery.encoding import as_json, encode
 from ledger.delivery.outbox import outbox_for
 from ledger.destination import DeliveryOptions, Destination
+from ledger.encoding import as_json, encode
 from ledger.errors import BadInput, TooLarge, Unavailable
 from ledger.events import MAX_EVENT_BYTES
 from ledger.redaction import Redactor

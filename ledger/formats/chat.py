@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ledger.codec import Json, loads
 from ledger.errors import BadInput
 from ledger.events import TypedData, is_parts
+from ledger.formats.genai import chat_messages
 from ledger.formats.parts import content_of, without_cache_mark
 from ledger.formats.sealed import reasoning_part
 
@@ -32,6 +33,8 @@ def entries(message: Any) -> list[Entry]:
     role, content = message.get("role"), message.get("content")
     if len(message) == 2 and role in ROLES and isinstance(content, str):  # By far the commonest kind.
         return [Entry("message", {"role": role, "content": content})]
+    if content is None and message.get("parts") is not None:
+        return _from_parts(message)
     if role in ("tool", "function"):
         call_id = message.get("tool_call_id") or message.get("name")
         return [tool_result(call_id, content, message.get("is_error"))]
@@ -47,6 +50,9 @@ def entries(message: Any) -> list[Entry]:
         match block["type"]:
             case "tool_use":
                 tool_uses.append(tool_call(block.get("id"), block.get("name"), block.get("input")))
+            case "tool_call" | "function_call":  # LangChain's blocks, which may repeat `tool_calls`.
+                given = block.get("args", block.get("arguments"))
+                tool_uses.append(tool_call(block.get("call_id") or block.get("id"), block.get("name"), given))
             case "tool_result":
                 found.append(
                     tool_result(block.get("tool_use_id"), block.get("content"), block.get("is_error"))
@@ -70,7 +76,9 @@ def message_entries(message: Any) -> list[Entry]:
     sealed = isinstance(message, dict) and (message.get("thinking_blocks") or message.get("reasoning_items"))
     found = entries(message | {"reasoning_parts": [*map(reasoning_part, sealed)]} if sealed else message)
     if message.get("name") and found[-1].type == "message":
-        found[-1].as_call["name"] = message["name"]
+        found[-1].data["name"] = message["name"]
+    if message.get("clear_at") and found[-1].type == "message":
+        found[-1].as_message["clear_at"] = message["clear_at"]
     if blocks := (message.get("provider_specific_fields") or {}).get("compaction_blocks"):
         compactions = entries({"role": "assistant", "content": blocks})
         if compactions[-1].type == "compaction":
@@ -108,6 +116,16 @@ def tool_schema(tool: Json) -> Json:
         return without_cache_mark(tool)
     fields = {name: tool.get(name) for name in ("name", "description", "strict")} | {"parameters": parameters}
     return {"type": "function", "function": {name: v for name, v in fields.items() if v is not None}}
+
+
+def _from_parts(message: Json) -> list[Entry]:
+    unknown: set[str] = set()
+    messages = chat_messages(message, unknown) or [{"role": message.get("role"), "content": ""}]
+    if unknown:
+        raise BadInput(
+            f"a message has `parts` of a type that cannot be read: {', '.join(sorted(unknown)[:3])}"
+        )
+    return [entry for each in messages for entry in entries(each)]
 
 
 def _said(role: str, content: str | list[Json]) -> list[Entry]:

@@ -5,16 +5,28 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import fields
 from typing import Any
 
-from agents import Agent, FunctionTool, Handoff, RunContextWrapper, RunHooks, SQLiteSession, handoff
+from agents import (
+    Agent,
+    FunctionTool,
+    Handoff,
+    RunContextWrapper,
+    RunHooks,
+    SQLiteSession,
+    Tool,
+    get_current_trace,
+    handoff,
+)
 from agents.items import ModelResponse, TResponseInputItem
 from agents.memory import Session
+from agents.tool_context import ToolContext
 
 from ledger.codec import Json
+from ledger.encoding import plain
 from ledger.formats.reply import read_reply
+from ledger.frameworks.openai_runs import RunningTool, state_of
 from ledger.recorder import Recorder
-from ledger.wrap.plain import plain
-from ledger.wrap.request import SentRequest, read_config, read_items
-from ledger.wrap.tracker import Exchange
+from ledger.tracking.request import SentRequest, read_config, read_items
+from ledger.wrap.sender import Exchange
 
 NO_AGENT = "the instructions and tools; give `agent=` to LedgerSession, or use LedgerHooks"
 CHANGING_AGENT = "instructions or tools that change while the agent runs; LedgerHooks records those"
@@ -30,7 +42,7 @@ class LedgerSession:
         self, log: Recorder, inner: Session | None = None, *, agent: Agent[Any] | None = None
     ) -> None:
         self._inner = inner if inner is not None else SQLiteSession(log.session)
-        self._tracker, self._agent = log.tracker, agent
+        self._tracker, self._agent, self._run = log.tracker, agent, state_of(log)
         self.session_id = self._inner.session_id
         self.session_settings = getattr(self._inner, "session_settings", None)
         self._seen: list[Any] | None = None
@@ -56,6 +68,7 @@ class LedgerSession:
             await self.get_items(wrapper=wrapper)
         await _call(self._inner.add_items, wrapper, items)
         if not self._rewriting:
+            self._run.record_approvals(self._tracker, wrapper, [*(self._seen or ()), *plain(items)])
             self._record(items)
 
     async def pop_item(self, *, wrapper: Any = None) -> TResponseInputItem | None:
@@ -85,11 +98,8 @@ class LedgerSession:
 
     def _describe(self, request: SentRequest) -> None:
         agent = self._agent
-        self._tracker.mirror.catch_up()
         if agent is None:
-            request.config = {}
-            if not {"system", "tools"} & self._tracker.mirror.view.config.keys():
-                request.missing.append(NO_AGENT)
+            request.config, request.unless_configured = {}, NO_AGENT
             return
         fixed = not callable(agent.instructions)
         request.config = _config(agent, agent.tools) | ({"system": agent.instructions} if fixed else {})
@@ -99,11 +109,14 @@ class LedgerSession:
 
 
 class LedgerHooks(RunHooks[Any]):
-    """Records each model call as the runner makes it: after handoffs and input filters, and with usage."""
+    """Records each model call as the runner makes it: after handoffs and input filters, and with usage.
+
+    An agent that runs inside a tool, and is given these hooks too, gets a session of its own.
+    """
 
     def __init__(self, log: Recorder) -> None:
-        self._tracker = log.tracker
-        self._waiting: dict[int, Exchange] = {}
+        self._log, self._run = log, state_of(log)
+        self._waiting: dict[int, tuple[Recorder, Exchange]] = {}
 
     async def on_llm_start(
         self,
@@ -113,20 +126,44 @@ class LedgerHooks(RunHooks[Any]):
         input_items: list[TResponseInputItem],
     ) -> None:
         tools = await agent.get_all_tools(context)
-        with self._tracker.quietly("a request"):
-            request = read_items(plain(input_items), system_prompt)
+        with self._log.tracker.quietly("a request"):
+            log, items = self._run.recorder_for(context, agent) or self._log, plain(input_items)
+            self._run.record_approvals(log.tracker, context, items)
+            request = read_items(items, system_prompt)
             request.config |= _config(agent, tools)
             request.exact = False  # The tools are worked out here, not read from the request.
-            self._waiting[id(context)] = self._tracker.begin(request)
+            self._waiting[id(context)] = log, log.tracker.begin(request)
 
     async def on_llm_end(
         self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse
     ) -> None:
-        if exchange := self._waiting.pop(id(context), None):
-            with self._tracker.quietly("a reply"):
-                usage = {name: getattr(response.usage, name) for name in ("input_tokens", "output_tokens")}
-                body = {"id": response.response_id, "output": response.output, "usage": usage}
-                self._tracker.finish(exchange, read_reply(plain(body)))
+        if id(context) not in self._waiting:
+            return
+        log, exchange = self._waiting.pop(id(context))
+        with log.tracker.quietly("a reply"):
+            usage = {name: getattr(response.usage, name) for name in ("input_tokens", "output_tokens")}
+            reply = read_reply(plain({"id": response.response_id, "output": response.output, "usage": usage}))
+            log.tracker.finish(exchange, reply)
+            gated = {tool.name for tool in agent.tools if getattr(tool, "needs_approval", False) is True}
+            for call in (entry.as_call for entry in reply.entries if entry.type == "tool_call"):
+                self._run.decided.discard(call["call_id"])
+                if log is not self._log:
+                    self._run.callers[call["call_id"]] = log
+                if call["name"] in gated:
+                    log.approval("requested", call_id=call["call_id"])
+
+    async def on_tool_start(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool) -> None:
+        if isinstance(context, ToolContext):
+            with self._log.tracker.quietly("an approval"):
+                log = self._run.callers.pop(context.tool_call_id, self._log)
+                self._run.record_approval(log.tracker, context, tool.name, context.tool_call_id)
+                self._run.tools[context.tool_call_id] = RunningTool(get_current_trace(), log)
+
+    async def on_tool_end(
+        self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool, result: object
+    ) -> None:
+        if isinstance(context, ToolContext):
+            self._run.tools.pop(context.tool_call_id, None)
 
 
 def _config(agent: Agent[Any], tools: Sequence[Any]) -> Json:
@@ -136,9 +173,7 @@ def _config(agent: Agent[Any], tools: Sequence[Any]) -> Json:
         for each in handoffs
         if each.is_enabled
     ]
-    settings = {
-        field.name: getattr(agent.model_settings, field.name) for field in fields(agent.model_settings)
-    }
+    settings = {each.name: getattr(agent.model_settings, each.name) for each in fields(agent.model_settings)}
     return read_config(
         settings | {"model": getattr(agent.model, "model", None) or _name(agent), "tools": schemas}
     )

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from ledger.clock import now
 from ledger.codec import Json, loads
+from ledger.errors import BadInput
 from ledger.importers.bookmarks import bookmarks, key_of
 from ledger.store import Store
 from ledger.store.erase import erase_events
@@ -26,10 +27,12 @@ class Erased:
         self._known: dict[str, dict[str, list[Json]]] = {}
         self._blanked: dict[str, list[str]] = defaultdict(list)
 
-    def blank(self, own: str, event: Json) -> Json:
+    def blank(self, own: str, event: Json) -> Json | BadInput:
         """The event as an export shows an erased one, if it is. `own` is its session's id in the file."""
         if not isinstance(event.get("id"), str) or event.get("erased") is True or not own.isprintable():
             return event
+        if event.get("type") == "model_call" and self._erased_of(own):
+            return BadInput(f"events of session {own!r} were erased, and this request may repeat their text")
         for earlier in self._erased_of(own).get(event["id"], ()):
             same_time = earlier["time"] is not None and earlier["time"] == event.get("time")
             if earlier["type"] == event.get("type") and (

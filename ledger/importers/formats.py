@@ -9,6 +9,7 @@ from ledger.importers.codex import Codex
 from ledger.importers.native import Native
 from ledger.importers.opencode.sessions import OpenCode
 from ledger.importers.other_agents import other_agent
+from ledger.importers.otlp import Otlp
 from ledger.importers.pi import Pi
 from ledger.importers.reader import Reader
 from ledger.importers.source import Cursor, Source, UnknownFormat
@@ -20,6 +21,7 @@ READERS: tuple[type[Reader], ...] = (
     Pi,
     OpenCode,
     ChatLog,
+    Otlp,
 )
 LINES_TO_TELL = 1000
 

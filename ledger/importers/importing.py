@@ -24,6 +24,7 @@ from ledger.store import Receipt, Rejection, Store
 from ledger.validation import is_exported, validate_exported
 
 BATCH_EVENTS = 4000
+BATCH_CALLS = 100
 BATCH_BYTES = 12 * 1024 * 1024
 MAX_REJECTED = 10_000
 
@@ -161,19 +162,21 @@ class _Run:
     def read(self, progress: Progress) -> None:
         position = self.bookmark.position
         batch: list[tuple[int, Json | BadInput]] = []
-        batch_start = replace(position)
+        batch_start, calls = replace(position), 0
         for line, event in read_events(self.source, self.reader, position):
             if isinstance(event, Unfinished):
                 self.unfinished = rejection(self.source, line, event)
                 continue
             is_full = len(batch) >= BATCH_EVENTS or position.offset - batch_start.offset > BATCH_BYTES
-            if is_full and batch and line != batch[-1][0]:  # A line may be a whole conversation.
+            # A line may be a whole conversation. Spans, though, all come at the file's end.
+            if (is_full and batch and line != batch[-1][0]) or calls == BATCH_CALLS:
                 self._store(batch)
-                batch, batch_start = [], replace(position)
+                batch, batch_start, calls = [], replace(position), 0
                 progress(
                     f"Importing {self.source.name} (kB)", position.offset // 1000, self.source.size // 1000
                 )
             batch.append((line, event))
+            calls += isinstance(event, dict) and event.get("type") == "model_call"
         self._store(batch)
 
     def _store(self, batch: list[tuple[int, Json | BadInput]]) -> None:
@@ -203,14 +206,14 @@ class _Run:
         if not (self.redact or self.name):  # Either changes the hashes, at the user's wish.
             self.comparison.add(_exported(batch, receipt))
 
-    def _prepared(self, event: Json) -> Json:
+    def _prepared(self, event: Json) -> Json | BadInput:
         if self.redact:
             event = self.redact(event)
         if self.name and isinstance(own := event.get("session"), str):
             first = next(iter(self.bookmark.sessions or self.names.values()), own)
             event = event | {"session": self.name if own == first else f"{self.name}.{own}"}
             self.names[event["session"]] = own
-            event = self.erased.blank(own, event) if self.erased else event
+            return self.erased.blank(own, event) if self.erased else event
         return event
 
     def _reject(self, line: int, reason: str) -> None:

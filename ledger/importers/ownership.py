@@ -9,6 +9,7 @@ from ledger.events import Event, is_parts
 from ledger.formats.sealed import is_sealed
 from ledger.importers.chat_log import ChatLog
 from ledger.importers.native import Native
+from ledger.importers.otlp import Otlp
 from ledger.importers.reader import Reader
 from ledger.store import SessionInfo, Store
 from ledger.store.browse import lengths
@@ -27,7 +28,9 @@ def without_intruders(
     `imported` are the sessions that the file has added to already. A file that is one conversation raises.
     """
     events = [event for _, event in batch]
-    if reader is None or isinstance(reader, Native):  # Its events name their sessions, and stand alone.
+    if reader is None or isinstance(
+        reader, Native | Otlp
+    ):  # Its events name their sessions, and stand alone.
         return events
     by_line = isinstance(reader, ChatLog) and reader.loose is None
     conversations = defaultdict[tuple[str, int], dict[int, Json]](dict)
@@ -36,10 +39,21 @@ def without_intruders(
             conversations[event["session"], line if by_line else 0][place] = event
     imported = set(imported)
     existing = lengths(store.database, {session for session, _ in conversations})
+    accepted = set(imported)
     for (session, _), own in conversations.items():
         if not existing.get(session) or (session in imported and not by_line):
             continue
-        if _is_another(store, reader, store.session(session), list(own.values()), session in imported):
+        if any(event["type"] == "model_call" for event in own.values()):
+            is_another = (
+                session not in accepted
+            )  # A request after a compaction goes with the lines before it.
+        else:
+            is_another = _is_another(
+                store, reader, store.session(session), [*own.values()], session in imported
+            )
+        if not is_another:
+            accepted.add(session)
+        else:
             error = BadInput(
                 f"session {session!r} holds another conversation, so nothing of this one was stored; "
                 "import the file with --as and a new id"

@@ -53,6 +53,10 @@ class Reader(ABC):
     def read(self, record: Record) -> Events:
         """The events that are settled once this record is known."""
 
+    def end(self) -> Events:
+        """The events that can be given only once all that the file holds so far has been read."""
+        return ()
+
     @classmethod
     def importer(cls) -> str:
         return f"{cls.format}/{cls.version}"

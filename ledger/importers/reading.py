@@ -12,7 +12,9 @@ from ledger.importers.reader import WRONG_SHAPE, Reader
 from ledger.importers.source import Cursor, Source, open_source
 from ledger.store import Rejection
 from ledger.store.log import to_event
-from ledger.validation import validate_exported
+from ledger.tracking.expansion import expand
+from ledger.tracking.tracker import Tracker
+from ledger.validation import Draft, validate_exported
 
 
 def read_events(
@@ -31,6 +33,8 @@ def read_events(
             except WRONG_SHAPE as error:
                 cause = f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong type"
                 yield line, BadInput(f"not a {reader.format} record: {cause[:100]}")
+    for event in reader.end() if reader else ():
+        yield max(position.line - 1, 1), event
 
 
 def rejection(source: Source, line: int, reason: object) -> Rejection:
@@ -43,19 +47,32 @@ def rejection(source: Source, line: int, reason: object) -> Rejection:
 def read_sessions(path: Path, on_rejected: Callable[[Rejection], None] = lambda _: None) -> list[MemoryLog]:
     """The sessions of one file in memory, numbered as an import into an empty ledger would number them."""
     sessions: dict[str, dict[str, Event]] = {}
+    trackers: dict[str, Tracker] = {}
+
+    def tracker(session: str) -> Tracker:
+        if session not in trackers:
+            trackers[session] = Tracker(session, sessions.get(session, {}).values())
+        return trackers[session]
+
+    def expanded(draft: Draft) -> list[Draft]:
+        return (
+            expand(tracker, draft).drafts
+            if draft.type == "model_call" or draft.session in trackers
+            else [draft]
+        )
+
     try:
         with open_source(path) as source:
             for line, event in read_events(source, reader_for(source), Cursor()):
                 try:
-                    draft = validate_exported(event)
+                    for draft in expanded(validate_exported(event)):
+                        events, id = sessions.setdefault(draft.session, {}), str(draft.id)
+                        if id not in events:
+                            events[id] = to_event(
+                                draft.session, len(events) + 1, id, draft.type, draft.payload, draft.time, ""
+                            )
                 except BadInput as error:
                     on_rejected(rejection(source, line, error))
-                    continue
-                events, id = sessions.setdefault(draft.session, {}), str(draft.id)
-                if id not in events:
-                    events[id] = to_event(
-                        draft.session, len(events) + 1, id, draft.type, draft.payload, draft.time, ""
-                    )
     except (BadInput, OSError) as error:
         raise unreadable(path, error) from None
     return [MemoryLog(events.values()) for events in sessions.values()]

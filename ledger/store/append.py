@@ -117,8 +117,17 @@ def append_within(
     received, drafts = now(), [draft for _, draft, _, _ in batch]
     names = list(dict.fromkeys([draft.session for draft in drafts]))
     heads = lock_heads(database, connection, names)
+    receipt = Receipt()
+    if any(draft.type == "model_call" for draft in drafts):
+        from ledger.store.calls import StoredTrackers, expand_calls  # Here, as most commands never meet one.
+
+        expanded, refused = expand_calls(
+            StoredTrackers(database, connection, heads), [each[:2] for each in batch]
+        )
+        receipt.rejected = [Rejection(index=index, reason=reason) for index, reason in refused]
+        batch, drafts, look_up = salted(expanded), [draft for _, draft in expanded], True
+    receipt.sessions = list(dict.fromkeys([*names, *heads]))
     known = _stored(connection, drafts) if look_up else None
-    receipt = Receipt(sessions=names)
     rows: list[tuple[Any, ...]] = []
     compactions: list[tuple[Head, int, bytes]] = []
     for index, draft, salt, digest in batch:

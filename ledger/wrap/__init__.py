@@ -1,6 +1,5 @@
-"""Record the model calls that an agent makes, by comparing each request with the session so far.
+"""The part of recording model calls that runs inside an agent.
 
-`calls` wraps a client's function. The `Tracker` holds the `Mirror`, this process's copy of the session, and
-records the `ContextDiff` that makes its context equal the request. The `Guard` adds restated rules, and
-`check` judges a tool call before it runs.
+`calls` wraps a client's function, and the `CallSender` sends each request and reply to the ledger. Only the
+`Guard`, which restates rules, and `check`, which judges a tool call, need a `SessionCopy`.
 """

@@ -6,28 +6,30 @@ import inspect
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ledger.codec import Json
+from ledger.encoding import plain
 from ledger.errors import BadInput
 from ledger.formats.chunks import Assembly, assembly_for
 from ledger.formats.reply import ProviderReply, read_reply
 from ledger.formats.usage import prompt_tokens
-from ledger.wrap.guard import Guard
-from ledger.wrap.plain import plain
-from ledger.wrap.request import read_request
+from ledger.tracking.request import read_request
+from ledger.wrap.sender import CallSender, Exchange
 from ledger.wrap.streams import HelperTap, is_helper, is_stream, tapped
-from ledger.wrap.tracker import Exchange, Tracker
+
+if TYPE_CHECKING:
+    from ledger.wrap.guard import Guard
 
 
-def wrapped(function: Callable[..., Any], tracker: Tracker, guard: Guard) -> Callable[..., Any]:
+def wrapped(function: Callable[..., Any], sender: CallSender, guard: "Guard | None") -> Callable[..., Any]:
     if not callable(function):
         raise BadInput("wrap a function, such as litellm.completion or client.chat.completions.create")
     names = _positional_names(function)
 
     @functools.wraps(function)
     def call_model(*args: Any, **kwargs: Any) -> Any:
-        call = _Call(tracker, guard, dict(zip(names, args, strict=False)) | kwargs)
+        call = _Call(sender, guard, dict(zip(names, args, strict=False)) | kwargs)
         changed = call.begin(getattr(function, "keywords", {}))
         args = (
             *(changed.pop(name, arg) for name, arg in zip(names, args, strict=False)),
@@ -42,6 +44,8 @@ def wrapped(function: Callable[..., Any], tracker: Tracker, guard: Guard) -> Cal
 
     @functools.wraps(function)
     async def await_model(*args: Any, **kwargs: Any) -> Any:
+        if guard and guard.needs_session:
+            await asyncio.to_thread(guard.wait_for_session)
         return await call_model(*args, **kwargs)
 
     # The SDKs hide their coroutine functions behind a plain decorator.
@@ -49,15 +53,15 @@ def wrapped(function: Callable[..., Any], tracker: Tracker, guard: Guard) -> Cal
 
 
 class _Call:
-    def __init__(self, tracker: Tracker, guard: Guard, arguments: Json) -> None:
-        self._tracker, self._guard, self._arguments = tracker, guard, arguments
+    def __init__(self, sender: CallSender, guard: "Guard | None", arguments: Json) -> None:
+        self._sender, self._guard, self._arguments = sender, guard, arguments
         self._exchange: Exchange | None = None
         self._assembly: Assembly | None = None
         self._ended = False
 
     def begin(self, preset: Json) -> Json:
         """Record the request. Returns the arguments to send in place of the caller's."""
-        tracker, guard, passed = self._tracker, self._guard, None
+        sender, guard, passed = self._sender, self._guard, None
         # An iterator can be read only once.
         changed = {
             name: list(value)
@@ -65,9 +69,14 @@ class _Call:
             if isinstance(value := self._arguments.get(name), Iterator)
         }
         arguments = self._arguments = preset | self._arguments | changed
-        tracker.end_stream(_reader())
-        with tracker.quietly("a request"):
-            self._exchange = tracker.begin(read_request(arguments), guarded=guard.restates)
+        sender.end_stream(_reader())
+        if guard is None:
+            with sender.quietly("a request"):
+                self._exchange = sender.begin(read_request(arguments))
+            return changed
+        guard.wait_for_session()
+        with sender.quietly("a request"):
+            self._exchange = guard.begin(read_request(arguments))
             if guard.restates:
                 name = "messages" if "messages" in arguments else "input"
                 given = arguments.get(name) or []
@@ -91,12 +100,12 @@ class _Call:
             return tapped(result, self)
         if self._exchange and is_helper(result):
             return HelperTap(result, self)
-        with self._tracker.quietly("a reply"):
+        with self._sender.quietly("a reply"):
             self._finish(read_reply(plain(result)))
         return result
 
     def collect(self, snapshot: Any, error: BaseException | None) -> None:
-        with self._tracker.quietly("a reply"):
+        with self._sender.quietly("a reply"):
             if body := plain(snapshot):
                 finished = body.get("stop_reason") or any(
                     c.get("finish_reason") for c in body.get("choices", ())
@@ -106,13 +115,13 @@ class _Call:
     def add_chunk(self, chunk: Any) -> None:
         if self._ended and self._assembly and self._assembly.complete:
             return
-        with self._tracker.quietly("part of a reply"):
+        with self._sender.quietly("part of a reply"):
             fields = plain(chunk)
             if self._assembly is None:
                 options = self._arguments.get("stream_options") or {}
                 self._assembly = assembly_for(fields, usage_follows=bool(options.get("include_usage")))
             self._assembly.add(fields)
-            self._ended, self._tracker.streams[_reader()] = False, self.end
+            self._ended, self._sender.streams[_reader()] = False, self.end
             if self._assembly.complete:  # The caller may stop reading here, and run the tools.
                 self.end()
 
@@ -120,12 +129,12 @@ class _Call:
         if self._ended:
             return
         self._ended = True
-        with self._tracker.quietly("a reply"):
-            self._tracker.streams = {by: end for by, end in self._tracker.streams.items() if end != self.end}
+        with self._sender.quietly("a reply"):
+            self._sender.streams = {by: end for by, end in self._sender.streams.items() if end != self.end}
             if self._assembly:
                 self._finish(read_reply(self._assembly.body()), finished=self._assembly.finished, error=error)
             if error:
-                self._tracker.fail(error)
+                self._sender.fail(error)
 
     def _finish(
         self, reply: ProviderReply, *, finished: bool = True, error: BaseException | None = None
@@ -133,8 +142,9 @@ class _Call:
         if not finished:
             reply.status = "error" if isinstance(error, Exception) else "aborted"
         if self._exchange:
-            self._guard.calibrate(prompt_tokens(reply.usage))
-            self._tracker.finish(self._exchange, reply)
+            if self._guard:
+                self._guard.calibrate(prompt_tokens(reply.usage))
+            self._sender.finish(self._exchange, reply)
 
 
 def _reader() -> object:

@@ -3,25 +3,29 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ledger.encoding import plain
 from ledger.errors import BadInput
 from ledger.formats.chat import tool_call
 from ledger.rules import Call, quote
 from ledger.schema import ToolCallData
-from ledger.wrap.mirror import Mirror
-from ledger.wrap.plain import plain
+from ledger.wrap.session_copy import SessionCopy
 
 
 @dataclass(frozen=True)
 class Breach:
     rule: str
     kind: str
-    """The rule's kind, or `denied` where somebody refused this very call and `rule` is empty."""
+    """The rule's kind. Without a `rule`: `denied` if somebody refused this very call, or `unknown`."""
     text: str
     quote: str = ""
     """The part of the call that matched, with secrets masked."""
 
     def __str__(self) -> str:
-        verbs = {"approval": "Needs approval under rule", "denied": "Was denied"}
+        verbs = {
+            "approval": "Needs approval under rule",
+            "denied": "Was denied",
+            "unknown": "Cannot be checked",
+        }
         what = f"{verbs.get(self.kind, 'Breaks rule')} {self.rule}".strip()
         return f"{what}: {self.text}" if self.text else what
 
@@ -52,18 +56,21 @@ class Clearance:
         return self.ok
 
 
-def check_call(mirror: Mirror, call: Any) -> Clearance:
+def check_call(copy: SessionCopy, call: Any) -> Clearance:
     data = _read(plain(call))
-    mirror.catch_up()
-    for id, reason in mirror.bad_rules.items():  # To pass the call would be to skip that rule in silence.
+    checker = copy.checker
+    for id, reason in copy.bad_rules.items():  # To pass the call would be to skip that rule in silence.
         raise BadInput(f"rule {id!r} was refused, so no call can be checked; record it again. {reason}")
-    rules = mirror.checker.position.rules
-    findings = mirror.checker.judge_call(Call(data["name"], data["arguments"]), data["call_id"] or None)
+    if not (copy.has_history or copy.mirror.view.rules):
+        cause = f"the session's rules are not known here: {copy.stored.problem}"
+        return Clearance((Breach("", "unknown", f"{cause}. Give them to this recorder with `constraint`."),))
+    rules = checker.position.rules
+    findings = checker.judge_call(Call(data["name"], data["arguments"]), data["call_id"] or None)
     breaches = [
         Breach(id, rules[id].kind, rules[id].text, quote(finding, rules.values()))
         for id, finding in findings.items()
     ]
-    if refusal := mirror.checker.refusal(data["call_id"] or None):
+    if refusal := checker.refusal(data["call_id"] or None):
         breaches.append(Breach("", "denied", refusal.as_approval.get("reason") or ""))
     return Clearance(tuple(breaches), tuple(id for id, rule in rules.items() if not rule.has_pattern))
 

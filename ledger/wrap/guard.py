@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypedDict, Unpack
 
 from ledger.codec import Json
@@ -11,9 +11,10 @@ from ledger.context import render
 from ledger.errors import BadInput, bad_input
 from ledger.rules import restatement
 from ledger.rules.decay import Unit, read_limits
-from ledger.wrap.mirror import Mirror
-from ledger.wrap.pieces import Piece
-from ledger.wrap.tracker import Exchange, Tracker, logger
+from ledger.tracking.request import SentRequest
+from ledger.tracking.resolve import unexpired
+from ledger.wrap.sender import CallSender, Exchange, logger
+from ledger.wrap.session_copy import SessionCopy
 
 
 @dataclass
@@ -44,7 +45,7 @@ class GuardOptions(TypedDict, total=False):
 
 
 class Guard:
-    def __init__(self, tracker: Tracker, **options: Unpack[GuardOptions]) -> None:
+    def __init__(self, sender: CallSender, copy: SessionCopy, **options: Unpack[GuardOptions]) -> None:
         if unknown := options.keys() - GuardOptions.__annotations__.keys():
             known = ", ".join(GuardOptions.__annotations__)
             raise TypeError(f"there is no option {min(unknown)!r}; the options are {known}")
@@ -56,32 +57,44 @@ class Guard:
             raise BadInput("unit: write 'turn' or 'response'")
         self.restates = bool(settings.get("restate", self._every or "decay" in given))
         self._on_budget = settings.get("on_budget", warnings.warn)
-        self._tracker = tracker
+        self._sender, self.copy = sender, copy
         self._estimate, self._counted = 0, (0, 0)
-        self._over = False
+        self._over = self._has_waited = False
+
+    @property
+    def needs_session(self) -> bool:
+        """Restating takes the stored rules, so it waits for them, but only before the first call."""
+        return self.restates and not self._has_waited
+
+    def wait_for_session(self) -> None:
+        if self.needs_session:
+            self.copy.stored.wait()
+            self._has_waited = True
+
+    def begin(self, request: SentRequest) -> Exchange:
+        """Record a request. The ledger keeps the earlier restatements in it only if they are known here."""
+        is_known = bool(self.copy.mirror.latest_call) or self.copy.has_history
+        return self._sender.begin(replace(request, guarded=self.restates and is_known))
 
     def restate(self, exchange: Exchange, messages: list[Any]) -> list[Any]:
         """The caller's messages with every restatement in its place, after recording one that is due."""
-        tracker, request = self._tracker, exchange.request
-        if _own(tracker.mirror.pieces()) != _own(request.pieces):
-            raise BadInput("the ledger refused part of it, so no restatement can be placed")
-        if due := _due(tracker.mirror, self._every, self._unit):
-            tracker.record("message", due)
-            tracker.mirror.catch_up()
-        # The context now equals the request, apart from the restatements, which are inserted here.
-        asked = iter(request.pieces)
-        waiting = next(asked, None)
-        index = (waiting.index or 0) - 1 if waiting else -1
-        pieces: list[Piece] = []
+        request = exchange.request
+        if due := _due(self.copy, self._every, self._unit):
+            self._sender.record("message", due)
+        context = self.copy.mirror.pieces()
+        if request.follows is not None:  # The provider has the earlier restatements.
+            return [*messages, {"role": "user", "content": due["content"]}] if due else messages
+        exchange.restatements = sum(piece.restates for piece in context)
+        # Apart from the restatements, the context ends as the request does, so match from there.
+        places = [piece.index for piece in unexpired(request.pieces)]
         after: dict[int, list[Json]] = {}
-        for held in tracker.mirror.pieces():
-            if held.restates and not (waiting and waiting.restates):
-                after.setdefault(index, []).append({"role": "user", "content": held.as_message["content"]})
-                pieces.append(held)
-            elif waiting:
-                pieces.append(waiting)
-                index, waiting = index if waiting.index is None else waiting.index, next(asked, None)
-        request.pieces = pieces
+        for held in reversed(context):
+            if held.restates:
+                message = {"role": "user", "content": held.as_message["content"]}
+                opening = (request.pieces[0].index or 0) - 1 if request.pieces else -1
+                after.setdefault(places[-1] or 0 if places else opening, []).insert(0, message)
+            elif places:
+                places.pop()
         sent = after.get(-1, [])
         for index, message in enumerate(messages):
             sent += [message, *after.get(index, ())]
@@ -95,15 +108,15 @@ class Guard:
         """Whether the context has just passed the budget, by the provider's last count and an estimate."""
         if self._budget is None:
             return None
-        self._estimate = render(self._tracker.mirror.view).tokens
+        self._estimate = render(self.copy.mirror.view).tokens
         counted, estimate = self._counted
         grown = self._estimate - estimate
         tokens = max(self._estimate, counted + grown if grown >= 0 else counted * self._estimate // estimate)
         was_over, self._over = self._over, tokens > self._budget
         if was_over or not self._over:
             return None
-        self._tracker.record("other", {"budget_passed": {"tokens": tokens, "budget": self._budget}})
-        return BudgetPassed(self._tracker.session, tokens, self._budget)
+        self._sender.record("other", {"budget_passed": {"tokens": tokens, "budget": self._budget}})
+        return BudgetPassed(self._sender.session, tokens, self._budget)
 
     def signal(self, passed: BudgetPassed | None) -> None:
         """What the callback raises reaches the agent, which is how it stops a call."""
@@ -130,9 +143,10 @@ def _measured(given: Json) -> Json:
     return numbers | {"unit": document.unit}
 
 
-def _due(mirror: Mirror, every: int | None, unit: Unit) -> Json | None:
+def _due(copy: SessionCopy, every: int | None, unit: Unit) -> Json | None:
     """The message that restates the rules, if it is time for one."""
-    view, checker = mirror.view, mirror.checker
+    checker, mirror = copy.checker, copy.mirror
+    view = mirror.view
     rules = [rule for rule in checker.rules if rule.text.strip()]
     pieces = mirror.pieces()
     if not rules or not pieces or pieces[-1].from_model or pieces[-1].restates:
@@ -151,10 +165,6 @@ def _due(mirror: Mirror, every: int | None, unit: Unit) -> Json | None:
         {item.response for item in since} - {None},
     )
     return message if (turns if unit == "turn" else len(responses)) >= every else None
-
-
-def _own(pieces: list[Piece]) -> int:
-    return sum(not piece.restates for piece in pieces)
 
 
 def _count(settings: Json, name: str) -> int | None:

@@ -15,8 +15,6 @@ class RecentEvents:
     """Bounded until someone reads it, so that a recorder which never wraps or checks stays small."""
 
     def __init__(self) -> None:
-        self.whole = True
-        """False once it has dropped an event to stay within its size."""
         self._recent: deque[Sent] = deque()
         self._standing: list[Sent] = []
         self._room: float = MAX_BYTES
@@ -37,7 +35,6 @@ class RecentEvents:
 
     def _let_go(self, sent: Sent) -> None:
         _, type, payload = sent
-        self.whole = False
         self._room += len(payload) + ENTRY_BYTES
         if type == "constraint" or (type == "approval" and b'"action"' in payload):
             self._standing.append(sent)

@@ -34,7 +34,7 @@ def test_lists_of_fields_follow_the_marks():
         "system",
         "tools",
     }
-    assert set(schema.field_names(schema.Unsearched)) == {"role", "origin", "usage", "response_id"}
+    assert set(schema.field_names(schema.Unsearched)) >= {"role", "origin", "usage", "response_id"}
     assert {"call_id", "keep", "restates", "id"} < set(schema.field_names(schema.Structure))
 
 

@@ -78,7 +78,7 @@ def fill(wiring, session, text):
 
 def test_every_table_is_accounted_for(any_store):
     """For a new table, decide in `api/erasure/tables.py` whether it can hold a session's text."""
-    named = [*tables.REWRITTEN, *tables.WITHOUT_TEXT, *tables.DERIVED]
+    named = [*tables.REWRITTEN, *tables.STORED_FIRST, *tables.WITHOUT_TEXT, *tables.DERIVED]
     assert sorted(named) == sorted(inspect(any_store.database.engine).get_table_names())
 
 

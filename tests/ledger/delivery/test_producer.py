@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from ledger import Recorder
 from ledger.codec import canonical, loads
-from ledger.delivery.encoding import encode
 from ledger.delivery.transport import as_array, batches
+from ledger.encoding import encode
 from ledger.errors import BadInput, Unavailable
 from ledger.events import EVENT_TYPES
 from tests.support.nats import contents, run_agent

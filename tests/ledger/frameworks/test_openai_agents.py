@@ -1,4 +1,5 @@
 import asyncio
+import os
 
 import pytest
 from agents import Agent, RunConfig, Runner, SQLiteSession, function_tool, set_tracing_disabled
@@ -7,7 +8,9 @@ from agents.models.openai_responses import OpenAIResponsesModel
 from agents.run import ModelInputData
 from openai import AsyncOpenAI
 
+from ledger import Recorder
 from ledger.frameworks.openai_agents import NO_AGENT, LedgerHooks, LedgerSession
+from ledger.rules import Checker, Rule
 from tests.support.chats import stored, user
 from tests.support.providers import assert_rebuilt, contexts
 
@@ -138,3 +141,61 @@ def test_hooks_follow_handoffs_and_input_filters(agent, providers, log, store):
 
     assert_rebuilt(store, log, providers.requests)
     assert sum(event.from_human for event in store.events("s")) == 6
+
+
+def calling(*made):
+    def script(number, request):
+        asked = request["tools"] and request["input"][-1].get("role") == "user"
+        return (None, made) if asked else (f"Reply {number}", [])
+
+    return script
+
+
+@pytest.mark.parametrize("how", ["as_tool", "function"])
+def test_an_agent_inside_a_tool_has_its_own_session(how, providers, log, store):
+    hooks, inner = LedgerHooks(log), Agent("Researcher", instructions="Research.", model="m")
+
+    @function_tool
+    async def research(input: str) -> str:
+        return (await Runner.run(inner, input, hooks=LedgerHooks(log))).final_output
+
+    tool = inner.as_tool("research", "Ask.", hooks=hooks) if how == "as_tool" else research
+    providers.script = calling(("research", {"input": "cats"}), ("research", {"input": "dogs"}))
+    Runner.run_sync(Agent("Lead", model="m", tools=[tool]), "Compare.", hooks=hooks)
+
+    assert_rebuilt(store, log, [each for each in providers.requests if each["tools"]])
+    assert stored(store, log, "compaction", "rewind") == []
+    children = {each.parent["call_id"]: each for each in store.sessions() if each.parent}
+    tasks = {call: store.context(each.id).messages[1]["content"] for call, each in children.items()}
+    assert tasks == {"call_1_0": "cats", "call_1_1": "dogs"}
+    assert {each.agent for each in children.values()} == {"Researcher"}
+
+
+@pytest.mark.parametrize("adapters", ["hooks", "session", "both"])
+@pytest.mark.parametrize(("decision", "outcome"), [("approve", "pass"), ("reject", "n/a")])
+def test_a_persons_decision_is_recorded(adapters, decision, outcome, providers, store):
+    @function_tool(needs_approval=True)
+    def refund(amount: int) -> str:
+        return "Paid"
+
+    providers.script = calling(("refund", {"amount": 900}))
+    agent, inner = Agent("Support", model="m", tools=[refund]), SQLiteSession("s")
+
+    def run(given):
+        with Recorder(os.environ["TURNLEDGER_DB"], session="s") as log:
+            hooks = LedgerHooks(log) if adapters != "session" else None
+            session = LedgerSession(log, inner, agent=agent) if adapters != "hooks" else None
+            return Runner.run_sync(agent, given, hooks=hooks, session=session)
+
+    paused = run("Refund me.")
+    state = paused.to_state()
+    getattr(state, decision)(paused.interruptions[0])
+    run(state)
+
+    states = [each.data["state"] for each in store.events("s", types=["approval"])]
+    assert [each for each in states if each != "requested"] == ["granted" if outcome == "pass" else "denied"]
+    rule = Rule(id="ask", kind="approval", call={"tool": "refund"})
+    assert [each.findings["ask"].outcome for each in Checker([rule]).run(store.events("s"))] == [
+        outcome,
+        "n/a",
+    ]

@@ -1,10 +1,13 @@
 import json
+import re
+import shutil
 
 import pytest
 
 from ledger.context import build_context
-from ledger.importers import read_sessions
+from ledger.importers import import_paths, read_sessions
 from ledger.responses import points
+from tests.support.chats import assistant, calls, result, system, user
 from tests.support.transcripts import of_type, only_session, said
 
 CALL = {"id": "a", "type": "function", "function": {"name": "ls", "arguments": '{"path":"."}'}}
@@ -104,3 +107,46 @@ def test_an_anthropic_log_with_server_side_compaction(path):
 def test_text_parts_of_the_responses_api_are_read(path):
     path.write_text(lines([{"role": "user", "content": [{"type": "input_text", "text": "go"}]}]))
     assert said(only_session(path)) == ["go"]
+
+
+@pytest.mark.parametrize("kept", [0, 2])
+def test_a_log_of_requests_goes_on_through_its_compactions(kept, path, store):
+    history, requests = [], []
+    for turn in range(8):
+        if turn in (3, 6):
+            history = [user(f"So far: {turn} turns."), *history[len(history) - kept :]]
+        requests.append([system("Be brief."), *history, user(f"u{turn}")])
+        history += [user(f"u{turn}"), assistant(f"a{turn}")]
+    for length in (4, 8, 8):  # The file grows, and is then read again from its start.
+        path.unlink(missing_ok=True)
+        path.write_text(lines(*({"id": "c", "messages": each} for each in requests[:length])))
+        assert import_paths(store, [path]).rejected == []
+    assert import_paths(store, [shutil.copy(path, path.with_name("copy.jsonl"))]).stored == 0
+
+    [log] = read_sessions(path)
+    assert [event.data for event in log.events] == [event.data for event in store.events("c")]
+    assert (store.session("c").counts["compaction"], build_context(log).messages) == (2, requests[-1])
+    assert [event.body for event in log.events if event.from_human] == [f"u{turn}" for turn in range(8)]
+
+
+def test_messages_with_parts_are_read_or_refused(path):
+    call = {"type": "tool_call", "id": "c1", "name": "bash", "arguments": {}}
+    messages = [
+        {"role": "user", "parts": [{"type": "text", "content": "u1"}]},
+        {"role": "assistant", "parts": [{"type": "text", "text": "a1"}, call]},
+        {"role": "tool", "parts": [{"type": "tool_call_response", "id": "c1", "response": "ok"}]},
+        {"role": "user", "parts": [{"text": "no type"}]},
+        {"role": "user", "parts": [{"type": "hologram"}]},
+    ]
+    path.write_text(lines({"messages": messages}))
+    rejected = []
+    [log] = read_sessions(path, rejected.append)
+    assert build_context(log).messages == [user("u1"), calls("c1", text="a1"), result("c1")]
+    assert re.findall(r"messages\.(\d)", rejected[0].reason) == ["3", "4"]
+
+
+def test_a_system_message_with_clear_at_is_hidden_by_the_next_user_message(path):
+    note = system("Hurry.") | {"clear_at": "next_user_message"}
+    path.write_text(lines({"messages": [user("u1"), note, assistant("a1"), user("u2"), assistant("a2")]}))
+    [log] = read_sessions(path)
+    assert [len(build_context(log, point.at).messages) for point in points(log.events)] == [2, 3]

@@ -1,10 +1,12 @@
 """What a request that does not extend the last one becomes."""
 
 import json
+import os
 import random
 
 import pytest
 
+from ledger import Recorder
 from ledger.codec import dumps
 from ledger.wrap import recent
 from tests.support.chats import assistant, calls, result, stored, system, talk, user
@@ -219,3 +221,44 @@ def test_any_sequence_of_requests_is_rebuilt(seed, completion, fake, log, store)
     rebuilt = [store.context("s", event.seq - 1) for event in marked]
     assert [shown(context.model_dump()) for context in rebuilt] == [shown(each) for each in fake.requests]
     assert {context.fidelity for context in rebuilt} == {"exact"}
+
+
+def text(*texts):
+    return [{"type": "text", "text": each} for each in texts]
+
+
+@pytest.mark.parametrize("kept", [False, True])
+def test_a_summary_that_shares_a_message_with_the_next_prompt_is_found(kept, completion, fake, log, store):
+    history = talk(completion, [], "u1", "u2")
+    history = [user(text("gist", "u2")), history[-1], user("u3")] if kept else [user(text("gist", "u3"))]
+    history.append(completion(model="m", messages=history)["choices"][0]["message"])
+    talk(completion, history, "u4")
+    with Recorder(os.environ["TURNLEDGER_DB"], session="s") as again:
+        talk(again.wrap(fake), history, "u5")
+
+    rebuilt = contexts(store, log)
+    assert [context.messages for context in rebuilt] == [each["messages"] for each in fake.requests]
+    assert {context.fidelity for context in rebuilt} == {"exact"}
+    assert [event.data.get("summary") for event in stored(store, log, *RESHAPING)] == ["gist"]
+    assert [event.body for event in store.events("s") if event.from_human] == ["u1", "u2", "u3", "u4", "u5"]
+
+
+def test_a_system_message_with_clear_at_is_hidden_from_the_next_user_message_on(completion, log, store):
+    history, note = [], system("Hurry.")
+    for turn in (1, 2, 3):
+        history += [user(f"u{turn}"), *[note | {"clear_at": "next_user_message"}] * (turn < 3)]
+        history.append(completion(model="m", messages=history)["choices"][0]["message"])
+
+    rebuilt = contexts(store, log)
+    assert [context.messages for context in rebuilt] == [[TURNS[0], note], [*TURNS[:3], note], TURNS[:5]]
+    assert {context.fidelity for context in rebuilt} == {"exact"}
+    assert [event.type for event in stored(store, log, *RESHAPING)] == ["edit", "edit"]
+
+
+def test_an_assistant_message_cannot_hide_its_calls(log, store):
+    for data in (calls("c1"), assistant([{"type": "tool_use", "id": "c1", "name": "bash", "input": {}}])):
+        [refused] = store.append([{"session": "s", "type": "message", "data": data}]).rejected
+        assert "`tool_call` event" in refused.reason
+    log.message(**calls("c1", "c2", text="Both."))
+    assert [event.type for event in stored(store, log)] == ["message", "tool_call", "tool_call"]
+    assert len(store.context("s").messages[0]["tool_calls"]) == 2

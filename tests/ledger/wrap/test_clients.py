@@ -12,7 +12,7 @@ import pytest
 from ledger.responses import responses
 from replayer.providers.target import load_litellm
 from tests.support.chats import assistant, calls, result, stored, system, user
-from tests.support.providers import assert_rebuilt, contexts
+from tests.support.providers import assert_rebuilt, contexts, shown
 
 KEY = "sk-never-to-be-recorded"
 SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}}
@@ -302,3 +302,19 @@ def test_an_encrypted_summary_in_a_reply_replaces_what_came_before_it(log, store
     last = contexts(store, log)[-1]
     assert (last.messages, last.opaque) == ([assistant("a1"), user("u2")], True)
     assert len(stored(store, log, "compaction")) == 1
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_an_anthropic_thread_continues_from_its_previous_message(recorded, providers, log, store):
+    create = anthropic.Anthropic(base_url=providers.root, api_key="test").beta.messages.create
+    common = {"model": "m", "max_tokens": 9}
+    first = (log.wrap(create) if recorded else create)(
+        **common, system="Be brief.", messages=[{"role": "user", "content": "u1"}], thread={"type": "create"}
+    )
+    thread = {"type": "continue", "previous_message_id": first.id}
+    log.wrap(create)(**common, messages=[{"role": "user", "content": "u2"}], thread=thread)
+
+    context = contexts(store, log)[-1]
+    earlier = [("system", "Be brief."), ("user", "u1"), ("assistant", "Reply 1.")] if recorded else []
+    assert shown(context.model_dump()) == [*earlier, ("user", "u2")]
+    assert (context.fidelity, context.compaction) == ("exact" if recorded else "partial", None)

@@ -1,44 +1,44 @@
 """Notice when a request goes back: to earlier in this context, or to a context that was left."""
 
-from collections import deque
-from typing import NamedTuple
-
 from ledger.context import path
-from ledger.wrap.align import common_prefix
-from ledger.wrap.change import first_undone
-from ledger.wrap.mirror import Mirror
-from ledger.wrap.pieces import Piece, PieceKey
-from ledger.wrap.writer import Record
+from ledger.tracking.align import common_prefix
+from ledger.tracking.change import first_undone
+from ledger.tracking.mirror import Mirror
+from ledger.tracking.pieces import Piece, PieceKey
+from ledger.tracking.writer import Record
 
 REMEMBERED = 8
-
-
-class Branch(NamedTuple):
-    seq: int
-    pieces: list[Piece]
 
 
 class Branches:
     def __init__(self, mirror: Mirror, record: Record) -> None:
         self._mirror, self._record = mirror, record
-        self._left: deque[Branch] = deque(maxlen=REMEMBERED)
+        self._left: dict[int, list[Piece]] = {}
 
     def leave(self, old: list[Piece]) -> None:
-        """Remember this context. The next request may return to it, as after a summariser's call."""
-        self._left.append(Branch(self._mirror.log.last, old))
+        """Call it before a compaction or a rewind. It saves rebuilding this context when `left` needs it."""
+        self._left = dict([*self._left.items()][1 - REMEMBERED :]) | {self._mirror.log.last: old}
+
+    def left(self) -> dict[int, list[Piece]]:
+        """The latest contexts that were left, by seq. A request may return to one, as after a side call."""
+        recent = self._mirror.left[-REMEMBERED:]
+        self._left = {seq: self._left.get(seq) or self._mirror.pieces_at(seq) for seq in recent}
+        return self._left
 
     def come_back(self, old: list[Piece], new: list[Piece]) -> bool:
         """Rewind to a context that was left, if the request continues that one and not this."""
         asked = {piece.key for piece in new}
         if _ends_within(old, asked):
             return False
-        tips = [tip for tip in self._left if _ends_within(tip.pieces, asked) or _retries(tip.pieces, new)]
-        best = max(reversed(tips), key=lambda tip: _overlap(tip.pieces, asked), default=None)
-        if best is None or _overlap(best.pieces, asked) <= _overlap(old, asked):
+        fitting = {
+            seq: _overlap(pieces, asked)
+            for seq, pieces in reversed(self.left().items())
+            if _ends_within(pieces, asked) or _retries(pieces, new)
+        }
+        best = max(fitting, key=fitting.__getitem__, default=None)
+        if best is None or fitting[best] <= _overlap(old, asked):
             return False
-        self._left.remove(best)
-        self.leave(old)
-        self.rewind(best.seq)
+        self.rewind(best)
         return True
 
     def undo(self, old: list[Piece], new: list[Piece]) -> bool:
@@ -46,7 +46,6 @@ class Branches:
         undone = first_undone(old, new)
         if undone is None or undone.items[0].seq <= (self._mirror.view.compaction or 0):
             return False
-        self.leave(old)
         self.rewind(undone.items[0].seq - 1)
         return True
 
@@ -63,10 +62,10 @@ class Branches:
                 or (event.kind == "approval" and not event.as_approval.get("call_id"))
             )
         ]
+        self.leave(self._mirror.pieces())
         self._record("rewind", {"to": log.events[seq - 1].id if seq else None})
         for event in standing:
             self._record(event.type, event.data)
-        self._mirror.catch_up()
 
 
 def _ends_within(pieces: list[Piece], asked: set[PieceKey]) -> bool:

@@ -7,7 +7,7 @@ neighbours of a matched pair. It keeps a repeated "continue" with the reply that
 from collections import Counter
 from collections.abc import Callable
 
-from ledger.wrap.pieces import Piece, PieceKey
+from ledger.tracking.pieces import Piece, PieceKey
 
 Matches = dict[int, int]
 """For a place in the request, the place in the context."""

@@ -5,12 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from ledger.wrap.align import Matches, align, common_prefix
-from ledger.wrap.pieces import Piece, PieceKey
+from ledger.tracking.align import Matches, align, common_prefix
+from ledger.tracking.pieces import Piece, PieceKey
 
 Match = tuple[Piece, Piece | None]
 
-_CALLS_ITSELF_A_SUMMARY = re.compile(r"(?is).{0,200}?(?:\bsummary\b|요약)")
+_SUMMARY = re.compile(r"(?is).{0,200}?(?:\bsummary\b|요약)")
 
 
 @dataclass
@@ -69,7 +69,7 @@ def first_undone(old: list[Piece], new: list[Piece]) -> Piece | None:
     after_reply = old[shared - 1].from_model or old[shared - 1].type == "tool_result"
     reworded = len(tail) == 1 and after_reply and undone.from_user and tail[0].from_user
     return (
-        undone if not tail or (reworded and not _is_summary(tail[0]) and tail[0].key != old[-1].key) else None
+        undone if not tail or (reworded and not is_summary(tail[0]) and tail[0].key != old[-1].key) else None
     )
 
 
@@ -95,7 +95,7 @@ def _could_be_altered(held: Piece, piece: Piece) -> bool:
 
 
 def _replaces(held: Piece, piece: Piece) -> bool:
-    return piece.summary or (_is_summary(piece) and piece.key.content not in held.key.content)
+    return piece.summary or (is_summary(piece) and piece.key.content not in held.key.content)
 
 
 def _match_moved(matches: Matches, old: list[Piece], head: list[Piece]) -> None:
@@ -136,10 +136,12 @@ def _summary_length(old: list[Piece], tail: list[Piece]) -> int:
         return len(list(takewhile(lambda piece: not piece.from_model, said)))
     # After a finished turn the agent needs a prompt, so the last message is the person's.
     mid_turn = old[-1].type != "message" or not old[-1].from_model
-    return len(said) if _is_summary(said[-1]) or (mid_turn and len(said) == 1) else len(said) - 1
+    return len(said) if is_summary(said[-1]) or (mid_turn and len(said) == 1) else len(said) - 1
 
 
-def _is_summary(piece: Piece) -> bool:
-    return piece.summary or (
-        piece.type == "message" and bool(_CALLS_ITSELF_A_SUMMARY.match(piece.key.content))
-    )
+def is_summary(piece: Piece) -> bool:
+    return piece.summary or (piece.type == "message" and calls_itself_a_summary(piece.key.content))
+
+
+def calls_itself_a_summary(text: str) -> bool:
+    return bool(_SUMMARY.match(text))

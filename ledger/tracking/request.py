@@ -1,16 +1,16 @@
 """Read a request in any of the three forms: OpenAI chat, Anthropic messages or OpenAI responses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ledger.codec import Json
+from ledger.encoding import plain
 from ledger.errors import BadInput
 from ledger.formats.chat import Entry, message_entries, tool_schema
 from ledger.formats.items import item_entries, provider_items
 from ledger.formats.parts import content_of
-from ledger.wrap.pieces import Piece, is_only_reasoning, key_of
-from ledger.wrap.plain import plain
+from ledger.tracking.pieces import Piece, is_only_reasoning, key_of
 
 # Only these are recorded, so that no key, header or endpoint ever is.
 PARAMS = frozenset(
@@ -35,24 +35,48 @@ class SentRequest:
     """Whether it was read from the call itself, and has nothing that a context cannot hold."""
     follows: str | None = None
     """The response whose context the server puts before these pieces. Empty for the latest one."""
+    extends: str | None = None
+    """The call whose request comes before these pieces, which saves sending that again."""
+    guarded: bool = False
+    """Whether the guard sends its earlier restatements too, so that they stay in the context."""
+    unless_configured: str | None = None
+    """What the context lacks if no event has set its system prompt or tools."""
+    truncated: bool = False
+    """Whether it is only part of the request. What it lacks is then not taken to be forgotten."""
 
 
 def read_request(arguments: Json) -> SentRequest:
     """Read the keyword arguments of a call."""
     given = {name: value for name, value in arguments.items() if _is_given(value)}
     if "messages" in given:
-        request = read_messages(plain(given["messages"]), lift_system=not given.get("system"))
-        if given.get("system"):
-            request.config["system"] = content_of(plain(given["system"]))
-    elif "input" in given or "previous_response_id" in given:
+        request = read_plain_request(
+            given | {name: plain(given.get(name)) for name in ("messages", "system")}
+        )
+        match plain(given.get("thread") or (given.get("extra_body") or {}).get("thread")):
+            case {"type": "continue", "previous_message_id": str(earlier)}:
+                # A thread keeps the system prompt and the tools that it began with.
+                known = {
+                    name: v for name, v in request.config.items() if v or name not in ("system", "tools")
+                }
+                return replace(request, follows=earlier, config=known)
+        return request
+    if "input" in given or "previous_response_id" in given:
         request = read_items(plain(given.get("input", [])), plain(given.get("instructions")))
         request.follows = "" if "conversation" in given else given.get("previous_response_id")
         request.exact &= "conversation" not in given
         if "prompt" in given:
             request.missing.append("the prompt template that the provider stores")
-    else:
-        raise BadInput("it has neither `messages` nor `input`")
-    request.config |= read_config(given)
+        request.config |= read_config(given)
+        return request
+    raise BadInput("it has neither `messages` nor `input`")
+
+
+def read_plain_request(arguments: Json) -> SentRequest:
+    """A chat request that is JSON already, and that nobody will change."""
+    request = read_messages(arguments["messages"], lift_system=not arguments.get("system"))
+    request.config |= read_config(arguments)
+    if arguments.get("system"):
+        request.config["system"] = content_of(arguments["system"])
     return request
 
 
@@ -111,9 +135,8 @@ def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: b
 
 
 def _lift_system(pieces: list[Piece]) -> Any:
-    return (
-        pieces.pop(0).as_message["content"] if pieces and pieces[0].key[:2] == ("message", "system") else None
-    )
+    lifts = pieces and pieces[0].key[:2] == ("message", "system") and not pieces[0].expires
+    return pieces.pop(0).as_message["content"] if lifts else None
 
 
 def _chat_params(params: Json) -> Json:

@@ -1,16 +1,15 @@
 """Record a change as events: a compaction with references to what was kept, edits, and what is new."""
 
-import os
 from collections.abc import Callable, Hashable
 
 from ledger.codec import Json
 from ledger.context import Item
-from ledger.wrap.change import ContextDiff, Match
-from ledger.wrap.mirror import Mirror
-from ledger.wrap.pieces import Piece, refs_of
+from ledger.tracking.change import ContextDiff, Match
+from ledger.tracking.mirror import Mirror
+from ledger.tracking.pieces import Piece, refs_of
 
-Record = Callable[..., str]
-"""`Recorder.record`."""
+Record = Callable[[str, Json], str]
+"""Takes an event's type and data, and returns its id."""
 
 # A compaction lists all that it keeps, so one for every call of a wide sliding window would outgrow the
 # conversation. Past this allowance the dropped messages are hidden, until enough has been appended.
@@ -21,8 +20,10 @@ REFERENCES_PER_ITEM = 4
 class Writer:
     """For one change."""
 
-    def __init__(self, change: ContextDiff, mirror: Mirror, record: Record) -> None:
-        self._change, self._mirror, self._record = change, mirror, record
+    def __init__(
+        self, change: ContextDiff, mirror: Mirror, record: Record, new_id: Callable[[], str]
+    ) -> None:
+        self._change, self._mirror, self._record, self._new_id = change, mirror, record, new_id
         pieces = [*(piece for piece, _ in change.head), *change.tail]
         self._with_calls = {piece.response for piece in pieces if piece.type == "tool_call"}
         self._restored: set[str] = set()
@@ -38,10 +39,10 @@ class Writer:
         allowance = FREE_REFERENCES + REFERENCES_PER_ITEM * self._mirror.since_compaction
         return change.reshapes or (not change.incidental and len(change.head) <= allowance)
 
-    def write(self) -> None:
+    def write(self, joined: int = 0) -> None:
         change = self._change
         if self.compacts:
-            self._record("compaction", _shortest(self._context()))
+            self._record("compaction", _shortest(self._context()) | ({"joined": joined} if joined else {}))
         elif change.dropped:
             self._record("edit", {"targets": refs_of(change.dropped)})
         self._edit()
@@ -92,7 +93,7 @@ class Writer:
         sources = {items[-1].response if items else None for items in said}
         overtaken = any(self._mirror.calls.get(piece.key.owner) not in calls for piece in added)
         if len(sources) > 1 or None in sources or overtaken:
-            self._response_ids[step[0][0].response] = new_response_id()
+            self._response_ids[step[0][0].response] = self._new_id()
             return [self._append(piece, status="synthetic") for piece, _ in step]
         return [item.ref for items in (*said, kept) for item in items] + [*map(self._append, added)]
 
@@ -108,15 +109,15 @@ class Writer:
 
     def _append(self, piece: Piece, **of_response: str) -> str:
         marks = of_response if piece.from_model else {}
-        if piece.from_model and (id := self._response_ids.setdefault(piece.response, new_response_id())):
+        if piece.from_model and piece.response not in self._response_ids:
+            self._response_ids[piece.response] = self._new_id()
+        if piece.from_model and (id := self._response_ids[piece.response]):
             marks["response_id"] = id
         for type, data in piece.unread:
             self._record(type, data | marks if type == "message" else data)
+        if piece.type == "tool_result" and self._mirror.approvals.get(piece.key.owner, {}).get("stopped"):
+            return self._record(piece.type, piece.data | {"is_error": True})
         return self._record(piece.type, piece.data | marks)
-
-
-def new_response_id() -> str:
-    return f"r-{os.urandom(6).hex()}"
 
 
 def _steps(head: list[Match]) -> list[list[Match]]:

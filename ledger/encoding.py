@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from ledger.codec import dumps
+import orjson
+
+from ledger.codec import dumps, loads
 from ledger.errors import BadInput, TooLarge
 from ledger.events import MAX_DEPTH
 
@@ -18,6 +20,21 @@ def encode(value: Any) -> bytes:
         return dumps(as_json(value))
     # NaN is written as null, without a word.
     return dumps(as_json(value)) if b"null" in raw else raw
+
+
+def plain(value: Any) -> Any:
+    """A copy as the ledger would give it back, which the caller's later changes cannot reach."""
+    try:
+        return loads(orjson.dumps(value, default=_fields))
+    except TypeError:  # orjson reports whatever `_fields` raised as this, too.
+        return loads(dumps(as_json(value)))
+
+
+def _fields(value: Any) -> Any:
+    if isinstance(value, type):  # A pydantic class, as `response_format`.
+        schema = value.model_json_schema()  # type: ignore[attr-defined]
+        return {"type": "json_schema", "json_schema": {"name": value.__name__, "schema": schema}}
+    return value.model_dump(exclude_none=True, by_alias=True, warnings=False)
 
 
 def as_json(value: Any, depth: int = 0) -> Any:

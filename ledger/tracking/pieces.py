@@ -51,6 +51,11 @@ class Piece(TypedData):
         return self.key[:2] == ("message", "user")
 
     @property
+    def expires(self) -> bool:
+        """Whether the model sees it only until the next user message."""
+        return self.as_message.get("clear_at") == "next_user_message"
+
+    @property
     def restates(self) -> bool:
         """Whether the guard added it."""
         return bool(self.as_message.get("restates"))

@@ -1,0 +1,163 @@
+"""Keep a session's context equal to the requests that its agent sends, and record the replies."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+
+from ledger.codec import Json, canonical, dumps
+from ledger.context.render import joined_count, render
+from ledger.errors import BadInput
+from ledger.events import Event
+from ledger.formats.chat import Entry
+from ledger.tracking.approvals import with_call_ids
+from ledger.tracking.branches import Branches
+from ledger.tracking.call import ModelCall
+from ledger.tracking.change import ContextDiff, compare
+from ledger.tracking.mirror import Mirror
+from ledger.tracking.pieces import Piece, refs_of
+from ledger.tracking.request import SentRequest, read_messages
+from ledger.tracking.resolve import resolved, unexpired
+from ledger.tracking.writer import Writer
+from ledger.validation import Draft, validate
+
+REFUSED = "part of a request or a reply, which the ledger refused"
+
+
+class Tracker:
+    """One for each session. What it writes follows from the session's events and the call alone.
+
+    So any replica, or an agent with a copy of the session, derives the same events with the same ids.
+    """
+
+    def __init__(self, session: str, stored: Iterable[Event] = ()) -> None:
+        self.mirror = Mirror(session, stored)
+        self.branches = Branches(self.mirror, self.record)
+        self.open("", None)
+
+    def open(self, id: str, time: str | None) -> None:
+        """Start on the events of a call."""
+        self.drafts: list[Draft] = []
+        self.refused: list[str] = []
+        self._id, self._time, self._response_ids = id, time, 0
+
+    def close(self) -> list[Draft]:
+        """The call's events. There is always one, by whose id the call is known when it comes again."""
+        if not self.drafts:
+            self.record("other", {"model_call": "it added nothing to the session"})
+        return self.drafts
+
+    def apply(self, call: ModelCall) -> None:
+        if call.request:
+            request, joined = resolved(call.request, self.mirror)
+            self._begin(request, joined)
+            exact = call.exact and _keys(self._held(request.guarded)) == _keys(request.pieces)
+        else:
+            exact = self._return_to(call.answers) and call.exact
+        for approval in with_call_ids(call.approvals, self.mirror) if call.approvals else ():
+            self.record("approval", approval)
+        if call.reply:
+            self._finish(call, exact)
+        if self.refused:
+            self._also_missing([REFUSED])
+
+    def record(self, type: str, data: Json) -> str:
+        id = f"{self._id}~{len(self.drafts)}" if self.drafts else self._id
+        event = {"session": self.mirror.session, "id": id, "type": type, "data": data}
+        try:
+            if type == "model_call":
+                raise BadInput("type: a model call cannot hold another")
+            self.drafts.append(validate(event)._replace(time=self._time))
+        except BadInput as error:
+            self.refused.append(str(error))
+            return f"{self._id}~refused"
+        self.mirror.add(id, type, {} if type == "other" else data, self._time)
+        return id
+
+    def _begin(self, request: SentRequest, joined: int) -> None:
+        """Record what is new in a request."""
+        self._hide_expired(request.pieces)
+        guarded = request.guarded and request.follows is None  # The provider keeps a restatement too.
+        old = self._held(guarded)
+        change = compare(old, request.pieces)
+        for go_back in (self.branches.come_back, self.branches.undo):
+            if (change.dropped or change.reshapes or change.edits) and go_back(old, request.pieces):
+                old = self._held(guarded)
+                change = compare(old, request.pieces)
+        self._configure(request.config | {"missing": request.missing})
+        self._write(change, joined)
+        if joined != joined_count(self.mirror.view):  # The same messages, but grouped otherwise.
+            self._also_missing(["how the first user messages were grouped"])
+
+    def _write(self, change: ContextDiff, joined: int) -> None:
+        writer = Writer(change, self.mirror, self.record, self._new_response_id)
+        if writer.compacts:
+            self.branches.leave(self.mirror.pieces())
+        writer.write(joined)
+
+    def _hide_expired(self, asked: list[Piece]) -> None:
+        held = [piece for piece in self.mirror.pieces() if "clear_at" in piece.data and piece.expires]
+        if held:
+            shown = {piece.key for piece in unexpired(asked) if piece.expires}
+            if expired := [piece for piece in held if piece.key not in shown or asked[-1].key != piece.key]:
+                self.record("edit", {"targets": refs_of(expired)})
+
+    def _return_to(self, call: str | None) -> bool:
+        """Go back to a call's request, if another call came after it. False if the context is not that."""
+        mirror = self.mirror
+        if (seq := mirror.call_ends.get(call or "")) is None:
+            return False
+        while seq < mirror.log.last and mirror.log.events[seq].as_message.get("restates"):
+            seq += 1
+        if mirror.latest_call and mirror.latest_call.seq > seq:
+            self.branches.rewind(seq)
+            return True
+        return mirror.reshaped <= seq and all(piece.items[-1].seq <= seq for piece in mirror.pieces()[-1:])
+
+    def _finish(self, call: ModelCall, exact: bool) -> None:
+        if call.missing:
+            self._also_missing(call.missing)
+        first: Json = {"trace_id": call.span.trace_id, "span_id": call.span.span_id} if call.span else {}
+        if exact and call.reply[0].type != "compaction":
+            first |= self._exact_mark(call.restatements)
+        marks = {"response_id": self._response_id(call.reply)}
+        for type, data in call.reply:
+            if type in ("message", "tool_call"):
+                data, first = data | marks | first, {}
+            self.record(type, data)
+
+    def _held(self, guarded: bool) -> list[Piece]:
+        pieces = self.mirror.pieces()
+        return [piece for piece in pieces if not piece.restates] if guarded else pieces
+
+    def _also_missing(self, lacks: list[str]) -> None:
+        self._configure({"missing": sorted({*(self.mirror.view.setting("missing") or ()), *lacks})})
+
+    def _configure(self, config: Json) -> None:
+        held = self.mirror.view.setting
+        if changed := {name: v for name, v in config.items() if _differ(v or None, held(name) or None)}:
+            self.record("config", changed)
+
+    def _exact_mark(self, restatements: int | None) -> Json:
+        """A response is `exact` only if the context, as the ledger will rebuild it, reads as the request."""
+        view, pieces = self.mirror.view, self.mirror.pieces()
+        if restatements not in (None, sum(piece.restates for piece in pieces)):
+            return {}
+        context = render(view, join=False)
+        rebuilt = read_messages(context.messages, lift_system=bool(view.setting("system")))
+        return {"exact": True} if _keys(rebuilt.pieces) == _keys(pieces) and not context.missing else {}
+
+    def _response_id(self, reply: list[Entry]) -> str:
+        """Some servers give every reply the same id, which would join them into one response."""
+        id = next(filter(None, (entry.as_message.get("response_id") for entry in reply)), None)
+        return id if isinstance(id, str) and id not in self.mirror.responses else self._new_response_id()
+
+    def _new_response_id(self) -> str:
+        self._response_ids += 1
+        return "r-" + sha256(f"{self._id} {self._response_ids}".encode()).hexdigest()[:12]
+
+
+def _keys(pieces: list[Piece]) -> list[object]:
+    return [piece.key for piece in pieces]
+
+
+def _differ(one: object, other: object) -> bool:
+    return one is not other and dumps(one) != dumps(other) and canonical(one) != canonical(other)
