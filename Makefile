@@ -44,7 +44,7 @@ docs: .venv/product
 	$(BIN)/turnledger schema > docs/event.schema.json
 
 programs:
-	@scripts/need nats-server postgresql chromium nodejs curl docker-compose
+	@scripts/need nats-server postgresql chromium nginx nodejs curl docker-compose
 
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "turnledger needs Python 3.11 or later." >&2; exit 2; }

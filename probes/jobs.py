@@ -28,6 +28,8 @@ class JobProgress(BaseModel):
     what: str
     done: int
     total: int | None
+    since: str | None = None
+    """When it last got further."""
 
 
 class Job(Base, table=True):

@@ -103,7 +103,9 @@ class _Run:
     def _report(self, what: str, done: int, total: int | None) -> None:
         if self.interrupted.is_set():
             raise Interrupted
-        self.progress = {"what": what, "done": done, "total": total}
+        last = self.progress
+        since = last["since"] if last and (last["what"], last["done"]) == (what, done) else now()
+        self.progress = {"what": what, "done": done, "total": total, "since": since}
 
     def _update(self, **values: Any) -> bool:
         """False once the job is no longer this run's: the attempt's number fences a former holder out."""

@@ -7,6 +7,11 @@ from typing import Any
 from markupsafe import Markup, escape
 from pydantic_core import to_json
 
+from ledger.store import SessionInfo
+
+MAX_CHOSEN_ID = 20
+"""A longer id was most likely generated, and tells a person nothing."""
+
 # A browser drops or hides control characters, so each is drawn as its Unicode picture.
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
 
@@ -32,6 +37,11 @@ def clip(value: Any, length: int = 200) -> str:
 def line(value: Any, length: int = 160) -> str:
     """The start of a text, on one line."""
     return clip(" ".join(str(value)[: length * 4].split()), length)
+
+
+def named(info: SessionInfo) -> str:
+    """What every page calls a session."""
+    return line((info.name if len(info.id) > MAX_CHOSEN_ID else info.title) or info.id)
 
 
 def sentence(text: str) -> str:
@@ -97,12 +107,22 @@ def clock(time: str) -> str:
     return f"{parsed:%H:%M:%S}" if parsed else clip(time, 20)
 
 
-def ago(time: str) -> str:
-    seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
+def age(time: str) -> float:
+    """In seconds."""
+    return (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
+
+
+def duration(seconds: float) -> str:
     for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
         if seconds >= size:
-            return f"{seconds // size:.0f} {unit} ago"
-    return "just now"
+            return f"{seconds // size:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def ago(time: str) -> str:
+    """After a week, the date says more."""
+    seconds = age(time)
+    return "just now" if seconds < 60 else f"{duration(seconds)} ago" if seconds < 7 * 86400 else day(time)
 
 
 def _parsed(time: str) -> datetime | None:

@@ -17,7 +17,7 @@ MaybeSeq = Annotated[int | None, Query(ge=0, lt=2**62)]
 def page(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     from api.web.templating import render
 
-    html = render(template, caller_of_page=getattr(request.state, "caller", None), **values)
+    html = render(template, caller=getattr(request.state, "caller", None), **values)
     return HTMLResponse(html, status, {"content-security-policy": POLICY})
 
 

@@ -1,6 +1,7 @@
 """The templates, and the one way that a value reaches a page: escaped, and of a bounded length."""
 
 import inspect
+from contextvars import ContextVar
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -9,16 +10,28 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from api.web import charts, filters, instructions, results, urls
+from api.http.callers import Caller
+from api.tokens import Scope
+from api.web import charts, filters, instructions, results, stalls, urls
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ("base.css", "components.css", "timeline.css", "results.css")
 MAX_VALUE = 20_000
 
+# Not a template variable, because an imported macro sees none of those.
+_caller: ContextVar[Caller | None] = ContextVar("caller")
 
-def render(template: str, *, standalone: bool = False, **values: Any) -> str:
+
+def render(template: str, *, standalone: bool = False, caller: Caller | None = None, **values: Any) -> str:
     """A `standalone` page has no server behind it, so it has no links or buttons that need one."""
-    return _environment(standalone).get_template(template).render(values)
+    _caller.set(caller)
+    return _environment(standalone).get_template(template).render(values, caller_of_page=caller)
+
+
+def may(scope: str) -> bool:
+    """For templates: whether the reader's token has this scope. Offer nothing that it would be refused."""
+    caller = _caller.get()
+    return caller is not None and Scope(scope) in caller.scopes
 
 
 @cache
@@ -43,6 +56,8 @@ def _environment(standalone: bool) -> Environment:
         if function.__module__ == filters.__name__
     )
     environment.globals.update(
+        may=may,
+        hold_up=stalls.hold_up,
         urls=urls,
         charts=charts,
         results=results,

@@ -8,13 +8,21 @@ from ledger.errors import NotFound
 router = page_router()
 
 FILES = {
-    "app.js": "text/javascript",
-    "theme.js": "text/javascript",
     "icon.svg": "image/svg+xml",
     "fonts/inter.woff2": "font/woff2",
     "fonts/jetbrains-mono.woff2": "font/woff2",
 }
 CACHE_FOREVER = {"cache-control": "public, max-age=31536000, immutable"}
+
+
+@router.get("/static/{release}/{name}.js")
+def script(name: str) -> Response:
+    """The release is in the path, so that a script's imports have it too."""
+    from api.web.templating import STATIC
+
+    if name not in (path.stem for path in STATIC.glob("*.js")):
+        raise NotFound("there is no such file")
+    return Response((STATIC / f"{name}.js").read_bytes(), headers=CACHE_FOREVER, media_type="text/javascript")
 
 
 @router.get("/static/{name:path}")
