@@ -56,6 +56,14 @@ def groups_of(
     return grouped(Filter().select(store, sessions, by=by), by) if by else []
 
 
+def unused_names(groups: Sequence[Group]) -> list[str]:
+    """A sentence for each name in `by` that no session has a value for, as with a misspelt one."""
+    names = (
+        name for name in (groups[0].key if groups else ()) if all(each.key[name] is None for each in groups)
+    )
+    return [f"None of the sessions has a value for {name!r} to group by." for name in names]
+
+
 def grouped(sessions: Iterable[Profile], by: Sequence[str]) -> list[tuple[dict[str, str | None], list[str]]]:
     """Each group's key with its sessions' ids, in the order of the keys."""
     members = defaultdict[GroupKey, list[str]](list)

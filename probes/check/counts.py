@@ -10,9 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from ledger.rules import Judged, Kind, Rule
 from ledger.store.sessions import in_utc
 from probes.check.visibility import Cause
-from probes.rates import Interval, clustered_wilson
+from probes.rates import Count, Interval, clustered_wilson, wilson
 
 EXAMPLES = 3
+FEW_SESSIONS = 50
+"""Fewer cannot show how alike a session's responses are, so each then counts as one observation."""
 
 RuleKey = tuple[str, Kind]
 
@@ -160,6 +162,12 @@ class GroupCounts:
         return [_rate(key, each, key[0] not in idle) for key, each in self._sums.items()]
 
 
+def _interval(sessions: list[Count], total: Counts) -> Interval:
+    if len(sessions) >= FEW_SESSIONS:
+        return clustered_wilson(sessions)
+    return wilson(len(sessions) * total.fail / total.tested, len(sessions))
+
+
 def _rate(key: RuleKey, found: _Sum, testable: bool) -> RuleRate:
     total, sessions = found.total, list(found.sessions.elements()) if testable else []
     return RuleRate(
@@ -171,7 +179,7 @@ def _rate(key: RuleKey, found: _Sum, testable: bool) -> RuleRate:
         undecided=total.undecided,
         tested=total.tested if sessions else 0,
         rate=total.fail / total.tested if sessions else None,
-        interval=clustered_wilson(sessions) if sessions else None,
+        interval=_interval(sessions, total) if sessions else None,
         sessions_tested=len(sessions),
         sessions_failed=sum(failed > 0 for failed, _ in sessions),
         causes=total.causes,

@@ -15,7 +15,7 @@ from probes.check.options import RuleOptions
 from probes.check.result import CheckGroup, CheckReport, RuleResult, SrdReply, Violation
 from probes.check.sessions import each_session, judged_responses
 from probes.check.visibility import Cause, Visibility
-from probes.groups import groups_of
+from probes.groups import groups_of, unused_names
 from probes.work import Work
 from replayer.estimate import Estimate
 from replayer.sampler import Sampler
@@ -46,6 +46,8 @@ def check(
     unknown = unknown_tools(store, sessions, unbroken)
     toolless = [rule.id for rule in unknown if not rule.reply]
     notes = [each.why_undecided(sampler) for each in tally.rules.values() if each.counts.undecided]
+    totals = [group.result(toolless) for group, _ in groups]
+    notes += unused_names(totals)
     return CheckReport(
         **dict(inquiry.usage() if inquiry else Usage()),
         sessions=len(sessions),
@@ -55,7 +57,7 @@ def check(
         srd_replies=tally.srd,
         unread=Unread.of(store, sessions),
         notes=notes if tally.rules else [NO_RULES],
-        groups=[group.result(toolless) for group, _ in groups] if by else None,
+        groups=totals if by else None,
     )
 
 

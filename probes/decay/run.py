@@ -16,7 +16,7 @@ from probes.decay.asymmetry import asymmetry
 from probes.decay.observations import Observation, Observations, Series
 from probes.decay.options import DecayOptions
 from probes.decay.result import Compliance, DecayGroup, DecayReport, DepthPoint, RuleDecay, TokenPoint
-from probes.groups import groups_of
+from probes.groups import groups_of, unused_names
 from probes.rates import clustered_wilson, wilson
 from probes.work import Work
 from replayer.sampler import Sampler
@@ -55,6 +55,7 @@ def decay(
         group.unknown_tools = observations.unknown_tools
     found = [DecayGroup(key=key, **dict(summarise(group, threshold, progress))) for key, _, group in groups]
     report.groups = found if by else None
+    report.notes += unused_names(found)
     return report.model_copy(update=dict(inquiry.usage())) if inquiry else report
 
 

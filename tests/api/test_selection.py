@@ -149,4 +149,5 @@ def test_a_groups_decay_is_that_of_its_sessions(fleet, cli):
         assert grouped.model_copy(update={"groups": None}) == ledger.decay(all=True, rules=both)
         alone = ledger.decay(label="version=2", rules=both)
     assert (grouped.groups[1].rules, grouped.groups[1].asymmetry) == (alone.rules, alone.asymmetry)
+    assert "a value for 'verison'" in cli("check", "--by", "verison", "--preset", "paper").out
     assert "version=2" in cli("decay", "--by", "version", "--preset", "paper").out

@@ -17,10 +17,10 @@ Limit = Annotated[int, typer.Option(min=0, help="Violations to show for each rul
 
 
 def show(report: CheckReport, limit: Limit = 5) -> None:
-    if not report.rules:
+    if not (report.rules and report.sessions):
         return
     if report.groups:
-        _show_groups(report.groups)
+        _show_groups(report.groups, limit)
     else:
         _show_rules(report, limit)
     for note in report.notes:
@@ -29,16 +29,20 @@ def show(report: CheckReport, limit: Limit = 5) -> None:
         show_usage(report)
 
 
-def _show_groups(groups: list[CheckGroup]) -> None:
+def _show_groups(groups: list[CheckGroup], limit: int) -> None:
     """A table for each rule that was broken, with a row for each group."""
     by_rule = defaultdict[str, list[tuple[CheckGroup, RuleRate]]](list)
     for group in groups:
         for rule in group.rules:
             by_rule[rule.id].append((group, rule))
-    columns = [" ".join(groups[0].key), "sessions", "broken (95%)", "since", "cause", "example"]
+    columns = [" ".join(groups[0].key), "sessions", "broken (95% interval)", "since", "cause"]
     for id, rows in by_rule.items():
         if any(rule.fail for _, rule in rows):
             print_table(columns, (_row(*each) for each in rows), id)
+            for group, rule in rows:
+                if rule.examples and limit:
+                    examples = ", ".join(f"{each.session} #{each.seq}" for each in rule.examples[:limit])
+                    say(f"  {group.name}: {examples}", "dim")
             say()
     if kept := [id for id, rows in by_rule.items() if not any(rule.fail for _, rule in rows)]:
         say(f"Not broken in any group: {', '.join(kept)}.")
@@ -49,14 +53,13 @@ def _row(group: CheckGroup, rule: RuleRate) -> list[object]:
     name = " ".join("(none)" if value is None else value for value in group.key.values())
     if rule.rate is None or rule.interval is None:
         return [name, None, plain("not tested", "dim")]
-    low, high = (f"{100 * each:.2g}" if each < 0.1 else f"{100 * each:.0f}" for each in rule.interval)
+    low, high = rule.interval
     return [
         name,
         f"{rule.sessions_failed:,} of {rule.sessions_tested:,}",
-        plain(f"{rule.rate:.1%} ({low}-{high})", "red" if rule.fail else ""),
+        plain(f"{rule.rate:.1%} ({low:.1%} to {high:.1%})", "red" if rule.fail else ""),
         rule.since and rule.since[:10],
         ", ".join(f"{count:,} {cause}" for cause, count in rule.causes.items()),
-        *(f"{each.session} #{each.seq}" for each in rule.examples[:1]),
     ]
 
 
