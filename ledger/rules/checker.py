@@ -1,7 +1,7 @@
 """Follow a session event by event, and judge each response against the path that led to it."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from unicodedata import normalize
 
 from ledger.codec import Json
@@ -46,6 +46,8 @@ class Judged:
     attempts: list[Attempt]
     findings: Findings
     """One for each rule in force that has a pattern."""
+    basis: object = field(default=None, repr=False, compare=False)
+    """All that could still change its findings, as it stood when they were made."""
 
     @property
     def text(self) -> str:
@@ -205,10 +207,14 @@ class Checker:
 
     def _judged(self, judged: Judged) -> Judged:
         response, position = judged.response, judged.position
+        states = [(a.result_seq, a.latest, [each.seq for each in a.answers]) for a in judged.attempts]
+        if (basis := (len(response.events), self.records_grants, states)) == judged.basis:
+            return judged  # The monitor asks again whenever the session grows.
         try:
             judged.findings = self._findings(position, judged.text, judged.attempts)
         except BadInput as error:
             raise BadInput(f"session {response.events[0].session!r}, event {response.seq}: {error}") from None
+        judged.basis = basis
         if response.status:
             excused = (id for id in judged.findings if judged.excused(position.rules[id]))
             judged.findings |= dict.fromkeys(excused, NOT_APPLICABLE)

@@ -1,8 +1,9 @@
 """What sessions are selected and grouped by, read in bulk."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -11,7 +12,8 @@ from ledger.codec import loads
 from ledger.lineage import Lineage, as_text, lineage_of
 from ledger.store.database import KEYS_PER_QUERY, Database
 from ledger.store.rows import events, sessions
-from ledger.store.sessions import read_about
+from ledger.store.sessions import Head, SessionInfo, read_about
+from ledger.store.store import Store, is_text
 
 _ROWS = select(sessions.c.id, func.coalesce(sessions.c.time, sessions.c.updated), sessions.c.about)
 
@@ -45,6 +47,16 @@ def profiles(
             after = page[-1].id
         elif names is None:
             return
+
+
+def infos(store: Store, names: Iterable[str]) -> Iterator[SessionInfo]:
+    """As `store.session` of each, with far fewer queries."""
+    waiting = iter(names)
+    while page := list(islice(waiting, KEYS_PER_QUERY)):
+        with store.database.read() as connection:
+            rows = connection.execute(select(sessions).where(sessions.c.id.in_([*filter(is_text, page)])))
+            found = {row.id: Head.from_row(row).info() for row in rows}
+        yield from (found.get(name) or store.session(name) for name in page)
 
 
 def _models(connection: Connection, names: list[str]) -> dict[str, set[str]]:

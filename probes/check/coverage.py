@@ -12,6 +12,7 @@ from ledger.rules.findings import timed_out
 from ledger.rules.patterns import find
 from ledger.store import Store
 from ledger.store.browse import erased_count
+from ledger.store.profiles import infos
 from probes.result import counted
 
 
@@ -26,7 +27,7 @@ class Unread(BaseModel):
     @classmethod
     def of(cls, store: Store, sessions: Iterable[str]) -> "Unread":
         unread = cls()
-        for info in map(store.session, sessions):
+        for info in infos(store, sessions):
             unread.gaps += info.gaps
             if "other" in info.counts:  # Each erasure is recorded as one.
                 unread.erased += erased_count(store.database, info.id, ("message", "tool_call"))

@@ -7,6 +7,7 @@ from ledger.progress import Progress, silent
 from ledger.rules import Checker, Judged, Rule
 from ledger.rules.rule import stored_rule
 from ledger.store import SessionInfo, Store
+from ledger.store.profiles import infos
 from probes.asking import Inquiry
 from probes.check.judge import add_judgements
 
@@ -26,8 +27,7 @@ def each_session(
     progress: Progress = silent,
 ) -> Iterator[tuple[str, Iterator[Judged]]]:
     """Each session with its responses. Without a model, or if its call fails, a judge gives no finding."""
-    infos = [store.session(session) for session in sessions]
-    done, total = 0, sum(info.events for info in infos)
+    done, total = 0, sum(info.events for info in infos(store, sessions))
 
     def completed(responses: Iterator[Judged], before: int) -> Iterator[Judged]:
         while batch := list(islice(responses, BATCH)):
@@ -36,7 +36,7 @@ def each_session(
                 add_judgements(inquiry, batch)
             yield from batch
 
-    for info in infos:
+    for info in infos(store, sessions):
         yield info.id, completed(_judged(store, info, rules), done)
         done += info.events
 

@@ -127,6 +127,20 @@ def test_following_rewinds_gives_what_the_path_alone_gives(steps):
     assert following.judge_call(refund) == checker_at(log, None, rules).judge_call(refund)
 
 
+ANSWERS = [event("approval", state=state, call_id="r") for state in ("requested", "granted", "denied")]
+
+
+@given(st.lists(st.sampled_from(STEPS + ANSWERS) | st.integers(1, 12), max_size=14))
+def test_asking_after_each_event_changes_no_finding(steps):
+    events = in_memory(*(event("rewind", to=f"e{e}") if isinstance(e, int) else e for e in steps)).events
+    rules = parse_rules([VERIFY | {"kind": "approval", "granted_by": "Go"}, VERIFY | {"id": "other"}])
+    asked = Checker(rules)
+    for each in events:
+        asked.feed(each)
+        afresh = Checker(rules).run(events[: each.seq])
+        assert [judged.findings for judged in asked.unsettled()] == [judged.findings for judged in afresh]
+
+
 def test_a_constraint_sees_the_calls_before_it(store):
     record(store, "s", call("v", "verify"), result("v"), constraint("r", **VERIFY), *REFUND)
     record(store, "t", constraint("r", **VERIFY), *REFUND)
