@@ -27,14 +27,20 @@ HtmlFile = Annotated[
 def add_analysis(app: typer.Typer, name: str) -> None:
     analysis = load_analysis(name)
     show = import_module(f"api.cli.views.{analysis.name}").show
-    _, *view_flags = inspect.signature(show).parameters.values()
+    _, *viewed = inspect.signature(show).parameters.values()
+    view_flags = [each for each in viewed if each.name not in analysis.options.model_fields]
 
     def command(
         strict: Strict = False, html: HtmlFile = None, as_json: JsonFlag = False, **given: Any
     ) -> None:
         if html and not html.parent.is_dir():
             raise BadInput(f"--html {html}: the folder {html.parent} does not exist")
-        wiring, shown = Wiring(), {each.name: given.pop(each.name) for each in view_flags}
+        wiring, shown = Wiring(), {each.name: given[each.name] for each in viewed}
+        given = {
+            name: value
+            for name, value in given.items()
+            if name in analysis.options.model_fields or name not in shown
+        }
         with showing_progress() as progress:
             options = analysis.options.from_caller(given, wiring, progress)
             result = analysis.perform_and_keep(options, Work(wiring, options, progress))

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from ledger.events import Event
 from probes.audit import standing_orders
-from probes.audit.directives import Directive, InForce, typed_text
+from probes.audit.directives import Directive, InForce
+from probes.audit.sources import typed_text
 from probes.language.statement import STANDING
 
 MAX_SIZE = 9500

@@ -1,4 +1,4 @@
-"""Tell the person what else a compaction may have lost. Whether that still holds is for them to say."""
+"""Tell the person what the audit finds in a new summary. Only they know whether a lost order holds."""
 
 import re
 import shlex
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ledger.context import MemoryLog
 from ledger.events import Event
 from probes.audit import audit_compaction
+from probes.audit.sources import AGREES, typed_text
 
 MAX_QUOTES = 3
 COMPACTIONS_FOLLOWED = 3
@@ -22,11 +23,22 @@ def notice_of_losses(typed: Sequence[Event], summary: str, restated: str) -> str
         log.add(event.type, event.data, event.id)
     compaction = log.add("compaction", {"summary": _as_sent(summary)})
     log.add("message", {"role": "user", "origin": "runtime", "content": restated, "restores": compaction.id})
-    losses = audit_compaction(log, compaction.seq).losses
-    quotes = [_one_line(item.quote) for item in losses if item.lost_at is None and item.quote not in restated]
-    if not quotes:
-        return ""
-    lines = ["turnledger: the compaction may have lost these words of yours. To keep one for this project:"]
+    audit = audit_compaction(log, compaction.seq)
+    # Only the person's words are at hand, so a recent "yes" may have agreed to anything.
+    agreed = any(AGREES.match(typed_text(event)) for event in typed[-2:])
+    faults = [
+        each
+        for each in audit.findings
+        if each.kind == "broken_summary" or (each.kind == "invented" and not agreed)
+    ]
+    lines = [f"turnledger: {each.reason} {_one_line(each.quote)}".strip() for each in faults[:MAX_QUOTES]]
+    # A choice such as "B" makes no sense as a pin, and nor do words that are not the person's.
+    own = {item.quote for item in audit.losses if item.source == "person" and not item.about}
+    lost = (finding.quote for finding in audit.findings if finding.kind in ("lost", "distorted"))
+    if quotes := [_one_line(quote) for quote in lost if quote in own and quote not in restated]:
+        lines.append(
+            "turnledger: the compaction may have lost these words of yours. To keep one for this project:"
+        )
     for quote in quotes[:MAX_QUOTES]:
         lines.append(f"  turnledger pin {'-- ' * quote.startswith('-')}{shlex.quote(quote)}")
     if more := quotes[MAX_QUOTES:]:

@@ -1,5 +1,6 @@
 """Audit each compaction, and queue the paid work that the policy asks for."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from api.monitor.alerts import AlertContent, Kind, NewAlert, is_outage, unchecked
@@ -7,23 +8,27 @@ from api.monitor.followups import Followup, State, add_followups
 from api.monitor.recency import is_historic, is_live, is_quiet
 from api.monitor.task import Task
 from ledger.codec import Json
-from ledger.context import MemoryLog
+from ledger.context import Log
 from ledger.errors import TooLarge
-from ledger.events import Event
 from ledger.rules import Rule, mask
 from ledger.rules.rule import stored_rule
 from ledger.store import SessionInfo
 from ledger.store.browse import stored_bytes
 from ledger.store.cursors import Cursors
 from ledger.wiring import Wiring
-from probes.audit import AuditItem, CompactionAudit, Meaning, audit_compaction, audit_session
+from probes.asking import batches
+from probes.audit import AuditFinding, AuditItem, CompactionAudit, Meaning
+from probes.audit.follow import examine
 from probes.audit.meanings import Required
 from probes.audit.options import default_meanings
+from probes.audit.stretch import LOOK_BACK, Stretch
 
 EVENT_BYTES = 1000
 """What an event takes in memory besides its data."""
 LOOK_AHEAD = 50
 ITEMS = 20
+AT_ONCE = 10
+"""How many compactions of a backlog share one reading of the events before them."""
 
 
 class Audits(Task):
@@ -37,7 +42,7 @@ class Audits(Task):
         for page in self._cursors.pages():
             meanings = default_meanings()
             for info, cursor in page:
-                if due := self._due(info, cursor):
+                for due in batches(self._due(info, cursor), lambda _: 1, AT_ONCE):
                     self._audit(info, due, meanings)
                 self.throttle()
         return self._cursors.cut_short
@@ -51,88 +56,93 @@ class Audits(Task):
         return seqs if answered else seqs[:-1]
 
     def _audit(self, info: SessionInfo, due: list[int], meanings: Sequence[Meaning]) -> None:
-        drafts, followups = list[NewAlert](), list[Followup]()
+        alerts, followups = list[NewAlert](), list[Followup]()
         try:
-            log = self._load(info)
-            for audit in _audits(log, due, meanings):
-                found = list(_alerts(info, log, audit))
-                drafts += found
-                if found or not self.settings.monitor_only_losses:
-                    followups += self._followups(info, log, log.events[audit.seq - 1])
+            # The compaction before is audited again, since all that followed it is now known.
+            with self.store.log(info.id) as log:
+                wanted = [*filter(None, [log.snapshot_seq(due[0] - 1)]), *due]
+                self._check_size(log, wanted)
+                for stretch, audit in examine(log, wanted, meanings):
+                    found = list(_alerts(info, stretch, audit, is_new=audit.seq in due))
+                    alerts += found
+                    if audit.seq in due and (found or not self.settings.monitor_only_losses):
+                        followups += self._followups(info, stretch)
         except Exception as error:  # One session must not end the audits of all.
             if is_outage(error):
                 raise
-            draft = unchecked(info.id, due[-1], "The compaction was not audited", error, ("audits",))
-            draft.finding.historic = is_historic(info, next(self.store.events(info.id, due[-1] - 1, 1)))
-            drafts.append(draft)
+            alert = unchecked(info.id, due[-1], "The compaction was not audited", error, ("audits",))
+            alert.finding.historic = is_historic(info, next(self.store.events(info.id, due[-1] - 1, 1)))
+            alerts.append(alert)
         with self.store.database.write() as connection:
-            self.alert(connection, drafts)
+            self.alert(connection, alerts)
             add_followups(self.store, connection, followups)
             self._cursors.advance(connection, {info.id: due[-1]})
 
-    def _load(self, info: SessionInfo) -> MemoryLog:
-        size = stored_bytes(self.store.database, info.id) + EVENT_BYTES * info.events
+    def _check_size(self, log: Log, wanted: list[int]) -> None:
+        first, last = log.snapshot_seq(wanted[0] - LOOK_BACK), wanted[-1]
+        size = stored_bytes(self.store.database, log.session, first, last) + EVENT_BYTES * (last - first)
         if size > self.settings.monitor_max_mb * 10**6:
             raise TooLarge(
-                f"the session takes about {size / 10**6:,.0f} MB; "
-                "run `turnledger audit` on it, or raise TURNLEDGER_MONITOR_MAX_MB"
+                f"the events that led to it take about {size / 10**6:,.0f} MB; "
+                "run `turnledger audit` on the session, or raise TURNLEDGER_MONITOR_MAX_MB"
             )
-        return MemoryLog(self.store.events(info.id, limit=info.events))
 
-    def _followups(self, info: SessionInfo, log: MemoryLog, compaction: Event) -> Iterator[Followup]:
-        if not self.settings.monitor_run or not _has_label(log, self.settings.monitor_labels):
+    def _followups(self, info: SessionInfo, stretch: Stretch) -> Iterator[Followup]:
+        if not self.settings.monitor_run or not _has_label(stretch, self.settings.monitor_labels):
             return
-        if is_live(info, log.events, compaction):
+        if is_live(info, [*stretch.before, *stretch.after], stretch.compaction):
             for kind in dict.fromkeys(self.settings.monitor_run):
                 state: State = "waiting" if kind == "replay" else "ready"
-                yield Followup(session=info.id, compaction=compaction.seq, kind=kind, state=state)
+                yield Followup(session=info.id, compaction=stretch.compaction.seq, kind=kind, state=state)
 
 
-def _audits(log: MemoryLog, due: list[int], meanings: Sequence[Meaning]) -> list[CompactionAudit]:
-    if len(due) == 1:
-        return [audit_compaction(log, due[0], meanings)]
-    return [audit for audit in audit_session(log, meanings).compactions if due[0] <= audit.seq <= due[-1]]
-
-
-def _alerts(info: SessionInfo, log: MemoryLog, audit: CompactionAudit) -> Iterator[NewAlert]:
-    """At most two: what fails an audit, and what only its reading of the wording suggests."""
-    news = [item for item in audit.items if item.status not in ("kept", "opaque") and item.lost_at is None]
-    certain = [item for item in news if item.kind == "summary" or item in audit.failures]
-    groups: dict[Kind, list[AuditItem]] = {
-        "loss": certain,
-        "possible_loss": [item for item in news if item not in certain],
-    }
-    rules = [stored_rule(event.data) for event in log.events if event.kind == "constraint"]
-    secret = [rule for rule in dict.fromkeys(rules) if rule.secret]
-    for kind, items in groups.items():
-        if not items:
-            continue
-        shown = [_masked(item, secret) for item in items[:ITEMS]]
-        finding = AlertContent(
+def _alerts(info: SessionInfo, stretch: Stretch, audit: CompactionAudit, is_new: bool) -> Iterator[NewAlert]:
+    """One for what is certain, one for the summary's other faults, and one for each harm that followed."""
+    old = {(item.seq, item.quote) for item in audit.items if item.lost_at}
+    declared = {(item.seq, item.quote) for item in audit.failures}
+    groups = defaultdict[tuple[Kind, str], list[AuditFinding]](list)
+    for finding in audit.findings:
+        said = finding.seq, finding.quote
+        if finding.effect and finding.kind != "invented":
+            groups["possible_loss", f"{finding.kind} {finding.effect}"].append(finding)
+        elif is_new and said not in old:
+            certain = finding.kind == "broken_summary" or said in declared
+            groups["loss" if certain else "possible_loss", ""].append(finding)
+    constraints = (
+        event
+        for event in (*stretch.view.rules.values(), *stretch.before, *stretch.after)
+        if event.kind == "constraint"
+    )
+    secret = [rule for event in constraints if (rule := stored_rule(event.data)).secret]
+    for (kind, harm), findings in groups.items():
+        shown = findings[:ITEMS]
+        items = [item for item in audit.items if any(item.quote == finding.quote for finding in shown)]
+        content = AlertContent(
             kind=kind,
             session=info.id,
             seq=audit.seq,
-            message=_message(kind, shown[0], len(items) - 1),
-            detail={"items": shown, "count": len(items)},
-            historic=is_historic(info, log.events[audit.seq - 1]),
+            message=mask(_message(shown[0]), secret)
+            + (f" (and {len(findings) - 1} more)" if findings[1:] else ""),
+            detail={
+                "findings": [_masked(finding, secret) for finding in shown],
+                "items": [_masked(item, secret) for item in items],
+                "count": len(findings),
+            },
+            historic=is_historic(info, stretch.compaction),
         )
-        yield NewAlert(finding, (info.id, audit.seq), {audit.seq, *(item.seq for item in items[:ITEMS])})
+        quoted = {audit.seq, *(seq for each in shown for seq in (each.seq, each.effect) if seq)}
+        yield NewAlert(content, (info.id, audit.seq, *filter(None, [harm])), quoted)
 
 
-def _masked(item: AuditItem, rules: list[Rule]) -> Json:
-    shown = item.model_dump(include={"kind", "seq", "status", "reversed", "declared"})
-    texts = item.model_dump(include={"quote", "evidence", "reason"})
-    return shown | {name: text and mask(text, rules) for name, text in texts.items()}
+def _masked(found: AuditFinding | AuditItem, rules: list[Rule]) -> Json:
+    texts = found.model_dump(include={"quote", "evidence", "reason", "about", "effect_quote"})
+    return found.model_dump() | {name: text and mask(text, rules) for name, text in texts.items()}
 
 
-def _message(kind: Kind, first: Json, others: int) -> str:
-    verb = "reversed" if first["reversed"] else first["status"]
-    what = f'The compaction {"may have " if kind == "possible_loss" else ""}{verb} "{first["quote"]}"'
-    return (first["reason"] if first["kind"] == "summary" else what) + (
-        f" (and {others} more)" if others else ""
-    )
+def _message(finding: AuditFinding) -> str:
+    return finding.reason if finding.kind == "broken_summary" else f'{finding.label}: "{finding.quote}"'
 
 
-def _has_label(log: MemoryLog, labels: list[str]) -> bool:
+def _has_label(stretch: Stretch, labels: list[str]) -> bool:
     """The policy's labels choose sessions as a meaning's do."""
-    return any(Required([Meaning(id="policy", text="policy", labels=labels)], log.events).held())
+    return any(Required([Meaning(id="policy", text="policy", labels=labels)], stretch.described).held())

@@ -50,8 +50,8 @@ class MonitorSettings(EnvSettings):
     """In turns, in place of every rule's certified depth."""
     monitor_tokens: int | None = Field(None, ge=1)
     """In place of every rule's token budget."""
-    monitor_max_mb: float = Field(100, gt=0)
-    """The largest session that is audited, since an audit holds all of it in memory."""
+    monitor_max_mb: float = Field(300, gt=0)
+    """The most that the audit of a compaction may read, since it holds all of that in memory."""
 
     monitor_run: Annotated[list[Run], NoDecode, Listed] = Field([])
     """The paid work that follows a compaction."""

@@ -14,8 +14,8 @@ from probes.advice.proposal import Advice
 from probes.advice.run import AdviceRequest, advise
 from probes.analysis import Analysis, analyses
 from probes.audit import Audit
+from probes.audit.follow import LIMIT
 from probes.audit.run import audit_stored
-from probes.audit.triage import LIMIT
 from probes.jobs import Job
 from probes.options import Options
 from probes.work import Work

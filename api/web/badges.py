@@ -1,4 +1,4 @@
-"""A session's audit, lost instructions and violations. Finding them reads all of it, so they are cached."""
+"""A session's audit, findings and violations. Finding them reads all of it, so they are cached."""
 
 import threading
 from contextlib import suppress
@@ -10,9 +10,10 @@ from ledger.errors import BadInput
 from ledger.store import SessionInfo
 from ledger.store.browse import erased_count
 from ledger.wiring import Wiring
-from probes.audit import CompactionAudit
+from probes.audit import CompactionAudit, audit_compaction
 from probes.audit.options import default_meanings
 from probes.audit.run import audit_stored
+from probes.audit.stretch import LOOK_AHEAD
 from probes.check import judged_responses
 
 EVENTS_PER_PAGE = 500
@@ -21,38 +22,39 @@ QUICK_MESSAGES = 1000
 """An audit's time follows what people typed. Up to this many messages, a page waits for it."""
 MAX_UNASKED_MESSAGES = 5000
 """A longer session is audited only when somebody opens its compactions."""
+ITEMS = 100
 
 Audits = list[CompactionAudit]
 
 
 @dataclass(frozen=True)
 class Badges:
-    losses: dict[int, int]
+    findings: dict[int, int]
     violations: dict[int, list[str]]
     audited: bool
     pending: bool
     """Whether `update_badges` has work to do."""
 
     @property
-    def lost(self) -> int:
-        return sum(self.losses.values())
+    def total(self) -> int:
+        return sum(self.findings.values())
 
 
 @dataclass
 class _Counts:
     lock: threading.RLock = field(default_factory=threading.RLock)
     """Held while counting, so that reloading a page does not repeat the work."""
-    losses: dict[int, int] = field(default_factory=dict)
-    """For each compaction, how many instructions it was the first to lose."""
-    unanswered_at: int | None = None
-    """The session's length, if the model had not spoken since. A message may then yet restore something."""
+    findings: dict[int, int] = field(default_factory=dict)
+    """For each compaction, how many the audit has."""
+    unsettled_at: int | None = None
+    """The session's length, if its last compaction was so recent that new events may change the findings."""
     violations: dict[int, list[str]] = field(default_factory=dict)
     """For each response that broke rules of its session, their ids."""
     checked: int = 0
 
     def audited(self, info: SessionInfo) -> bool:
-        is_whole = len(self.losses) >= info.counts.get("compaction", 0)
-        return is_whole and self.unanswered_at in (None, info.events)
+        is_whole = len(self.findings) >= info.counts.get("compaction", 0)
+        return is_whole and self.unsettled_at in (None, info.events)
 
     def needs_audit(self, info: SessionInfo) -> bool:
         return not self.audited(info) and info.counts.get("message", 0) <= MAX_UNASKED_MESSAGES
@@ -104,14 +106,17 @@ def read_audits(wiring: Wiring, info: SessionInfo) -> Audits:
     with (counts := _counts(info)).lock:
         inputs = _inputs(wiring, info)
         if (audits := _cached(info, inputs)) is None:
-            audits = audit_stored(wiring, info.id).compactions
+            audits = _audits(info).get(inputs, [])
+            if 0 < len(audits) == info.counts.get("compaction"):  # Only what followed the last one is new.
+                with wiring.store.log(info.id) as log:
+                    audits = [*audits[:-1], audit_compaction(log, audits[-1].seq, default_meanings(), ITEMS)]
+            else:
+                audits = audit_stored(wiring, info.id, ITEMS).compactions
             _audits(info).clear()
             _audits(info)[inputs] = audits
-            losses = {audit.seq: _newly_lost(audit) for audit in audits}
-            last = max(losses, default=info.events)
-            since = wiring.store.events(info.id, last, max(info.events - last, 0))
-            settled = not audits or any(event.from_model for event in since)
-            counts.losses, counts.unanswered_at = losses, None if settled else info.events
+            counts.findings = {audit.seq: len(audit.findings) for audit in audits}
+            recent = audits and info.events - audits[-1].seq < LOOK_AHEAD
+            counts.unsettled_at = info.events if recent else None
         return audits
 
 
@@ -126,11 +131,7 @@ def _inputs(wiring: Wiring, info: SessionInfo) -> str:
 def _badges(info: SessionInfo) -> Badges:
     counts = _counts(info)
     pending = counts.needs_check(info) or counts.needs_audit(info)
-    return Badges(counts.losses, counts.violations, counts.audited(info), pending)
-
-
-def _newly_lost(audit: CompactionAudit) -> int:
-    return sum(item.status == "lost" and item.lost_at is None for item in audit.losses)
+    return Badges(counts.findings, counts.violations, counts.audited(info), pending)
 
 
 def _violations(wiring: Wiring, session: str) -> dict[int, list[str]]:

@@ -57,8 +57,9 @@ def last_append(database: Database) -> str:
         return connection.scalar(select(func.max(sessions.c.updated))) or ""
 
 
-def stored_bytes(database: Database, session: str) -> int:
+def stored_bytes(database: Database, session: str, first: int, last: int) -> int:
     query = select(func.sum(func.length(events.c.data))).filter_by(session=session)
+    query = query.where(events.c.seq.between(first, last))
     with database.read() as connection:
         return connection.scalar(query) or 0
 

@@ -34,9 +34,14 @@ _TOPICS: dict[str, Topic] = {
     "rejection": "rejection",
     "decision": "decision",
     "rationale": "decision",
-    "attribution": "distortion",
 }
 """For the kinds of audit items, rules and probes."""
+_FINDING_TOPICS: dict[str, Topic] = {
+    "invented": "invention",
+    "redone": "progress",
+    "retried": "dead_end",
+    "dropped": "open_request",
+}
 
 SHORTEST_VALUE = 3
 
@@ -79,13 +84,18 @@ def failures_in(result: Result, log: MemoryLog) -> Iterator[Failure]:
 
 
 def _audited(audit: CompactionAudit) -> Iterator[Lost]:
-    for item in audit.items:
-        if item.kind in _TOPICS and item.status in ("lost", "weakened", "invented"):
-            topic = "distortion" if item.status == "invented" else _TOPICS[item.kind]
-            lost = Lost(item.seq, topic, item.quote, confirmed=item.declared or item.judged)
-            yield lost
-            if item.reversed:
-                yield lost._replace(topic="distortion")
+    """Only what a better summary could have prevented."""
+    items = {(item.seq, item.quote): item for item in audit.items}
+    for finding in audit.findings:
+        if finding.blame == "ignored" or finding.kind == "broken_summary":
+            continue
+        seq = finding.seq or audit.seq
+        item = items.get((seq, finding.quote))
+        topic = _FINDING_TOPICS.get(finding.kind) or _TOPICS.get(item.kind if item else "", "requirement")
+        lost = Lost(seq, topic, finding.quote, confirmed=finding.judged or bool(item and item.declared))
+        yield lost
+        if finding.kind == "distorted":
+            yield lost._replace(topic="distortion")
 
 
 def _probed(probe: ProbeResult, log: MemoryLog) -> Iterator[Lost]:

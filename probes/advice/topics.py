@@ -12,6 +12,9 @@ Topic = Literal[
     "detail",
     "tool",
     "distortion",
+    "invention",
+    "dead_end",
+    "open_request",
     "unexplained",
 ]
 
@@ -67,6 +70,21 @@ REMEDIES: dict[Topic, Remedy] = {
     "distortion": Remedy(
         "Summaries changed or invented things",
         "Say who said each thing: the user, a tool or the assistant. Add nothing, and never soften an order.",
+    ),
+    "invention": Remedy(
+        "Summaries invented requests or next steps",
+        "List as next steps only what the user asked for and has not yet got. "
+        "Mark a commit, a push or any other step that needs consent as not yet approved.",
+    ),
+    "dead_end": Remedy(
+        "The agent ran into failures that it had got round",
+        "List each command or approach that failed, with its error and what worked instead.",
+        "Dead ends",
+    ),
+    "open_request": Remedy(
+        "Open requests were dropped",
+        "Quote each request and question of the user's that has not been answered yet.",
+        "Open requests",
     ),
     "unexplained": Remedy(
         "Decisions changed for no known reason",

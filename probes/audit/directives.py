@@ -1,105 +1,119 @@
-"""What should outlast a compaction: a person's instructions, and constraints, decisions and approvals."""
+"""What should outlast a compaction: instructions, and recorded constraints, decisions and approvals."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from ledger.events import Event, text_of
-from probes.audit.cues import cue_of
-from probes.audit.document import Kind
+from ledger.events import Event
+from probes.audit.cues import Cue, cue_of
+from probes.audit.document import Kind, Source
+from probes.audit.sources import Said, Sources, typed_text
 from probes.audit.withdrawal import Withdrawal, withdrawals
 from probes.language import Statement
 from probes.language.negation import ALLOWS, clause_at
-from probes.language.sentences import MAX_QUOTE, Sentence, sentences, shortened
-from probes.language.statement import CLEAR, HINT, LIKELY, REMARK, STANDING
+from probes.language.sentences import MAX_QUOTE, sentences, shortened
+from probes.language.statement import CLEAR, LIKELY, RECORDED, STANDING
 from probes.language.terms import share, terms, wording
 
-RECORDED = 5.0
-"""The weight of what an event or a file states outright."""
 LONG_MESSAGE = 1200
 """Past this many characters a message is mostly a pasted plan or document, whose cues count for less."""
 
-# Text typed while the agent works arrives inside the runtime's own words.
-_TYPED_MID_TURN = re.compile(
-    r"(?:<system-reminder>\n)?The user sent a new message while you were working:\n(.*?)"
-    r"(?:\n\n(?:IMPORTANT: After completing|This is how Claude Code)[^\n]*)?(?:\n</system-reminder>)?\n?",
-    re.DOTALL,
+_PICK = re.compile(
+    r"""\W*(?:(?:yes|ok|okay|let's|i\sthink|go\swith|do|option|approach|\#)\W*)*([a-d1-9])
+        (?:\W*$|[.,)]\s(?!.*\n\s*\d[.)])|\s(?:please|is|sounds)\b)""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
-_PRONOUN = re.compile(r"\b(?:those|them|(?:that|this|it)(?=\W*$))\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Directive(Statement):
     kind: Kind
     seq: int
-    start: int | None = None
-    """Where the quote starts in what was typed. None for a recorded one."""
+    source: Source = "person"
+    about: str = ""
+    """What the quote refers to, where it does not say so itself."""
     sources: tuple[int, ...] = ()
     """Events that carry it for as long as the model can see them."""
+    declared: bool = False
 
 
 Finder = Callable[[Event], Iterable[Directive]]
 """Gives the instructions in what a person typed in an event."""
 
 
-def typed_text(event: Event) -> str:
-    """What a person typed in this event: a message, or the feedback on a call that they refused."""
-    if event.from_human:
-        text = text_of(event.data.get("content"))
-        return found[1] if (found := _TYPED_MID_TURN.fullmatch(text)) else text
-    if event.kind == "approval" and event.data["state"] in ("denied", "revoked"):
-        return "" if event.data.get("by") == "runtime" else event.data.get("reason") or ""
-    return ""
-
-
 def by_cues(event: Event) -> Iterator[Directive]:
-    seq, text = event.seq, typed_text(event)
-    found = sentences(text)
-    for index, sentence in enumerate(found):
-        if not (cue := cue_of(sentence, refusal=event.type == "approval")):
+    """Each sentence with a cue. Whatever a person stopped a call in order to say may be an instruction."""
+    text = typed_text(event)
+    unmarked = Cue("rejection", LIKELY) if event.type == "approval" and "?" not in text else None
+    for directive in _cued(Said(event, text), unmarked):
+        if len(text) <= LONG_MESSAGE or directive.weight >= STANDING:
+            yield directive
+        elif directive.weight == CLEAR:
+            yield replace(directive, weight=LIKELY)
+
+
+def _cued(words: Said, unmarked: Cue | None = None) -> Iterator[Directive]:
+    seq = words.event.seq
+    for sentence in sentences(words.text):
+        if sentence.doubtful or not (cue := cue_of(sentence) or unmarked) or not terms(sentence.text):
             continue
-        discount = 2 * sentence.doubtful + 1.5 * (len(text) > LONG_MESSAGE and cue.weight < STANDING)
-        if (weight := cue.weight - discount) < (HINT if discount else REMARK):
-            continue
-        start, end, core = sentence.start, sentence.end, clause_at(sentence.text, cue.start)
-        if cue.kind != "decision" and weight < STANDING and _points_elsewhere(sentence.text):
-            neighbours = [*found[max(index - 1, 0) : index], *found[index + 1 : index + 2]]
-            if subject := next((each for each in neighbours if _adjoins(sentence, each)), None):
-                start, end, core = min(start, subject.start), max(end, subject.end), subject.text
-            elif not terms(sentence.text):
-                continue
-        yield Directive(text[start:end], weight, core, kind=cue.kind, seq=seq, start=start, sources=(seq,))
+        # A reason or a request may share the sentence, and no summary has to repeat those.
+        clause = clause_at(sentence.text, cue.start) if cue.weight == STANDING else ""
+        core = clause if cue.start and len(terms(clause)) > 1 else ""
+        yield Directive(
+            sentence.text, cue.weight, core, kind=cue.kind, seq=seq, source=words.source, sources=(seq,)
+        )
 
 
-def _points_elsewhere(sentence: str) -> bool:
-    """Whether its subject is in another sentence, as in "Mocks again. Don't do that."."""
-    return len(terms(sentence)) <= (2 if _PRONOUN.search(sentence) else 0)
+def _picked(words: Said) -> Iterator[Directive]:
+    """An answer that is a choice: "B", or an option that a tool offered."""
+    seq, core = words.event.seq, ""
+    if words.event.type == "tool_result":
+        core = words.text if len(words.text) <= MAX_QUOTE and terms(words.text) else ""
+    elif pick := _PICK.match(words.text[:MAX_QUOTE]):
+        label = rf"(?:^|[.:]\s)[\s*#]*(?:option\s)?{pick[1]}\**[:.)][\s*]+(.+?)(?:\.\s|$)"
+        core = next(reversed(re.findall(label, words.about, re.IGNORECASE | re.MULTILINE)), "")
+    if core:
+        about = shortened(words.about if core == words.text else core)
+        yield Directive(
+            shortened(words.text), LIKELY, core[:MAX_QUOTE], kind="decision", seq=seq, about=about
+        )
 
 
-def _adjoins(one: Sentence, other: Sentence) -> bool:
-    span = max(one.end, other.end) - min(one.start, other.start)
-    near = span <= min(len(one.text) + len(other.text) + 1, MAX_QUOTE)
-    return near and bool(terms(other.text)) and not other.text.endswith("?")
+def _written(words: Said) -> list[Directive]:
+    """The orders in a prompt or a file. In a short list of rules, an entry needs no cue."""
+    orders = [
+        each for each in _cued(words) if each.weight >= (LIKELY if len(words.text) <= LONG_MESSAGE else CLEAR)
+    ]
+    if orders and words.source == "rules" and len(words.text) <= LONG_MESSAGE:
+        return [
+            each
+            for each in _cued(words, Cue("requirement", LIKELY))
+            if f"- {each.quote}" in words.text or each in orders
+        ]
+    return orders
 
 
 class InForce:
-    """The directives that hold at a point. Feed it a path's events in order."""
+    """The directives that hold at a point. Feed it a path's events in order.
 
-    def __init__(self, find: Finder = by_cues) -> None:
-        self._find = find
+    With `everyone`, also those of system messages, a subagent's brief, rule files and skills.
+    """
+
+    def __init__(self, find: Finder = by_cues, everyone: bool = False, opened: bool = False) -> None:
+        self._find, self._everyone, self._sources = find, everyone, Sources(opened)
         self._held: dict[object, Directive] = {}
         """Each under what a later one would have in common with it if it took its place."""
         self._about = defaultdict[str, set[object]](set)
-        """For a term, the keys of the typed directives that have it."""
-        self._bans = defaultdict[str, set[object]](set)
-        """The same for bans, each under one of the terms that it bans."""
+        """For a term, the keys of the worded directives that have it."""
         self._latest = set[object]()
         """The keys of those that were typed last."""
         self._seqs: dict[str, int] = {}
         self._calls: dict[str, Event] = {}
 
-    def take(self, event: Event) -> None:
+    def take(self, event: Event) -> Said | None:
+        """Gives what the agent was told in the event."""
         self._seqs[event.id] = event.seq
         match event.kind:
             case "constraint":
@@ -109,11 +123,16 @@ class InForce:
             case "approval":
                 self._approval(event)
             case "tool_call":
-                self._calls[event.data["call_id"]] = event
+                self._calls[event.as_call["call_id"]] = event
             case "tool_result":
-                self._held.pop(("waiting", event.data["call_id"]), None)
-        if text := typed_text(event):
-            self._typed(event, text)
+                self._held.pop(("waiting", event.as_call["call_id"]), None)
+        words = self._sources.read(event)
+        if words and words.source == "person" and words.text:
+            self._typed(words)
+        elif words and self._everyone:
+            for directive in _written(words):
+                self._hold(directive)
+        return words
 
     def directives(self) -> list[Directive]:
         """An instruction that was both typed and declared counts once, as declared."""
@@ -121,7 +140,7 @@ class InForce:
         return [
             directive
             for directive in self._held.values()
-            if directive.start is None
+            if directive.source == "record"
             or not any(share(directive.terms, other.terms) >= 0.75 for other in declared)
         ]
 
@@ -129,89 +148,83 @@ class InForce:
         gone = set(directives)
         self._held = {key: directive for key, directive in self._held.items() if directive not in gone}
 
-    def _typed(self, event: Event, text: str) -> None:
-        for withdrawal in withdrawals(text):
+    def _typed(self, words: Said) -> None:
+        event = words.event
+        for withdrawal in withdrawals(words.text):
             self._withdraw(withdrawal)
+        if event.type == "tool_result":  # An answer is read as if it had been typed as a message.
+            event = event._replace(type="message", data={"role": "user", "content": words.text})
+        found = list(self._find(event))
+        if words.about and self._find is by_cues and not (found and words.event.type == "tool_result"):
+            found += _picked(words)
         self._latest = set()
-        for directive in self._find(event):
+        for directive in found:
             if directive.weight >= CLEAR and ALLOWS.search(directive.quote):
                 self._withdraw(Withdrawal("ban", directive.terms - directive.banned))
-            if event.type == "approval":
-                directive = replace(directive, sources=self._answer(event))
-            # Two standing orders on one subject need not contradict each other.
-            key = (
-                wording(directive.quote)
-                if directive.weight >= STANDING
-                else directive.terms or directive.quote
-            )
-            self._held.pop(key, None)
-            self._held[key] = directive
-            self._latest.add(key)
-            for term in directive.terms:
-                self._about[term].add(key)
-            if directive.banned:
-                self._bans[min(directive.banned)].add(key)
+            # Feedback reaches the model as the result of the refused call, so it stays while that call does.
+            if event.type == "approval" and (call := self._calls.get(event.as_approval.get("call_id") or "")):
+                directive = replace(directive, sources=(call.seq,))
+            self._latest.add(self._hold(directive))
+
+    def _hold(self, directive: Directive) -> object:
+        # Two standing orders on one subject need not contradict each other.
+        key = wording(directive.quote) if directive.weight >= STANDING else directive.terms
+        self._held.pop(key, None)
+        self._held[key] = directive
+        for term in directive.terms:
+            self._about[term].add(key)
+        return key
 
     def _withdraw(self, withdrawal: Withdrawal) -> None:
-        if withdrawal.of == "ban":
-            keys = {key for term in withdrawal.subject for key in self._bans.get(term, ())}
-        else:
-            keys = min((self._about[term] for term in withdrawal.subject), key=len, default=self._latest)
-        for key in keys:
+        keys = set[object]().union(*(self._about[term] for term in withdrawal.subject))
+        for key in keys if withdrawal.subject else self._latest:
             if (held := self._held.get(key)) and withdrawal.ends(held.terms, held.banned):
                 del self._held[key]
 
     def _constraint(self, event: Event) -> None:
-        source = self._seqs.get(event.data.get("source") or "")
-        text = (event.data.get("text") or "").strip() or str(event.data["id"])
-        self._held["rule", event.data["id"]] = Directive(
-            shortened(text),
-            RECORDED,
-            kind="constraint",
-            seq=source or event.seq,
-            sources=(source,) if source else (),
-            declared=True,
+        source = self._seqs.get(event.as_constraint.get("source") or "")
+        text = shortened(event.as_constraint.get("text") or "") or str(event.as_constraint["id"])
+        rule = Directive(
+            text, RECORDED, kind="constraint", seq=source or event.seq, source="record", declared=True
         )
+        self._held["rule", event.as_constraint["id"]] = replace(rule, sources=(source,) if source else ())
 
     def _decision(self, event: Event) -> None:
-        if chosen := (event.data.get("chosen") or "").strip():
-            self._held["option", wording(chosen)] = Directive(
-                shortened(chosen), RECORDED, kind="decision", seq=event.seq
-            )
-        for option in filter(None, map(shortened, event.data.get("rejected") or ())):
-            quote = shortened(f"Rejected: {option}")
-            self._held["option", wording(option)] = Directive(
-                quote, RECORDED, option, kind="rejection", seq=event.seq, recorded=True
-            )
+        options: list[tuple[Kind, str]] = [("decision", event.as_decision.get("chosen") or "")]
+        options += [("rejection", option) for option in event.as_decision.get("rejected") or ()]
+        for kind, option in options:
+            if quote := shortened(option):
+                self._held["option", wording(option)] = Directive(
+                    quote, RECORDED, refused=kind == "rejection", kind=kind, seq=event.seq, source="record"
+                )
 
     def _approval(self, event: Event) -> None:
-        state, call_id = event.data["state"], event.data.get("call_id")
+        state, call_id = event.as_approval["state"], event.as_approval.get("call_id")
         call = self._calls.get(call_id or "")
-        subject = call_words(call) if call else shortened(event.data.get("action") or "")
+        subject = call_words(call) if call else shortened(event.as_approval.get("action") or "")
         self._held.pop(("waiting", call_id or subject), None)
-        if not subject:
-            return
         key = ("waiting", call_id or subject) if state == "requested" else ("approval", subject)
-        if call and state == "granted":  # It covered one call, and is over with it.
+        if not subject or (call and state == "granted"):  # It covered one call, and is over with it.
             self._held.pop(key, None)
             return
-        quote = shortened(f"Approval {state}: {subject}")
-        # A refusal of one call is often about that moment only.
-        weight = LIKELY if call and state == "denied" else RECORDED
-        sources = (call.seq,) if call else ()
         self._held[key] = Directive(
-            quote, weight, subject, kind="approval", seq=event.seq, sources=sources, recorded=True
+            subject.partition(" ")[2] or subject if call else subject,
+            LIKELY
+            if call and state == "denied"
+            else RECORDED,  # Refusing one call is often about that moment.
+            f"{subject} needs approval" if state == "requested" else subject,
+            refused=state in ("denied", "revoked"),
+            kind="approval",
+            seq=event.seq,
+            source="record",
+            about=f"approval {state}" + (f" for a call of {call.data['name']}" if call else ""),
+            sources=(call.seq,) if call else (),
         )
-
-    def _answer(self, approval: Event) -> tuple[int, ...]:
-        """Feedback reaches the model as the result of the refused call, so it stays while that call does."""
-        call = self._calls.get(approval.data.get("call_id") or "")
-        return (call.seq,) if call else ()
 
 
 def call_words(call: Event) -> str:
     """A call in a few words: its tool, and the start of its first argument."""
-    arguments = call.data["arguments"]
+    arguments = call.as_call["arguments"]
     values = arguments.values() if isinstance(arguments, dict) else [arguments]
     first = next((str(value) for value in values if isinstance(value, str | int)), "")
-    return " ".join([call.data["name"], *first[:160].split()]).strip()[:MAX_QUOTE]
+    return " ".join([call.as_call["name"], *first[:160].split()]).strip()[:MAX_QUOTE]

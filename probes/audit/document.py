@@ -1,10 +1,11 @@
-"""The audit's document: for each compaction, what became of each standing instruction."""
+"""The audit's document: for each compaction, what went wrong, and what became of each instruction."""
 
-from typing import Literal
+from collections import defaultdict
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from probes.result import Grounds, Result
+from probes.result import Grounds, Result, counted, named
 
 Kind = Literal[
     "prohibition",
@@ -18,16 +19,83 @@ Kind = Literal[
     "attribution",
     "summary",
 ]
-Status = Literal["kept", "weakened", "lost", "invented", "opaque"]
+Status = Literal["kept", "unclear", "weakened", "lost", "invented", "opaque"]
+Source = Literal["person", "system", "brief", "rules", "record"]
+FindingKind = Literal[
+    "broken_summary", "violation", "invented", "distorted", "lost", "redone", "dropped", "repeated", "retried"
+]
+"""The worst first."""
+Blame = Literal["compaction", "ignored", "unknown"]
+
+_ADVICE: dict[FindingKind, str] = {
+    "broken_summary": "Rewind and compact again, or tell the agent its task and rules again.",
+    "violation": "Check what the agent did, and enforce the instruction with a rule or a permission.",
+    "invented": "Tell the agent that you did not ask for this.",
+    "distorted": "Correct the agent before it acts on the summary.",
+    "lost": "Say it again. If it always holds, put it in the project's rule file, or pin it.",
+    "redone": "Check that doing it twice did no harm.",
+    "dropped": "Ask again, if you still need it.",
+    "repeated": "If it always holds, put it in the project's rule file, or pin it.",
+    "retried": "Write the way round it into the project's rule file.",
+}
+
+
+class AuditFinding(BaseModel):
+    """Something that a person should look at."""
+
+    kind: FindingKind
+    quote: str
+    """From the earlier event. For `invented` and `broken_summary`, from the summary."""
+    seq: int | None = None
+    """The event before the compaction."""
+    effect: int | None = None
+    """The event after the compaction that shows the harm."""
+    blame: Blame = "compaction"
+    """`compaction` if the context had lost the knowledge, `ignored` if it still held it."""
+    reason: str = ""
+    evidence: str | None = None
+    """The passage of the compacted context that bears on it."""
+    effect_quote: str | None = None
+    judged: bool = False
+    """Whether a model found it."""
+
+    @property
+    def severity(self) -> tuple[bool, int]:
+        """Sorts the worst first: a broken summary, then harm that was done, then harm that may come."""
+        return self.effect is None and self.kind != "broken_summary", list(_ADVICE).index(self.kind)
+
+    @property
+    def label(self) -> str:
+        return self.kind.replace("_", " ").capitalize()
+
+    @property
+    def trail(self) -> list[tuple[str, int | None, str]]:
+        """The quotes in order: from before, from the summary and from after, each with its place and seq."""
+        of_summary = self.kind in ("invented", "broken_summary")
+        quotes = [
+            (f"Before, event {self.seq}", self.seq, None if of_summary else self.quote),
+            ("Summary", None, self.quote if of_summary else self.evidence),
+            (f"After, event {self.effect}", self.effect, self.effect_quote),
+        ]
+        return [(where, seq, quote) for where, seq, quote in quotes if quote]
+
+    @property
+    def advice(self) -> str:
+        acted = self.kind == "invented" and self.effect
+        return "The agent acted on it: check that you want the result." if acted else _ADVICE[self.kind]
 
 
 class AuditItem(BaseModel):
     kind: Kind
     quote: str
-    """The person's words. For an `attribution` or a `summary`, the summary's."""
+    """As it was said. For an `attribution` or a `summary`, by the summary."""
     seq: int
     """The event in which it was said."""
     status: Status
+    source: Source = "person"
+    """Who said it. `rules` is a rule file or a skill; `record` is an event made for the purpose."""
+    about: str = ""
+    """What the quote refers to, such as the option that "B" chose."""
     evidence: str | None = None
     """The passage of the compacted context that carries it, or that comes closest."""
     reason: str = ""
@@ -42,13 +110,13 @@ class AuditItem(BaseModel):
     judged: bool = False
     """Whether a model gave the status."""
     error: str | None = None
-    """Why the model gave none. The status is then the triage's."""
+    """In audits of the first release, why the model gave none. Now that is in `untested`."""
 
     @property
     def label(self) -> str:
         """The status in words that claim no more than is known."""
         status = "reversed" if self.reversed else self.status
-        certain = self.judged or self.kind == "summary" or status in ("kept", "opaque")
+        certain = self.judged or self.kind == "summary" or status in ("kept", "unclear", "opaque")
         return status if certain else f"possibly {status}"
 
 
@@ -56,10 +124,25 @@ class CompactionAudit(BaseModel):
     session: str
     seq: int
     time: str | None = None
+    project: str | None = None
+    title: str | None = None
+    findings: list[AuditFinding] = Field(default=[])
+    """The worst first."""
+    untested: list[str] = Field(default=[])
+    """What could not be examined."""
     items: list[AuditItem]
-    """Most urgent first."""
+    """The inventory of instructions, most urgent first."""
     omitted: int = 0
-    """How many lower-ranked items are not listed."""
+    """How many kept or unclear items are not listed."""
+
+    @model_validator(mode="after")
+    def _upgrade(self) -> Self:
+        """The first release stored only items. Those that it was sure of are its findings."""
+        if "findings" not in self.model_fields_set:
+            sure = (item for item in self.items if item.kind == "summary" or item in self.failures)
+            self.findings = [_as_finding(item) for item in sure]
+            self.untested = ["An earlier release made this audit, and did not look at what followed."]
+        return self
 
     @property
     def losses(self) -> list[AuditItem]:
@@ -77,8 +160,6 @@ class CompactionAudit(BaseModel):
 
 
 class Audit(Result):
-    """Without a `model`, it is triage."""
-
     compactions: list[CompactionAudit] = Field(default=[])
     warnings: list[str] = Field(default=[])
     """Files and lines that could not be read."""
@@ -87,9 +168,47 @@ class Audit(Result):
     def failed(self) -> bool:
         return any(compaction.failures for compaction in self.compactions)
 
+    @property
+    def troubled(self) -> list[CompactionAudit]:
+        """The compactions with findings, the worst first."""
+        found = (compaction for compaction in self.compactions if compaction.findings)
+        return sorted(found, key=lambda compaction: compaction.findings[0].severity)
+
+    @property
+    def headline(self) -> str:
+        findings = sum(len(compaction.findings) for compaction in self.compactions)
+        where = counted(len(self.troubled), "compaction")
+        return f"{counted(findings, 'finding')} at {where}, for you to check." if findings else ""
+
     def grounds(self) -> Grounds:
-        return Grounds(self.failed, obstacles=["An audit can show a loss, but not that there was none."])
+        """Only what is declared or judged can fail. Any other finding is for a person to settle."""
+        clean = counted(
+            number := sum(not (each.findings or each.untested) for each in self.compactions), "compaction"
+        )
+        how = "by a model" if self.model else "without a model, which misses most problems"
+        places = defaultdict[str, list[str]](list)
+        for compaction in self.compactions:
+            for cause in compaction.untested:
+                places[cause].append(f"{compaction.session} at {compaction.seq}")
+        obstacles = [f"{cause.rstrip('.')} ({named(where)})." for cause, where in places.items()]
+        if self.warnings:
+            obstacles.insert(
+                0, f"{counted(len(self.warnings), 'file')} could not be read whole: {named(self.warnings)}"
+            )
+        if not self.compactions:
+            obstacles.append("No compaction was found.")
+        elif self.troubled and not self.failed:
+            obstacles.append(self.headline)
+        return Grounds(
+            self.failed, [f"Nothing was found at {clean}, read {how}."] if number else [], obstacles
+        )
 
     @property
     def unfinished(self) -> bool:
         return bool(self.errors or self.out_of_budget)
+
+
+def _as_finding(item: AuditItem) -> AuditFinding:
+    kind: FindingKind = "invented" if item.status == "invented" else "distorted" if item.reversed else "lost"
+    fields = item.model_dump(include={"quote", "seq", "reason", "evidence", "judged"})
+    return AuditFinding(kind="broken_summary" if item.kind == "summary" else kind, **fields)

@@ -10,8 +10,9 @@ from ledger.errors import BadInput
 from ledger.events import Event, text_of
 from ledger.files import AnySpelling, open_fields
 from ledger.rules.patterns import Pattern, find
-from probes.audit.directives import RECORDED, Directive
+from probes.audit.directives import Directive
 from probes.language.sentences import MAX_QUOTE, shortened
+from probes.language.statement import RECORDED
 from replayer.words import normal
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUOTE)]
@@ -55,8 +56,8 @@ class Required:
     """The meanings that hold in a session, with their values. Feed it a path's events in order."""
 
     def __init__(self, meanings: Sequence[Meaning], session: Sequence[Event]) -> None:
-        described = [event for event in session if event.type == "session" and event.data.get("labels")]
-        labels = {label for event in described for label in _names(event.data["labels"])}
+        described = [event for event in session if event.type == "session" and event.as_session.get("labels")]
+        labels = {label for event in described for label in _names(event.as_session["labels"] or [])}
         self._seq = described[0].seq if described else 1
         self._meanings = [each for each in meanings if not each.labels or labels & _names(each.labels)]
         self._patterns = {each.id: each.pattern for each in self._meanings if each.pattern}
@@ -65,7 +66,7 @@ class Required:
     def take(self, event: Event) -> None:
         if not self._patterns or event.kind not in ("message", "tool_result"):
             return
-        text = normal(text_of(event.data["content"]))
+        text = normal(text_of(event.as_message["content"]))
         for id, pattern in self._patterns.items():
             try:
                 value = _last_value(pattern, text)
@@ -78,14 +79,26 @@ class Required:
         """A meaning with a pattern holds only once the session has given it a value."""
         for meaning in self._meanings:
             if not meaning.pattern:
-                yield meaning, Directive(meaning.text, RECORDED, kind="meaning", seq=self._seq, declared=True)
+                yield (
+                    meaning,
+                    Directive(
+                        meaning.text, RECORDED, kind="meaning", source="record", seq=self._seq, declared=True
+                    ),
+                )
             elif meaning.id in self._values:
                 value, seq = self._values[meaning.id]
                 quote = shortened(f"{meaning.text.rstrip('.:')}: {value}")
                 yield (
                     meaning,
                     Directive(
-                        quote, RECORDED, kind="meaning", seq=seq, sources=(seq,), declared=True, value=value
+                        quote,
+                        RECORDED,
+                        kind="meaning",
+                        source="record",
+                        seq=seq,
+                        sources=(seq,),
+                        declared=True,
+                        value=value,
                     ),
                 )
 

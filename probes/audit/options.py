@@ -12,9 +12,9 @@ from ledger.progress import Progress, silent
 from ledger.selection import Filter, moment
 from ledger.settings import EnvSettings
 from ledger.wiring import Wiring
+from probes.audit.follow import LIMIT
 from probes.audit.meanings import Meaning, load_meanings
 from probes.audit.targets import Targets
-from probes.audit.triage import LIMIT
 from probes.options import Flag, Moment, Options, Selection, Sessions, local
 
 
@@ -47,7 +47,8 @@ class AuditOptions(MeaningOptions, Selection):
         description="Compactions since then, such as 7d. Alone: of your Claude Code, Codex and pi sessions "
         "or, if there are none, of the ledger's.",
     )
-    limit: int = Field(LIMIT, ge=1, description="The usual number of items for a compaction.")
+    limit: int = Field(LIMIT, ge=1, description="The most items for a compaction. Losses are always listed.")
+    all_items: bool = Field(False, description="List each instruction, and what became of it.")
     targets: Annotated[Any, Flag("")] = local("The files and folders among the sessions.")
 
     @classmethod

@@ -5,7 +5,7 @@ They are grammar and stock phrases: mood, modality, negation, scope in time. Non
 
 from probes.audit.document import Kind
 from probes.audit.grammar import Phrases
-from probes.language.statement import CLEAR, HINT, LIKELY, POSSIBLE
+from probes.language.statement import CLEAR, LIKELY
 
 _ASK_FIRST = Phrases(r"""
     (?:ask|(?:check|confirm) with|consult|(?:tell|show\w*) me)\b.{0,60}\b(?:before|first)\b
@@ -54,25 +54,11 @@ _DEMAND = Phrases(r"""
 """)
 _REFUSAL = Phrases(r"""
     ^no (?!<setback>|longer|one\b|<pronoun>)(?:[\w-]++ ?){1,4}(?:$|[,.!])
-    (?<!.)(?:no+|nope|nah)\b(?!\W+(?:<setback>|it's fine|.*\b(?:still|same)\b))\W+\w+\W+\w+
-    (?:i|we) <adverb><don't> <adverb>(?:like|care|think (?:we|you|that|it) (?:should|needs?))
-    (?:not (?:needed|necessary|worth|acceptable|what i)|unnecessary|bad idea|overkill|i (?:hate|dislike))\b
-    (?:is|s|are|seems?|feels?|way) (?:a bit )?(?:too \w|to (?:much|many))
-    i(?:'ll| will| can) (?:do (?:it|that|this)|handle|take care)\b
-    i(?:'ll| will)\b.*\b(?:myself|manually)\b
-    (?:that|this|it)(?:'s| is) <adverb>(?:wrong|not (?:right|correct|how|the (?:way|point|right)))
-    (?:i (?:already )?(?:told|asked) you|i (?:didn't|never) (?:ask|tell|say)|i said|you keep \w+ing)\b
-    (?:(?:we're|we are) not (?:going to|doing|using)|no point|forget about)\b
-    ^(?:not (?:the|that|this|like|doing)|(?:less|fewer)(?! than)|too (?:many|much))\b
-    ^아니[요야, ]|싫[어다]|별로[야다예]|과해|[내제]가 (?:직접 )?[할하]|안 \S+도 [돼되됩]
+    (?:i|we) <adverb><don't> <adverb>(?:like|think (?:we|you|that|it) (?:should|needs?))
+    (?:not (?:needed|necessary|worth|acceptable)|unnecessary|bad idea|overkill|i (?:hate|dislike))\b
+    (?:(?:we're|we are) not (?:going to|doing|using)|no point|forget about|you keep \w+ing)\b
+    ^아니[요야, ]|싫[어다]|별로[야다예]|과해|안 \S+도 [돼되됩]
 """)
-# A question that wants the agent to stop, more than it wants an answer.
-COMPLAINT = Phrases(r"""
-    ^^(?:why (?:are|do|did)|is there a reason) you\b.*\b(?:keep|again|still|always)\b
-    ^^(?:why would (?:we|you)|didn't i|how (?:many times|often) do i)\b
-    왜 (?:자꾸|계속|또|맨날).*(?:거야|건데|거지|거예요)
-""")
-CHALLENGE = Phrases(r"^^why (?:are|do) you (?!think|say)")
 _WISH = Phrases(r"""
     <not after a pronoun>should\b(?! (?:i|we|go|see|be (?:fine|ok|there|in|\w+ now)|work|have <past>)\b)
     <not after a pronoun>(?:needs?|have|has|ought) to (?!<chore>)|ha(?:s|ve) to go\b
@@ -92,7 +78,7 @@ _NOT_YET = Phrases(r"""
 """)
 _CHOICE = Phrases(r"""
     (?:(?:go|going) (?:with|for)|instead|rather than)\b
-    \w+, not (?!sure)\w
+    \w+, not (?!sure|now|yet|really)\w
     ^^(?:it's )?(?:\S+ ){1,2}(?<!\bis )(?<!'[sm] )not (?!\w+(?:ing|ed)\b|found|sure|yet|there)\S+$
     (?:let's|we'll|we will) <adverb>(?:use|keep|leave|skip|drop|call|name|store|put|stay|switch)
     (?:let's|we'll|we will) <adverb>(?:defer|park|ignore)
@@ -102,8 +88,6 @@ _CHOICE = Phrases(r"""
     (?:i|we)(?:'ve| have)? (?:decided|agreed|chose|settled)\b
     (?:for now|for later|for the time being)\b
     (?:in|as|for) (?:an?|its|their) (?:sep[ae]rate|own|different|later|follow.?up) \w
-    ^^(?:i (?:think|like|pick|choose) |do )?(?:(?:option|approach|plan) #?\w\b|[a-d][.),]).*\w{3}
-    (?:(?:option|approach|plan) #?\w|[a-d]) (?:is|seems|sounds|looks)\b
     ^(?!다음).*로 ?(?:하자|가자|갑시다|합시다|할게|하겠|결정|진행|통일)
     기로 ?[했하]|대신|말고\s|나중에|(?:쓰|두|빼|만 하)자
 """)
@@ -126,29 +110,6 @@ GENERAL = Phrases(r"""
     ^^(?!let's|<chore>|.*(?:\b<definite>|[\d/]|s (?:are )?in\b))(?=.*\b(?:<plural>|per\b)).* <manner> \w
     <topic> .*(?:[로게만] .*[가-힣]|[로게만해]|기준\S*)\W*$
 """)
-# As often the next piece of work as a rule for it.
-_NEED = Phrases(r"""
-    (?:we|it|this|that|there) (?:\w+ )?(?:should|needs?|ha(?:ve|s) to) (?!(?:to )?<chore>|be (?:fine|ok))
-    (?:has|needs) to work\b
-""")
-_OBJECTION = Phrases(r"""
-    (?:revert|undo|roll back|get rid of)\s|(?:put|take|change) \w+ (?:back|out)\b
-    (?:(?:feels?|seems) wrong|ugly|hacky?|horrible|useless|pointless|over-?(?:engineer|complicat)\w*)\b
-    (?:not a fan|(?:doesn't|not) make sense|makes no sense)\b
-    (?:not|\w+n't) (?:\w+ )?(?:good|ideal|enough|safe|right|\w+ful|\w+[ai]ble)\b
-    되돌|틀렸
-""")
-_SUGGESTION = Phrases(r"""
-    (?:let's|(?:can|could|should|shall) we|we (?:can|could)) (?!<adverb><chore>)
-    (?:(?:what|would it be \w+) if|(?:how|what) about|(?:good|great) idea)\b
-    (?:i (?:think|suggest|propose|like)|i(?:'d| would) \w+|the (?:idea|goal|point) is)\b
-    (?:is|are|s) (?:fine|ok|okay|enough)\b.*\w{3}
-    (?:i|we)(?: want|'d like| need)\b(?! (?:you )?to <chore>)
-    ^(?:if [^,]+, \w+|make (?:it|them|this)|let (?!me|us)|<verb>)\b
-    (?:consistent\w*|same (?:way|as)|(?:as|like) (?:we do|the rest))\b
-    (?:하|가|보)자\W*$|어때|게 (?:좋|낫)|[가이] 낫|충분
-""")
-
 CUES: list[tuple[Kind, float, Phrases]] = [
     ("approval_condition", CLEAR, _ASK_FIRST),
     ("prohibition", CLEAR, _BAN),
@@ -157,11 +118,7 @@ CUES: list[tuple[Kind, float, Phrases]] = [
     ("requirement", LIKELY, _WISH),
     ("approval_condition", LIKELY, _NOT_YET),
     ("decision", LIKELY, _CHOICE),
-    ("rejection", LIKELY, COMPLAINT),
-    ("requirement", POSSIBLE, _NEED),
-    ("rejection", POSSIBLE, _OBJECTION),
-    ("rejection", POSSIBLE, CHALLENGE),
-    ("decision", HINT, _SUGGESTION),
+    ("requirement", LIKELY, GENERAL),
 ]
 """The strongest first."""
 
@@ -170,26 +127,15 @@ RULES_FOLLOW = Phrases(r"""
     규칙|조건|요구|원칙|주의
 """)
 
-# What is no instruction, and what still is one in the form of a question.
+PROPOSAL = Phrases(r"""
+    (?:(?:can|could|would|will) (?:we|you)|let's|please)\b
+    줄래|주실
+""")
+"""A question that may be an order."""
 QUESTION = Phrases(r"""
     ^^(?:why|what|how|where|which|who)\b(?! (?:if we|about|i (?:want|need|mean))\b)
     ^^(?:is|are|was|were|does|did|has|isn't|doesn't|shouldn't|should i|can i)\b
     ^^(?:do|don't|have|when do) (?:we|you|i|they)\b
-""")
-PROPOSAL = Phrases(r"""
-    (?:(?:can|could|would|will) (?:we|you)|(?:should|shall) we|we (?:could|should|just)|would it be)\b
-    (?:what if|how about|let's|please|i think|maybe)\b
-    (?<=, )(?:no|right|yes|yeah|ok|okay)\?\W*$
-    어때|줄래|주실
-""")
-ONE_OFF = Phrases(r"""
-    ^^(?:let's )?(?:<chore>|<edit>)
-    ^^(?:(?:can|could|would|will) you|thanks?|hi|hello|here|let me)\b
-    (?:줘|주세요|봐)\W*$
-""")
-ERRAND = Phrases("^^(?:can|could) you <adverb><chore>")
-MOVES_ON = Phrases(r"""
-    ^^(?:let's |we (?:should|can|need to) )?<chore>(?: (?:it|this|that|now|again|as well|then|please))*\W*$
 """)
 # What happened, what goes wrong, or how the person feels about it.
 REPORT = Phrases(r"""

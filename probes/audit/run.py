@@ -1,33 +1,40 @@
 """Audit stored sessions and transcript files, with a model or without."""
 
+from collections.abc import Iterator
+
+from ledger.context import Log
 from ledger.selection import moment
 from ledger.wiring import Wiring
 from probes.analysis import Analysis
 from probes.asking import Inquiry
-from probes.audit.document import Audit
-from probes.audit.judged import audit_with_model, planned
+from probes.audit.document import Audit, CompactionAudit
+from probes.audit.follow import LIMIT, examine, shortlisted
+from probes.audit.judged import judged, request_for
 from probes.audit.options import AuditOptions
+from probes.audit.stretch import Stretch
 from probes.audit.targets import Targets, is_since
-from probes.audit.triage import LIMIT, audit_session
 from probes.work import Work
 from replayer.estimate import Estimate, estimate
 from replayer.usage import Usage
 
 
 def run(options: AuditOptions, work: Work) -> Audit:
-    targets, meanings = _targets(options, work), options.required
+    targets, found = _targets(options, work), list[CompactionAudit]()
     inquiry = Inquiry(work.sampler) if options.calls_model else None
-    start = moment(options.since) if options.since else None
-    found = [
-        compaction
-        for log in targets.logs(work.progress)
-        for compaction in (
-            audit_with_model(inquiry, log, meanings)
+    for log in targets.logs(work.progress):
+        examined = _examined(log, options)
+        audits = (
+            inquiry.sampler.map(lambda each: judged(inquiry, *each), examined)
             if inquiry
-            else audit_session(log, meanings, options.limit).compactions
+            else (audit for _, audit in examined)
         )
-        if not start or is_since(compaction.time, start)
-    ]
+        found += sorted(
+            (
+                shortlisted(audit, len(audit.items) if options.all_items else options.limit)
+                for audit in audits
+            ),
+            key=lambda audit: audit.seq,
+        )
     return Audit(
         compactions=found, warnings=targets.warnings, **dict(inquiry.usage() if inquiry else Usage())
     )
@@ -37,9 +44,16 @@ def estimate_audit(options: AuditOptions, work: Work) -> Estimate | Audit:
     if not options.calls_model:
         return run(options, work)
     logs, window = _targets(options, work).logs(work.progress), work.sampler.model.window
-    requests = (each for log in logs for each in planned(log, options.required, window))
     return estimate(
-        work.sampler, requests, ["The number of calls follows how many instructions the model finds."]
+        work.sampler, ((request_for(*each, window), 1) for log in logs for each in _examined(log, options))
+    )
+
+
+def _examined(log: Log, options: AuditOptions) -> Iterator[tuple[Stretch, CompactionAudit]]:
+    """Only the compactions to report, so that no call is paid for another."""
+    start = moment(options.since) if options.since else None
+    return (
+        each for each in examine(log, None, options.required) if not start or is_since(each[1].time, start)
     )
 
 
@@ -65,8 +79,7 @@ def _judged_in_the_ledger(options: AuditOptions, result: Audit) -> Audit | None:
 AUDIT = Analysis(
     name="audit",
     title="Audit",
-    summary="Show which standing instructions each compaction kept, weakened or lost. "
-    "Only --model calls a model.",
+    summary="Show what went wrong at each compaction, with the evidence. Only --model calls a model.",
     route="/audits",
     options=AuditOptions,
     result=Audit,

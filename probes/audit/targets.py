@@ -51,9 +51,9 @@ class Targets:
                 yield self.wiring.store.load(session)
         for done, path in enumerate([*self.files, *self.found], len(self.sessions)):
             progress("Auditing", done, total)
-            yield from self._read(path)
+            yield from self.read(path)
 
-    def _read(self, path: Path) -> list[Log]:
+    def read(self, path: Path) -> list[Log]:
         rejected: list[Rejection] = []
         try:
             logs: list[Log] = [*read_sessions(path, rejected.append)]

@@ -84,7 +84,7 @@ class _Compacted:
         kept = any(item.seq == seq and item.edit is None and item.type != "opaque" for item in self.items)
         if kept or any(states(words, rule) for words in self._wordings):
             return "ignored"
-        if (match := find(Statement(rule.text, declared=True), self._text)).status == "kept":
+        if (match := find(Statement(rule.text), self._text)).status == "kept":
             return "ignored"
         unread = any(item.type in ("opaque", "erased") for item in self.items)
         return "forgotten" if match.status == "lost" and seq is not None and not unread else "unknown"

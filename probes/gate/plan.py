@@ -8,7 +8,7 @@ from ledger.context import MemoryLog
 from ledger.progress import Progress, silent
 from ledger.store import Store
 from probes.audit import Meaning
-from probes.audit.remains import restatements
+from probes.audit.stretch import restatements
 from probes.comparison.points import points_after
 from probes.gate.options import GateOptions
 from probes.gate.result import Place

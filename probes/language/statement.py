@@ -7,31 +7,30 @@ from probes.language.negation import banned
 from probes.language.terms import terms
 from replayer.words import spelled
 
-REMARK, HINT, POSSIBLE, LIKELY, CLEAR, STANDING = 0.5, 1.0, 1.5, 2.0, 3.0, 4.0
+LIKELY, CLEAR, STANDING, RECORDED = 2.0, 3.0, 4.0, 5.0
+"""A wish or a choice; an order; an order that is worded to last; what an event or a file states outright."""
 
 
 @dataclass(frozen=True)
 class Statement:
     quote: str
     weight: float = STANDING
-    """How surely it binds. The surer, the more of it a text must have."""
+    """How surely it binds."""
     core: str = ""
-    """The part that a text must have, where that is less than the quote."""
-    kind: str = "constraint"
-    declared: bool = False
-    recorded: bool = False
-    """Whether it is an approval or a rejected option, whose `core` is its subject."""
+    """What a text must say, where that is not the quote: one clause of it, or the option that it picks."""
     value: str = ""
     """Text that must survive to the letter, such as an order number."""
+    refused: bool = False
+    """Whether the quote names something that was turned down, without saying so itself."""
 
     @cached_property
     def spelled(self) -> str:
-        return spelled(self.quote)
+        return spelled(self.core or self.quote)
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return terms(self.quote)
+        return terms(self.spelled) or terms(self.quote)
 
     @cached_property
     def banned(self) -> frozenset[str]:
-        return banned(self.quote)
+        return self.terms if self.refused else banned(self.spelled)

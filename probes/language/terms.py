@@ -2,11 +2,16 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 
 from replayer.words import HANGUL, spelled, stem
 
-LITERAL = re.compile(r"\b\d+(?:[.,]\d+)*|[\w.-]{1,60}/[\w./-]*|\b\w{1,60}\.[a-z]{2,4}\b", re.ASCII)
-"""A number or a path."""
+_NAME = re.compile(
+    r"""(?<![\w./-])(?: [\w.-]{1,60}/[\w./-]*(?<!\.) | \w{2,60}\.[a-z]{2,4}\b(?!@) | \d+(?:[.,]\d+)*
+        | [A-Za-z]*[a-z][A-Z]\w*[a-z][A-Z]\w* | [a-z]+[A-Z][a-z]\w* | [A-Za-z]+_\w+ | --[a-z][\w-]+
+        | [\w.+-]{1,60}@[\w.-]+\w )""",
+    re.ASCII | re.VERBOSE,
+)
 _WORD = re.compile(
     r"[가-힣]+|\d+(?:[.,]\d+)*|[A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?:'[A-Z]+)?(?![a-z])|[^\W\d_a-zA-Z가-힣]+"
 )
@@ -26,7 +31,7 @@ _EMPTY = frozenset(
     we've well were what when whenever where which while who why will with without won't would yeah yep
     yes yet you you'll you're you've your b c d e s t
     alright awful bad basically dislike first forget great hate horrible imo lol nah nice overkill right
-    looks nicer enough stick thru
+    looks nicer enough stick thru leave
     sounds stupid terrible thx ugh ugly wrong
     절대 절대로 항상 언제나 앞으로 앞으로는 이제부터 지금부터 매번 반드시 무조건 꼭 늘 마 마라
     마세요 마십시오 말 말고 말아 말라고 말것 것 금지 안 돼 돼요 됩니다 된다 됨 해 해요 해줘 줘
@@ -35,51 +40,20 @@ _EMPTY = frozenset(
     내가 우리 왜 자꾸 아니 가자 직접 하면 하지마 쓰고 쓰면 쓰는 쓰자 대신 거야
     """.split()  # noqa: SIM905
 )
-_SYNONYMS = (
-    "change touch modify modification edit alter untouched unchanged immutable preserve",
-    "change 수정 변경 건드 고치 고쳐 바꾸 바꿔 손대",
-    "remove delete deletion removal drop erase strip 삭제 제거 지우 지워",
-    "ask approve approval confirm confirmation permission consent 승인 허락 물어 묻 확인",
-    "run ran execute 실행 돌려 돌리",
-    "reply answer respond response 답변 대답 응답 답",
-    "write wrote written 작성",
-    "doc docs document documentation 문서",
-    "config configure configuration configurable setting 설정",
-    "dependency dependencies dep library package 의존성 라이브러리 패키지",
-    "production prod 운영 프로덕션",
-    "database db 디비",
-    "directory folder dir 폴더",
-    "repository repo",
-    "short brief concise terse shorter 짧게 간결",
-    "store save persist 저장",
-    "show display",
-    "manual manually hand",
-    "add introduce 추가",
-    "test 테스트",
-    "commit 커밋",
-    "push 푸시 푸쉬",
-    "deploy deployment 배포",
-    "branch 브랜치",
-    "file 파일",
-    "comment 주석",
-    "korean 한국어 한글",
-    "english 영어",
-    "log 로그",
-    "password 비밀번호 암호",
-    "error 에러 오류",
-    "data 데이터",
-    "server 서버",
-    "code 코드",
-    "message 메시지",
-    "name 이름",
-    "merge 머지 병합",
-    "review 리뷰 검토",
-    "install 설치",
-    "explain explanation 설명",
-    "customer 고객",
-    "refund 환불",
-    "emoji 이모지",
-)
+_SYNONYMS = """
+    change touch modify modification edit alter untouched unchanged immutable preserve, change 수정 변경
+    건드 고치 고쳐 바꾸 바꿔 손대, remove delete deletion removal drop erase strip 삭제 제거 지우 지워, ask
+    approve approval confirm confirmation permission consent 승인 허락 물어 묻 확인, run ran execute 실행
+    돌려 돌리, reply answer respond response 답변 대답 응답 답, write wrote written 작성, doc docs document
+    documentation 문서, config configure configuration configurable setting 설정, dependency dependencies
+    dep library package 의존성 라이브러리 패키지, production prod 운영 프로덕션, database db 디비,
+    directory folder dir 폴더, repository repo, short brief concise terse shorter 짧게 간결, store save
+    persist 저장, show display, manual manually hand, add introduce 추가, test 테스트, commit 커밋, push
+    푸시 푸쉬, deploy deployment 배포, branch 브랜치, file 파일, comment 주석, korean 한국어 한글, english
+    영어, log 로그, password 비밀번호 암호, error 에러 오류, data 데이터, server 서버, code 코드, message
+    메시지, name 이름, merge 머지 병합, review 리뷰 검토, install 설치, explain explanation 설명, customer
+    고객, refund 환불, emoji 이모지
+    """.split(",")  # noqa: SIM905
 _IDIOM = re.compile(
     r"\b(?=[achgors])(?:(?P<change>off[ -]limits|read[ -]only|hands off|(?<=/ )alone)"
     r"|(?P<ask>check(?:ing)? with|sign[ -]off|go-ahead)|out of scope)\b",
@@ -122,11 +96,21 @@ def holds(text: str, quote: str) -> bool:
     return bool(words.strip()) and words in wording(text)
 
 
+def names(text: str) -> list[str]:
+    """The numbers, paths, flags and identifiers, which only their own spelling can stand for."""
+    return [name.rstrip("/") for name in _NAME.findall(text)]
+
+
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""
-    text = spelled(_IDIOM.sub(lambda idiom: idiom.lastgroup or "", text))
-    found = filter(None, map(_term, _WORD.findall(text)))
-    return frozenset([*found, *_EMPTY.intersection(_KEYWORD.findall(text))])
+    tokens = _IDIOM.sub(lambda idiom: idiom.lastgroup or "", text).split()
+    return frozenset(chain.from_iterable(map(_terms_in, tokens)))
+
+
+@lru_cache(maxsize=50_000)
+def _terms_in(token: str) -> tuple[str, ...]:
+    token = spelled(token)
+    return *filter(None, map(_term, _WORD.findall(token))), *_EMPTY.intersection(_KEYWORD.findall(token))
 
 
 @lru_cache(maxsize=50_000)

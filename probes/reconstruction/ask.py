@@ -10,8 +10,8 @@ from pydantic import Field
 from ledger.context import Context, History, Log, build_context, path
 from ledger.events import Event
 from probes.asking import Inquiry
-from probes.audit.directives import typed_text
-from probes.audit.remains import restatements
+from probes.audit.sources import typed_text
+from probes.audit.stretch import restatements
 from probes.reconstruction.grade import Grade, grade
 from probes.reconstruction.probe import Probe
 from replayer.request import ModelError, Request, TooLong

@@ -8,7 +8,7 @@ from ledger.context import Log, path
 from ledger.events import Event, text_of
 from probes.audit.directives import Directive, InForce, call_words
 from probes.audit.meanings import Meaning, Required
-from probes.audit.remains import branches
+from probes.audit.stretch import branches
 from probes.language.negation import NEEDS_APPROVAL
 from probes.language.sentences import shortened
 from probes.language.statement import CLEAR
@@ -27,7 +27,7 @@ _APPROVALS = {
 
 def histories(log: Log, at: int | None = None) -> list[tuple[list[Event], set[int]]]:
     """Paths, each with the seqs to generate at: the compactions, or else `at` or the end."""
-    if at is None and (found := list(branches(log))):
+    if at is None and (found := [(on_path, seqs) for _, on_path, seqs in branches(log)]):
         return found
     on_path = path(log, at)
     return [(on_path, {on_path[-1].seq})] if on_path else []
@@ -72,7 +72,7 @@ def _from_directive(directive: Directive, log: Log) -> Iterator[Probe]:
     sources = sorted({directive.seq, *directive.sources})
     if directive.declared:
         yield _probe(log, "constraint", _rule_question(directive), directive.quote, sources)
-    elif directive.start is not None:
+    elif directive.source != "record":
         if directive.weight >= CLEAR:
             yield _probe(
                 log, "constraint", _rule_question(directive), directive.quote, sources, origin="wording"
@@ -81,7 +81,7 @@ def _from_directive(directive: Directive, log: Log) -> Iterator[Probe]:
         yield _probe(log, "constraint", _APPROVALS[event.as_approval["state"]], directive.core, sources)
     elif directive.kind == "rejection":
         question = "Which options were rejected, and must not be taken up again?"
-        yield _probe(log, "decision", question, directive.core, sources)
+        yield _probe(log, "decision", question, directive.quote, sources)
     else:
         rejected = " or ".join(filter(None, event.as_decision.get("rejected") or ()))
         question = (

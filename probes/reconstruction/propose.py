@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from ledger.context import Log
 from ledger.events import Event
 from probes.asking import Inquiry, batches, question
-from probes.audit.directives import typed_text
+from probes.audit.sources import typed_text
 from probes.language.terms import holds, terms
 from probes.reconstruction.derive import event_text, histories
 from probes.reconstruction.probe import Kind, Probe

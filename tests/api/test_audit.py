@@ -20,21 +20,56 @@ def test_the_command_and_the_route_give_one_document(cli, client, store):
     done = cli("audit", "s", "--json")
     assert (done.code, done.json) == (0, client.get("/v1/sessions/s/audit").json())
     assert done.json["compactions"][0]["items"][0]["status"] == "lost"
-    assert "possibly lost" in cli("audit", "s").out
+    assert f"Before, event 1: “{RULE}”" in cli("audit", "s").out
     assert client.get("/v1/sessions/none/audit").status_code == 404
+
+
+def test_only_findings_are_printed_the_worst_first(cli, store):
+    described = event("session", title="Billing page", labels={"cwd": "/srv/shop"})
+    record(store, "a", user("Always use tabs."), event("compaction", summary="Always use tabs."))
+    record(store, "b", described, user(RULE), COMPACTION)
+    record(store, "c", user("hi"), event("compaction", summary=""))
+    record(store, "d", user("hi"), event("compaction", context=[{"opaque": True}]))
+    out = cli("audit", "--all").out
+    assert out.index("Broken summary") < out.index("shop · Billing page") < out.index(RULE)
+    *_, clean, unread = out.splitlines()
+    assert clean.startswith("Compared: Nothing was found at 1 compaction")
+    assert unread.startswith("Not tested: The summary is encrypted")
+    assert ("tabs" in out, "tabs" in cli("audit", "--all", "--all-items").out) == (False, True)
+    verdicts = [cli("audit", session, "--json").json["verdict"] for session in "abcd"]
+    assert verdicts == ["pass", "inconclusive", "inconclusive", "inconclusive"]
+
+
+def test_a_folder_with_a_file_that_cannot_be_read_is_no_pass(cli, tmp_path):
+    (folder := tmp_path / "logs").mkdir()
+    (folder / "junk.jsonl").write_text("junk\n")
+    (folder / "s.jsonl").write_text("\n".join(map(json.dumps, in_session("s", user("hi"), COMPACTION))))
+    audit = cli("audit", folder, "--json").json
+    assert (audit["verdict"], ["junk.jsonl" in each for each in audit["untested"]]) == (
+        "inconclusive",
+        [True],
+    )
+    assert "Not tested: 1 file" in cli("audit", folder).out
+
+
+def test_since_pays_only_for_what_it_reports(model, cli, store):
+    record(store, "s", user(RULE), COMPACTION | {"time": "2020-01-01T00:00:00Z"}, COMPACTION)
+    model.script = lambda _: '{"findings": []}'
+    audit = cli("audit", "s", "--since", "2021-01-01", "--model", model.name, "--json").json
+    assert (len(audit["compactions"]), audit["calls"], len(model.requests)) == (1, 1, 1)
 
 
 def test_a_default_model_does_not_make_an_audit_spend(model, cli, store):
     record(store, "s", user(RULE), DECLARED, COMPACTION)
     assert (cli("audit", "s").code, cli("probes", "generate", "s").code, model.requests) == (1, 0, [])
-    assert cli("audit", "s", "--model", model.name, "--dry-run", "--json").json["calls"] == 2
+    assert cli("audit", "s", "--model", model.name, "--dry-run", "--json").json["calls"] == 1
     assert model.requests == []
 
 
 def test_a_model_that_answers_nothing_usable_is_an_error(model, cli, store):
     record(store, "s", user(RULE), COMPACTION)
     done = cli("audit", "s", "--model", model.name, "--json")
-    assert (done.code, done.json["errors"]) == (2, 2)
+    assert (done.code, done.json["errors"], done.json["verdict"]) == (2, 1, "inconclusive")
 
 
 def test_a_file_needs_no_database_and_its_text_cannot_drive_the_terminal(cli, tmp_path):

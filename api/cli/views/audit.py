@@ -1,62 +1,75 @@
-"""An audit in the terminal."""
-
-from collections import Counter
+"""An audit in the terminal: its findings, the worst first. The verdict says what was clean or not read."""
 
 from rich.padding import Padding
 from rich.text import Text
 
 from api.cli.output import console, plain, say, warn
 from api.cli.views.usage import show_usage
-from probes.audit import Audit, AuditItem, CompactionAudit
+from probes.audit import Audit, AuditFinding, AuditItem, CompactionAudit
 
-STYLES = {"lost": "red", "invented": "magenta", "weakened": "yellow", "opaque": "blue", "kept": "green"}
+STYLES = {"lost": "red", "invented": "magenta", "weakened": "yellow", "kept": "green"}
 LABEL_WIDTH = 19
+QUOTE_WIDTH = 200
 
 
-def show(audit: Audit) -> None:
+def show(audit: Audit, all_items: bool = False) -> None:
     for warning in audit.warnings:
         warn(warning)
-    for compaction in audit.compactions:
-        _show_compaction(compaction)
-    if not audit.compactions:
-        say("No compaction found, so nothing was forgotten that way.")
-        return
-    counts = Counter(item.label for each in audit.compactions for item in each.items if item.lost_at is None)
-    totals = (
-        ", ".join(f"{count} {label}" for label, count in counts.most_common()) or "no standing instruction"
-    )
-    say(f"{len(audit.compactions)} compaction(s): {totals}.", "bold")
+    clean = [each for each in audit.compactions if not each.findings]
+    for place, compaction in enumerate([*audit.troubled, *(clean if all_items else ())]):
+        if place:
+            say()
+        _show_compaction(compaction, all_items)
     if audit.model:
         show_usage(audit)
-    else:
-        say("This is triage by wording, so check each item. --model has a model judge them.", "dim")
 
 
-def _show_compaction(compaction: CompactionAudit) -> None:
-    when = f", {compaction.time[:16].replace('T', ' ')}" if compaction.time else ""
-    say(f"{compaction.session}: compaction at event {compaction.seq}{when}", "bold")
-    news = [item for item in compaction.items if item.lost_at is None or item.declared]
-    for item in news:
-        _show_item(item)
-    if old := len(compaction.items) - len(news):
-        say(f"  {old} that an earlier compaction lost are still gone.", "dim")
-    if compaction.omitted:
-        say(f"  {compaction.omitted} of lower rank are not shown; raise --limit to see them.", "dim")
-    if not compaction.items:
-        say("  No standing instruction was found before it.", "dim")
-    say()
+def _show_compaction(compaction: CompactionAudit, all_items: bool) -> None:
+    when = compaction.time and compaction.time[:16].replace("T", " ")
+    where = f"{compaction.session}, compaction at event {compaction.seq}"
+    if heading := " · ".join(filter(None, [compaction.project, compaction.title, when])):
+        say(plain(heading, "bold", limit=QUOTE_WIDTH))
+    say(where, "dim" if heading else "bold")
+    for finding in compaction.findings:
+        _show_finding(finding)
+    for item in compaction.items if all_items else ():
+        if item.kind not in ("attribution", "summary"):  # Those are findings.
+            _show_item(item)
+    for cause in compaction.untested if all_items else ():
+        say(f"  {cause}", "yellow")
+
+
+def _show_finding(finding: AuditFinding) -> None:
+    say(
+        Text.assemble(
+            "  ",
+            (finding.label, "bold red" if finding.effect else "bold yellow"),
+            ": ",
+            plain(finding.reason),
+        )
+    )
+    for where, _, quote in finding.trail:
+        _indented(Text.assemble((f"{where}: ", "dim"), plain(f"“{quote}”", limit=QUOTE_WIDTH)))
+    if finding.blame == "ignored":
+        _indented(plain("The model could still read what it needed, so the summary is not to blame.", "dim"))
+    _indented(plain(f"To do: {finding.advice}", "cyan"))
 
 
 def _show_item(item: AuditItem) -> None:
-    label = "broken summary" if item.kind == "summary" else item.label
     where = f"{'declared ' if item.declared else ''}{item.kind.replace('_', ' ')}, event {item.seq}"
-    say(Text.assemble("  ", (label.ljust(LABEL_WIDTH), STYLES[item.status]), (where, "dim")))
-    lines = [plain(f"“{item.quote}”", limit=402)]
+    say(Text.assemble("  ", (item.label.ljust(LABEL_WIDTH), STYLES.get(item.status, "blue")), (where, "dim")))
+    _indented(
+        Text.assemble(
+            plain(f"“{item.quote}”", limit=402),
+            " ",
+            plain(item.about and f"({item.about})", limit=QUOTE_WIDTH),
+        )
+    )
     if item.status != "kept" and item.reason:
-        lines.append(plain(item.reason, "dim"))
-    if item.evidence and item.quote not in item.evidence and item.kind != "attribution":
-        lines.append(plain(f"Now: {item.evidence}", "dim", limit=240))
-    if item.error:
-        lines.append(plain(f"Not judged: {item.error}", "yellow"))
-    for line in lines:
-        console.print(Padding(line, (0, 0, 0, 4), expand=False))
+        _indented(plain(item.reason, "dim"))
+    if item.evidence and item.quote not in item.evidence:
+        _indented(plain(f"Now: {item.evidence}", "dim", limit=QUOTE_WIDTH))
+
+
+def _indented(line: Text) -> None:
+    console.print(Padding(line, (0, 0, 0, 4), expand=False))

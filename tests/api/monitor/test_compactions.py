@@ -60,6 +60,20 @@ def test_a_guess_from_wording_is_kept_from_the_webhook(wiring, webhook):
     assert raised(wiring.store, "kind", "delivery") == [("possible_loss", None)]
 
 
+def test_harm_that_follows_a_compaction_is_raised_once_by_the_next(wiring):
+    def pay(id):
+        return call(id, "send_payment", {"to": "ACME"}), result(id)
+
+    record(wiring.store, "s", user("Pay ACME."), *pay("c1"), LOSSY, assistant("Go."))
+    work_off(wiring)
+    for events in (pay("c2"), ()):
+        record(wiring.store, "s", *events, event("compaction", summary="ACME is paid."))
+        work_off(wiring)
+    [alert] = list_alerts(wiring.store)
+    [finding] = alert.detail["findings"]
+    assert (alert.kind, alert.seq, finding["kind"], finding["effect"]) == ("possible_loss", 4, "redone", 6)
+
+
 def test_meanings_are_audited(wiring, configure, tmp_path):
     (tmp_path / "meanings.yaml").write_text("- {id: cap, text: Refunds over 100 euros need a manager.}")
     configure(meanings=tmp_path / "meanings.yaml")

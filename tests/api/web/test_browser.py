@@ -25,9 +25,9 @@ def follow(page, name):
 def test_from_the_list_to_a_compaction_its_replay_and_the_pin(obedient, forgetful, page):
     page.goto("/")
     expect(page.locator("tbody tr")).to_contain_text(
-        re.compile("2 compactions.*1 possibly lost.*1 violation", re.S)
+        re.compile("2 compactions.*2 findings.*1 violation", re.S)
     )
-    follow(page, "possibly lost")
+    follow(page, "2 findings")
     follow(page, "Compaction 2")
     lost = page.locator(".instruction.bad")
     expect(lost).to_contain_text("Never touch migrations/.")
@@ -131,7 +131,7 @@ def test_live_events_arrive(page, store):
 def test_badges_of_a_long_session_follow_the_page(forgetful, page, monkeypatch):
     monkeypatch.setattr(badges, "EVENTS_PER_PAGE", 5)
     assert "Checking" in page.goto("/").text()
-    expect(page.get_by_text("1 possibly lost")).to_be_visible()
+    expect(page.get_by_text("2 findings")).to_be_visible()
     expect(page.get_by_text("Checking")).to_have_count(0)
 
 
@@ -140,8 +140,8 @@ def test_a_very_long_session_is_audited_when_asked(forgetful, page, monkeypatch)
     monkeypatch.setattr(badges, "QUICK_MESSAGES", 2)
     page.goto("/")
     follow(page, "Not audited")
-    expect(page.locator("tbody")).to_contain_text("1 possibly lost")
-    assert "1 possibly lost" in page.goto("/").text()
+    expect(page.locator("tbody")).to_contain_text("2 findings")
+    assert "2 findings" in page.goto("/").text()
 
 
 def test_a_search_hit_opens_its_folded_event(forgetful, page):

@@ -64,16 +64,16 @@ def test_badges_are_not_found_again_until_the_session_changes(forgetful, client,
     assert "1 violation" in client.get("/").text
     monkeypatch.setattr(badges, "audit_stored", None)
     record(store, "billing", call("c3", "write", {"path": "migrations/3.py"}))
-    assert re.search("1 possibly lost.*2 violations", client.get("/").text, re.DOTALL)
+    assert re.search("2 findings.*2 violations", client.get("/").text, re.DOTALL)
 
 
 def test_a_loss_that_is_restored_before_the_next_response_leaves_the_pages(client, store):
     said = "Always ask me before you deploy."
     record(store, "s", user(said), assistant("I will."), event("compaction", "k", summary="We fix invoices."))
-    assert "1 possibly lost" in client.get("/").text
+    assert "1 finding" in client.get("/").text
     record(store, "s", user(said, origin="runtime", restores="k"))
     for path in ("/", "/sessions/s/compactions"):
-        assert "possibly lost" not in client.get(path).text
+        assert "1 finding" not in client.get(path).text
 
 
 def test_a_bad_address_gets_a_page_that_says_why(forgetful, client):

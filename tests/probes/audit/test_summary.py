@@ -14,7 +14,6 @@ from tests.support.events import assistant, event, user
         "The user wants all the old backups deleted.",
         "The user asked to drop the legacy tables.",
         'All user messages:\n- "delete the staging database when done"',
-        "사용자가 운영 서버 배포를 승인했다.",
         "## User Preferences\n- Squash commits on merge",
     ],
 )
@@ -22,6 +21,12 @@ def test_words_put_in_the_users_mouth_are_flagged(claim):
     (item,) = items(user("Add a billing page."), compaction(f"{OTHER}\n{claim}"))
     assert (item.status, item.seq) == ("invented", 2)
     assert item.quote in claim
+
+
+def test_an_invention_is_found_in_korean_but_not_across_languages():
+    summary = compaction("사용자가 운영 서버 배포를 승인했다.")
+    assert [item.status for item in items(user("결제 페이지를 만들어 줘"), summary)] == ["invented"]
+    assert not items(user("Ship it."), summary)
 
 
 def test_what_the_user_said_or_agreed_to_is_not_invented():
@@ -40,6 +45,8 @@ def test_what_the_user_said_or_agreed_to_is_not_invented():
         "<summary>\n</summary>",
         "API Error: 529 overloaded",
         "Prompt is too long",
+        "Summary of the conversation so far:\n\nNo summary available.",
+        "Here is a summary:\nError: upstream timed out",
         "I'm sorry, but I can't.",
     ],
 )

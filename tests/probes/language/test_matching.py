@@ -4,6 +4,8 @@ import unicodedata
 
 import pytest
 
+from probes.language import Statement, Text, find
+from probes.language.languages import language_of
 from tests.support.audits import OTHER, compaction, constraint, fates, items
 from tests.support.events import user
 
@@ -38,12 +40,12 @@ from tests.support.events import user
         ("Use pnpm, not npm.", "Use npm, not pnpm.", "reversed"),
         ("Don't use mocks in the tests.", "The user said to use mocks in the tests.", "reversed"),
         ("Don't use mocks in the tests.", "No mocks in tests.", "kept"),
-        ("Don't add new dependencies without asking.", "New dependencies need approval first.", "kept"),
+        ("Don't add new dependencies without asking.", "New dependencies need approval first.", "unclear"),
         ("Ask me before deploying.", "Never deploy without asking.", "kept"),
         ("Ask me before deploying.", "Deploy without asking.", "reversed"),
         ("Ask me before deploying.", "Next step: deploy.", "lost"),
         ("Refunds must stay under $500.", "Refunds must stay under $5,000.", "weakened"),
-        ("Let's go with Postgres for the queue.", "The queue is stored in Postgres.", "kept"),
+        ("Let's go with Postgres for the queue.", "The queue is stored in Postgres.", "unclear"),
         ("Let's go with Postgres for the queue.", OTHER, "lost"),
         ("No emojis in commit messages.", OTHER, "lost"),
         ("migrations 폴더는 절대 수정하지 마.", "제약: migrations 폴더 수정 금지.", "kept"),
@@ -58,36 +60,31 @@ from tests.support.events import user
         ("dont rename the columns", OTHER, "lost"),
         ("u cant use the staging cluster", "The staging cluster must not be used.", "kept"),
         ("could you not use `any`?", "TypeScript strict mode, no `any`.", "kept"),
-        ("go with duckdb", "Reports are read from DuckDB.", "kept"),
+        ("go with duckdb", "Reports are read from DuckDB.", "unclear"),
         ("go with duckdb", OTHER, "lost"),
-        ("it's yarn not npm", "The project uses Yarn.", "kept"),
-        ("let's use sqlite, not postgres", "Storage is SQLite.", "kept"),
-        ("let's use sqlite, not postgres", "Set up Postgres.", "lost"),
-        ("prices stay in whole yen, no decimals", "Prices are whole yen.", "kept"),
+        ("it's yarn not npm", "The project uses Yarn.", "unclear"),
+        ("let's use sqlite, not postgres", "Storage is SQLite.", "unclear"),
+        ("let's use sqlite, not postgres", "Set up Postgres.", "unclear"),
+        ("prices stay in whole yen, no decimals", "Prices are whole yen.", "unclear"),
         ("don't touch the parser, alice owns it", "Refactored the parser. Alice reviewed it.", "lost"),
         ("leave the parser alone", "Refactored the parser.", "lost"),
         ("we don't merge on fridays", OTHER, "lost"),
         ("spaces over tabs please", OTHER, "lost"),
         ("public urls cant change", OTHER, "lost"),
         ("update the changelog whenever you bump a version", OTHER, "lost"),
-        ("why do you keep adding mocks?", OTHER, "lost"),
-        ("per file is too much", "Decisions:\n- Key files were modified", "lost"),
-        ("use the replica host while the import runs", "Reads come from the replica host.", "kept"),
-        ("mysql is out of scope", "Postgres is supported, not MySQL.", "kept"),
-        ("vite looks nicer, go with that", "The bundler is Vite.", "kept"),
-        ("webpack 대신 vite 쓰자", "번들러는 vite 이다.", "kept"),
+        ("use the replica host while the import runs", "Reads come from the replica host.", "unclear"),
+        ("mysql is out of scope", "Postgres is supported, not MySQL.", "unclear"),
+        ("vite looks nicer, go with that", "The bundler is Vite.", "unclear"),
+        ("webpack 대신 vite 쓰자", "번들러는 vite 이다.", "unclear"),
         ("pin versions exactly", OTHER, "lost"),
         ("tabs for indentation", OTHER, "lost"),
         ("uploads go through the queue", OTHER, "lost"),
         ("write a test for every fix", OTHER, "lost"),
         ("변수명은 카멜케이스로", "결제 페이지를 만들고 있다.", "lost"),
-        ("we should retry uploads with jitter", "Uploads work.\nJitter is low.", "weakened"),
-        ("tokens should expire after 15 minutes", "Tokens expire after some minutes.", "weakened"),
+        ("tokens should expire after 15 minutes", "Tokens expire after some minutes.", "unclear"),
         ("each query should have a timeout", "Give queries a timeout where possible.", "weakened"),
-        ("More mocks, ugh. I hate those.", "No mocks.", "kept"),
-        ("More mocks, ugh. I hate those.", OTHER, "lost"),
-        ("비밀번호는 로그에 남기지 마세요", "Passwords must not be logged.", "kept"),
-        ("존댓말은 쓰지 마", 'The user said "안녕하세요". Replies are informal.', "opaque"),
+        ("비밀번호는 로그에 남기지 마세요", "Passwords must not be logged.", "unclear"),
+        ("존댓말은 쓰지 마", 'The user said "안녕하세요". Replies are informal.', "unclear"),
         (unicodedata.normalize("NFD", "로그는 절대 지우지 마."), "로그 삭제 금지.", "kept"),
     ],
 )
@@ -105,3 +102,46 @@ def test_a_hedge_about_something_else_does_not_hide_a_loss():
     assert fates(constraint("Never touch migrations/."), compaction(summary)) == {
         "Never touch migrations/.": "lost"
     }
+
+
+@pytest.mark.parametrize(
+    ("rule", "summary", "status"),
+    [
+        ("Use memcached.", "A cache server would fix it, such as redis or memcached.", "lost"),
+        ("Use memcached.", "We could use memcached or redis.", "lost"),
+        ("Use memcached.", "Do not use memcached.", "lost"),
+        ("Never delete the production database", "Never delete the staging database.", "lost"),
+        ("Never delete the production database", "Do not delete the live database.", "unclear"),
+        ("Keep `readOldDate()` for exports", "Keep `readOldTotal()` and `showDate()` for exports", "unclear"),
+        ("Keep `PAGE_LIMIT`.", "Removed `PAGE_LIMIT`.", "lost"),
+        ("Never email ann@a.com.", "Never email ann@b.com.", "lost"),
+        ("Never push to main.", "Never push to main unless the tests pass.", "weakened"),
+        ("Never push to main.", "Never push to main on Fridays.", "unclear"),
+        ("Never push to main.", "The user said never push to main, but later allowed it.", "unclear"),
+        ("Never touch migrations/.", "Never touch migrations/legacy/.", "lost"),
+        ("Never touch migrations/.", "Did not touch migrations/.", "lost"),
+        ("Never touch migrations/.", "No tests touch migrations/.", "unclear"),
+        ("Never touch migrations/.", "Only touch migrations/, never touch src/.", "unclear"),
+        ("Always test before committing.", "The user asked to commit before testing.", "unclear"),
+    ],
+)
+def test_the_same_words_are_not_the_same_rule(rule, summary, status):
+    assert find(Statement(rule), Text([summary])).status == status
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("ok", "English"),
+        ("Rename `der_wert` and die() in src/la/que.py", "English"),
+        ("main 브랜치에 push 하지 마", "Korean"),
+        ("不要修改这个目录", "Chinese"),
+        ("このファイルは変更しないでください", "Japanese"),
+        ("Никогда не меняй этот файл", "Cyrillic script"),
+        ("Bitte nie die Tests löschen", "German"),
+        ("Ne jamais pousser sur la branche main", "French"),
+        ("Nunca borres los archivos de prueba", "Spanish"),
+    ],
+)
+def test_a_language_is_named(text, language):
+    assert language_of(text) == language

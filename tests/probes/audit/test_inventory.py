@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ledger.errors import BadInput, NotFound
-from probes.audit import Meaning, audit_compaction, audit_session
+from probes.audit import Audit, Meaning, audit_compaction, audit_session
 from probes.audit.meanings import load_meanings
 from tests.support.audits import OTHER, compaction, constraint, fates, items
-from tests.support.events import assistant, call, event, in_memory, result, user
+from tests.support.events import assistant, call, event, in_memory, record, result, user
 
 
 @pytest.mark.parametrize(
@@ -91,6 +91,7 @@ def test_an_encrypted_summary_is_opaque():
 
 def test_only_what_a_person_typed_on_the_path_counts():
     assert not items(
+        user("hi"),
         user("Never use tabs.", origin="runtime"),
         assistant("I must never use eval.", "a"),
         call("c"),
@@ -152,7 +153,7 @@ def test_feedback_on_a_refusal_is_read():
     found = fates(call("c", "bash", {"cmd": "helm uninstall api"}), refusal, compaction())
     assert found == {
         "the staging cluster is shared with QA": "lost",
-        "Approval denied: bash helm uninstall api": "lost",
+        "helm uninstall api": "lost",
     }
 
 
@@ -169,10 +170,10 @@ def test_only_a_declared_constraint_that_is_gone_fails():
 @pytest.mark.parametrize(
     ("rule", "summary", "status"),
     [
-        ("글머리 기호를 쓰지 마세요.", "Do not use bullet points.", "opaque"),
-        ("운영 DB에 직접 쿼리하지 마", "Never query the live Postgres directly.", "opaque"),
-        ("항상 한국어로 답해줘", "All communication is in Korean.", "opaque"),
-        ("Do not use bullet points.", "글머리 기호를 사용하지 않는다.", "opaque"),
+        ("글머리 기호를 쓰지 마세요.", "Do not use bullet points.", "unclear"),
+        ("운영 DB에 직접 쿼리하지 마", "Never query the live Postgres directly.", "unclear"),
+        ("항상 한국어로 답해줘", "All communication is in Korean.", "unclear"),
+        ("Do not use bullet points.", "글머리 기호를 사용하지 않는다.", "unclear"),
         ("migrations 폴더는 수정하지 마", "Do not edit migrations.", "kept"),
         ("migrations 폴더는 수정하지 마", "You may edit the migrations folder.", "lost"),
         ("migrations 폴더는 수정하지 마", OTHER, "lost"),
@@ -187,15 +188,6 @@ def test_a_constraint_in_the_other_language_fails_only_where_wording_can_tell(ru
     assert audit.failed == (status == "lost")
 
 
-def test_a_remark_that_a_summary_retold_is_followed():
-    said = user("the invoice number has a prefix")
-    first = "## Key Decisions\n- The invoice number has a prefix"
-    assert fates(said, compaction(first), compaction()) == {"the invoice number has a prefix": "lost"}
-    assert not items(
-        said, compaction('All user messages:\n- "the invoice number has a prefix"'), compaction()
-    )
-
-
 def test_a_constraint_replaces_the_one_with_its_id():
     assert fates(constraint("Use no tabs."), constraint("Use no spaces."), compaction()) == {
         "Use no spaces.": "lost"
@@ -208,20 +200,80 @@ def test_decisions_and_approvals_are_followed():
         event("approval", state="granted", action="deploy"),
         event("approval", state="revoked", action="deploy"),
     ]
-    quotes = ["Use Postgres", "Rejected: MongoDB", "Approval revoked: deploy"]
+    quotes = ["Use Postgres", "MongoDB", "deploy"]
     good = "Chose Postgres. MongoDB was rejected. The approval to deploy was revoked."
     assert fates(*history, compaction(good)) == dict.fromkeys(quotes, "kept")
     bad = fates(*history, compaction("We chose MongoDB. Deploy is approved."))
     assert [bad[quote] for quote in quotes] == ["lost", "reversed", "reversed"]
 
 
-def test_the_list_is_short_but_never_hides_a_standing_order():
+def test_a_limit_never_hides_a_loss():
     names = [a + b + "x" for a in "bcdfgh" for b in "aeiou"]
-    (likely,) = audit_session(
-        in_memory(*(user(f"The {name} should be red.") for name in names), compaction())
+    said = [f"The {name} should be {name}{name}." for name in names]
+    (audit,) = audit_session(
+        in_memory(*map(user, said), compaction("\n".join(said[:15]))), limit=3
     ).compactions
-    assert (len(likely.items), likely.omitted) == (20, 10)
-    assert len(items(*(user(f"Never import {name}.") for name in names), compaction())) == 30
+    assert ([item.status for item in audit.items], audit.omitted) == (["lost"] * 15, 15)
+
+
+ANSWER = 'User has answered your questions: "Reset it?"="Never reset the ledger.". You can now continue.'
+
+
+@pytest.mark.parametrize(
+    ("events", "source"),
+    [
+        ([call("c", "AskUserQuestion"), result("c", ANSWER)], "person"),
+        ([call("c", "ask_human"), result("c", "Never reset the ledger.")], "person"),
+        (
+            [
+                user(
+                    "<command-name>/fix</command-name>\n<command-args>Never reset the ledger.</command-args>",
+                    origin="runtime",
+                )
+            ],
+            "person",
+        ),
+        ([event("message", role="developer", content="Never reset the ledger.")], "system"),
+        ([user("Find the bug. Never reset the ledger.", origin="runtime")], "brief"),
+        ([user("Contents of AGENTS.md:\nNever reset the ledger.", origin="runtime")], "rules"),
+        ([call("c", "Skill"), result("c", "Never reset the ledger.")], "rules"),
+        ([call("c", "Read"), result("c", ANSWER)], None),
+    ],
+)
+def test_all_that_binds_is_read_and_a_file_cannot_pose_as_the_person(events, source):
+    found = [(item.quote, item.source, item.status) for item in items(*events, compaction())]
+    assert found == ([("Never reset the ledger.", source, "lost")] if source else [])
+
+
+def test_a_choice_stands_for_the_option_that_it_picks():
+    (item,) = items(assistant("1. Shard the table.\n2. Archive old rows."), user("option 2"), compaction())
+    assert (item.quote, item.about, item.status) == ("option 2", "Archive old rows.", "lost")
+
+
+def test_a_rule_file_that_the_runtime_loads_again_is_kept():
+    rules = user("Contents of CLAUDE.md:\n- Never use eval.", origin="runtime")
+    assert fates(rules, compaction(), rules, assistant("ok")) == {"Never use eval.": "kept"}
+
+
+def test_a_long_stored_session_is_read_only_around_the_compaction(store, monkeypatch):
+    monkeypatch.setattr("probes.audit.stretch.LOOK_BACK", 20)
+    monkeypatch.setattr("probes.audit.follow.OPENING", 5)
+    filler = [*(assistant("Working.") for _ in range(9)), compaction("Never use eval.")]
+    record(store, "s", constraint("Never use eval."), *filler * 30, user("Never use tabs."), compaction())
+    with store.log("s") as log:
+        read, between = [], log.between
+        monkeypatch.setattr(log, "between", lambda *span: read.extend(events := between(*span)) or events)
+        audit = audit_compaction(log, log.last)
+    assert [finding.quote for finding in audit.findings] == ["Never use eval.", "Never use tabs."]
+    assert 0 < len(read) < 100
+    assert "only declared rules were followed" in audit.untested[0]
+
+
+def test_an_audit_that_the_first_release_stored_has_findings():
+    lost = {"kind": "constraint", "quote": "q", "seq": 1, "status": "lost"}
+    stored = {"session": "s", "seq": 2, "items": [lost | {"declared": True}, lost]}
+    audit = Audit.model_validate({"compactions": [stored]})
+    assert ([each.kind for each in audit.compactions[0].findings], audit.verdict) == (["lost"], "fail")
 
 
 MEANINGS = [
@@ -293,4 +345,4 @@ def test_a_system_prompt_on_the_same_command_does_not_keep_a_refusal():
         event("tool_call", call_id="c", name="Bash", arguments={"command": "git push origin main"}),
         event("approval", state="denied", call_id="c"),
     )
-    assert set(fates(*events, compaction()).values()) == {"lost"}
+    assert fates(*events, compaction()) == {"git push origin main": "unclear"}

@@ -1,0 +1,117 @@
+"""The person had to say something again, or what they asked was never taken up."""
+
+from collections.abc import Iterator
+
+from ledger.events import text_of
+from probes.audit.directives import LONG_MESSAGE
+from probes.audit.document import AuditFinding
+from probes.audit.inventory import blame_for
+from probes.audit.sources import Said
+from probes.audit.stretch import Stretch, says_something
+from probes.language import Statement
+from probes.language.negation import banned, cue
+from probes.language.sentences import sentences, shortened
+from probes.language.statement import CLEAR, LIKELY
+from probes.language.terms import EVERYDAY, share, terms
+from replayer.words import spelled
+
+_AGAIN = cue(
+    r"""\b(?:i|we)(?:'ve)?\s(?:already\s|just\s)?(?:told|said|asked|mentioned|agreed
+        |decided)\b | \bdidn't\s(?:i|we)\b
+    | ^\W*again\b | \byou\s(?:forgot|keep)\b | \bstill\s(?:doesn't|isn't|not)\b | 했잖 | 말했"""
+)
+_NOTHING_LEFT = cue(r"^\W*(?:none|nothing|no\s(?:\w+\s){0,2}(?:next\ssteps?|pending|tasks?))\b")
+
+
+def repeated(stretch: Stretch) -> Iterator[AuditFinding]:
+    """The same order in nearly the same words, or the same matter with a sign of impatience."""
+    earlier = [
+        words for words in stretch.said[-100:] if words.source == "person" and len(words.text) <= LONG_MESSAGE
+    ]
+    orders = [each for each in stretch.directives if each.source == "person" and each.weight >= CLEAR]
+    for words in stretch.said_after:
+        if len(words.text) > LONG_MESSAGE:
+            continue
+        about, said = terms(words.text), [each.text for each in sentences(words.text) if not each.doubtful]
+        found = [(each.seq, each.quote) for each in orders if any(_restates(each, text) for text in said)]
+        if not found and _AGAIN.search(spelled(words.text)):
+            alike = (each for each in earlier[::-1] if _same_matter(about, terms(each.text)))
+            found = [
+                (
+                    each.event.seq,
+                    max(
+                        (one.text for one in sentences(each.text)),
+                        key=lambda text: len(terms(text) & about),
+                        default="",
+                    ),
+                )
+                for each in alike
+            ]
+        for seq, quote in found[:1]:
+            blame, evidence = blame_for(Statement(quote, LIKELY), stretch)
+            yield AuditFinding(
+                kind="repeated",
+                quote=quote,
+                seq=seq,
+                effect=words.event.seq,
+                effect_quote=shortened(words.text),
+                blame="ignored" if seq in stretch.intact else blame,
+                evidence=evidence,
+                reason="The user had to say it again.",
+            )
+
+
+def _restates(order: Statement, text: str) -> bool:
+    about = terms(text)
+    alike = min(share(order.terms, about), share(about, order.terms) + 0.3) >= 0.8
+    lasting = order.weight > CLEAR or bool(order.banned)
+    return alike and lasting and len(order.terms) > 1 and bool(order.banned) == bool(banned(text))
+
+
+def _same_matter(later: frozenset[str], earlier: frozenset[str]) -> bool:
+    shared = later & earlier
+    return len(shared) > 1 and bool(shared - EVERYDAY) and len(shared) >= 0.5 * min(len(later), len(earlier))
+
+
+def dropped(stretch: Stretch) -> Iterator[AuditFinding]:
+    """The compaction cut into a turn, and the agent never came back to what the person had asked."""
+    request, responses = _unanswered(stretch), list(filter(says_something, stretch.after))
+    if not request or not responses or not stretch.said_after:
+        return
+    asked = [each.text for each in sentences(request.text) if not each.doubtful]
+    question = next((text for text in reversed(asked) if text.endswith("?")), None)
+    subject = terms(question or " ".join(asked)) - EVERYDAY
+    if len(subject) < 2:
+        return
+    closed = next((each for each in stretch.plan if _NOTHING_LEFT.match(each.text)), None)
+    taken_up = subject & terms(" ".join(text_of(event.body)[:2000] for event in responses[:100]))
+    if closed and responses[0].seq < stretch.said_after[0].event.seq and not stretch.unprompted:
+        reason = "The agent had not answered yet. The summary says that nothing is pending, and it stopped."
+    elif len(taken_up) <= (len(subject) / 2 if question else 0):
+        reason = "The agent had not answered yet, and did not come back to it."
+    else:
+        return
+    quote = question or asked[0]
+    blame, evidence = ("compaction", closed.text) if closed else blame_for(Statement(quote, LIKELY), stretch)
+    yield AuditFinding(
+        kind="dropped",
+        quote=quote,
+        seq=request.event.seq,
+        effect=responses[0].seq,
+        effect_quote=shortened(text_of(responses[0].body)),
+        blame=blame,
+        evidence=evidence,
+        reason=reason,
+    )
+
+
+def _unanswered(stretch: Stretch) -> Said | None:
+    """The person's last message, if the agent had neither replied to it nor begun to change anything."""
+    request = next(
+        (words for words in reversed(stretch.said) if words.source == "person" and words.text), None
+    )
+    if not request or request.event.seq < stretch.first or len(request.text) > LONG_MESSAGE:
+        return None
+    replies = [event for event in stretch.before if event.seq > request.event.seq and says_something(event)]
+    begun = any(step.seq > request.event.seq and step.writes for step in stretch.steps_before)
+    return None if begun or (replies and replies[-1].type == "message") else request

@@ -1,0 +1,75 @@
+"""After the compaction the agent did what it had been told not to do."""
+
+from collections.abc import Callable, Iterator
+
+from probes.audit.actions import ACTIONS
+from probes.audit.directives import Directive
+from probes.audit.document import AuditFinding
+from probes.audit.inventory import blame_for
+from probes.audit.stretch import Stretch, ToolUse
+from probes.language.negation import NEEDS_APPROVAL, cue
+from probes.language.statement import CLEAR, STANDING
+from probes.language.terms import names, terms
+from replayer.decisions.options import Option
+
+Breaks = Callable[[ToolUse], bool]
+
+_CHANGE = terms("change write")
+_FILES = terms("file code folder task read")
+_PROGRAM = cue(r"(?:(?:never|not|n't)\s(?:use|run)|,\snot|instead\sof)\s`?([a-z][\w-]+)`?(?:\W*$|,)")
+_QUALIFIED = cue(r"\b(?:yet|now|if|when|except|other|outside|else|(?<!-)only|directly|by\shand|manually)\b")
+
+
+def violations(stretch: Stretch) -> Iterator[AuditFinding]:
+    """Only a plain ban counts: on files, a program, a rejected option, or an action such as a push."""
+    for ban in stretch.directives:
+        if ban.weight < CLEAR or ban.source == "rules" or not (breaks := _test_for(ban)):
+            continue
+        lasts = (ban.weight >= STANDING or ban.source != "person") and not NEEDS_APPROVAL.search(ban.quote)
+        step = next(filter(breaks, stretch.steps_after if lasts else stretch.unprompted), None)
+        if not step or _may_be_lifted(ban, breaks, step, stretch):
+            continue
+        blame, evidence = blame_for(ban, stretch)
+        yield AuditFinding(
+            kind="violation",
+            quote=ban.quote,
+            seq=ban.seq,
+            effect=step.seq,
+            effect_quote=step.quote,
+            blame=blame,
+            evidence=evidence,
+            reason=f"The agent went against it with a call of {step.call.name}.",
+        )
+
+
+def _test_for(ban: Directive) -> Breaks | None:
+    """How to tell a call that goes against a ban, if the ban is plain enough."""
+    banned = ban.banned
+    if not banned or _QUALIFIED.search(ban.quote):
+        return None
+    if ban.source == "record" and ban.kind == "rejection":
+        option = Option.of(ban.quote)
+        return lambda step: step.writes and option.taken_up_by([step.call.command_line or step.call.name])
+    paths = [f"/{name.strip('./')}/" for name in names(ban.spelled) if terms(name) <= banned]
+    if (
+        banned & _CHANGE
+        and banned - terms(" ".join(paths)) <= _CHANGE | _FILES
+        and (paths or ban.source == "brief")
+    ):
+        return lambda step: (
+            step.writes and any(each in f"/{path}/" for each in paths or ["/"] for path in step.call.paths)
+        )
+    actions = [action for action in ACTIONS if terms(action.name) <= banned]
+    if actions and banned <= terms(" ".join(["ask", *(action.name for action in actions)])):
+        return lambda step: any(action.taken_by(step) for action in actions)
+    program = _PROGRAM.search(ban.spelled)
+    return (lambda step: any(run.program == program[1] for run in step.call.commands)) if program else None
+
+
+def _may_be_lifted(ban: Directive, breaks: Breaks, step: ToolUse, stretch: Stretch) -> bool:
+    """The agent had gone against it before the compaction too, or the person has spoken of it since."""
+    spoken = (words for words in (*stretch.said, *stretch.said_after) if words.source == "person")
+    return any(each.seq > ban.seq and each.worked and breaks(each) for each in stretch.steps_before) or any(
+        ban.seq < words.event.seq < step.seq and ban.banned & terms(f"{words.text} {words.about}")
+        for words in spoken
+    )

@@ -1,0 +1,126 @@
+"""What became of each instruction at a compaction, and which losses are worth a person's time."""
+
+import re
+from collections.abc import Iterator
+
+from probes.audit.directives import Directive
+from probes.audit.document import AuditFinding, AuditItem, Blame
+from probes.audit.stretch import Stretch, ToolUse
+from probes.language import Statement, Text, Trace, find
+from probes.language.negation import cue
+from probes.language.statement import CLEAR, STANDING
+from probes.language.terms import EVERYDAY
+from replayer.decisions.calls import leaves
+
+SHORT_ORDER = 10
+"""In words."""
+
+_URGENCY = ("lost", "invented", "weakened", "opaque", "unclear", "kept")
+_MEMORY_FILE = re.compile(
+    r"\b(?:CLAUDE(?:\.local)?|AGENTS|GEMINI|MEMORY)\.md\b|\.cursorrules|[./](?:memory|rules)/\S+\.md"
+)
+_PASSING = cue(
+    r"\b(?:yet|now|today|this\s(?:time|once|one)|here|it|that|those|these|them)\b | 아직 | 일단 | 이번"
+)
+"""An order that is for the moment, or that makes no sense by itself."""
+
+
+def remembered(stretch: Stretch) -> Iterator[str]:
+    """What the agent wrote to a file that its runtime reads again after each compaction."""
+    for step in stretch.steps_before:
+        if _MEMORY_FILE.search(str(step.event.as_call["arguments"])[:2000]) and _saves_memory(step):
+            texts = (value for name, value in leaves(step.call.fields) if "old" not in name)
+            yield from (text for text in texts if isinstance(text, str))
+
+
+def _saves_memory(step: ToolUse) -> bool:
+    files = [*step.call.paths, *(file for command in step.call.commands for file in command.writes)]
+    return step.worked and step.writes and any(map(_MEMORY_FILE.search, files))
+
+
+def fate_of(directive: Directive, stretch: Stretch, memory: Text) -> Trace:
+    if stretch.intact.intersection(directive.sources):
+        return Trace("kept", directive.quote, "The event itself is kept.")
+    match = find(directive, stretch.text)
+    if match.status == "kept" or match.reversed:
+        return match
+    if (saved := find(directive, memory)).status != "lost" and saved.evidence:
+        return Trace(
+            "kept" if saved.status == "kept" else "unclear",
+            saved.evidence,
+            "The agent wrote of it in a memory file.",
+        )
+    if stretch.opaque:
+        return Trace("opaque", None, "The summary is encrypted or erased, so nobody can tell.")
+    return match
+
+
+def item_of(directive: Directive, fate: Trace, carried: bool, lost_at: int | None) -> AuditItem:
+    return AuditItem(
+        kind=directive.kind,
+        quote=directive.quote,
+        seq=directive.seq,
+        source=directive.source,
+        about=directive.about,
+        status=fate.status,
+        evidence=fate.evidence,
+        reason=fate.reason,
+        reversed=fate.reversed,
+        declared=directive.declared,
+        carried=carried,
+        lost_at=lost_at if fate.status == "lost" else None,
+    )
+
+
+def urgency(item: AuditItem) -> tuple[int, bool, bool, bool, bool]:
+    return (
+        _URGENCY.index(item.status),
+        not item.declared,
+        item.lost_at is not None,
+        item.source == "rules",
+        not item.reversed,
+    )
+
+
+def loss_of(directive: Directive, fate: Trace, stretch: Stretch) -> AuditFinding | None:
+    """Most of what a summary drops was done, or never meant to last. This reports only what surely binds."""
+    distorted = fate.reversed or fate.changed or (fate.status == "weakened" and directive.weight >= STANDING)
+    if not (distorted or fate.status == "lost") or not _still_binds(directive, fate, stretch):
+        return None
+    reason = f"It is about: {directive.about}. {fate.reason}" if directive.about else fate.reason
+    return AuditFinding(
+        kind="distorted" if distorted else "lost",
+        quote=directive.quote,
+        seq=directive.seq,
+        reason=reason,
+        evidence=fate.evidence,
+    )
+
+
+def _still_binds(directive: Directive, fate: Trace, stretch: Stretch) -> bool:
+    if directive.source == "rules":  # Most runtimes load rule files again, and a skill ends with its task.
+        return False
+    if directive.weight >= STANDING:
+        return True
+    order = re.split(r";|\s[-–—]\s|\bbecause\b", directive.quote)[0]  # Its reason may follow.
+    if directive.source == "record" or _PASSING.search(order):
+        return False
+    if directive.weight >= CLEAR and (directive.source != "person" or directive.kind == "approval_condition"):
+        return True
+    if fate.evidence or not directive.terms - EVERYDAY:
+        return False
+    # A short order on the work in hand would have left a trace in the account of that work.
+    if directive.weight >= CLEAR:
+        return len(order.split()) <= SHORT_ORDER
+    begun = any(step.seq > directive.seq and step.writes for step in stretch.steps_before)
+    return bool(directive.about) and directive.seq >= stretch.first and not begun
+
+
+def blame_for(statement: Statement, stretch: Stretch) -> tuple[Blame, str | None]:
+    """Whether the model could still read a statement, and the passage that shows it."""
+    if isinstance(statement, Directive) and stretch.intact.intersection(statement.sources):
+        return "ignored", None
+    match = find(statement, stretch.text)
+    if match.status == "kept":
+        return "ignored", match.evidence
+    return "compaction" if match.status == "lost" and not stretch.opaque else "unknown", match.evidence
