@@ -270,3 +270,17 @@ def test_a_file_that_is_no_database_is_an_error_and_stays_as_it_was(tmp_path):
     with pytest.raises(Unavailable, match="not a database"):
         Store(f"sqlite:///{tmp_path}/notes")
     assert (tmp_path / "notes").read_text() == "my notes\n" * 200
+
+
+def test_a_sessions_row_stays_small_and_every_producer_is_remembered(any_store):
+    def send(*numbers, producers=range(100)):
+        for n in numbers:
+            any_store.append(
+                in_session("s", *(user("hi", f"{p}-{n}") | {"producer": f"p{p}", "n": n} for p in producers))
+            )
+        return any_store.session("s").gaps
+
+    assert [send(1, 2), send(1, 3), send(6, producers=[0]), send(4, producers=range(1, 100))] == [0, 0, 2, 2]
+    assert send(5, 4, 7, producers=[0]) == 0
+    with any_store.database.read() as connection:
+        assert len(connection.scalar(text("SELECT producers FROM sessions"))) < 500

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import textwrap
@@ -46,6 +47,14 @@ class Nats:
         if self.process:
             self.process.kill()
             self.process.wait()
+
+    def publish_raw(self, headers, body):
+        """With any bytes for headers, which no client library would send."""
+        sizes = len(headers), len(headers + body)
+        with socket.create_connection(("127.0.0.1", self.port)) as client, client.makefile("rb") as lines:
+            client.sendall(b'CONNECT {"headers":true}\r\nSUB in 1\r\n')
+            client.sendall(b"HPUB turnledger.events.0 in %d %d\r\n%b\r\n" % (*sizes, headers + body))
+            assert any(line.startswith(b"MSG") for line in lines)
 
     @contextmanager
     def frozen(self):

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import MetaData, insert, inspect, select
 
-from api.broker import broker
+from api.broker import BrokerStatus, broker
 from api.erasure import tables
 from api.erasure.erasing import erase
 from api.erasure.retention import expire
@@ -289,3 +289,27 @@ def test_serve_does_not_start_with_a_retention_that_it_cannot_apply(cli, monkeyp
     monkeypatch.setenv("TURNLEDGER_RETENTION_DAYS", "30d")
     outcome = cli("serve", "--port", 0)
     assert (outcome.code, "TURNLEDGER_RETENTION_DAYS" in outcome.err) == (2, True)
+
+
+def test_a_reject_that_came_after_the_erasure_goes_with_the_next_one(store, cli):
+    record(store, "s", user("hello"))
+    cli("erase", "s", "--yes")
+    for session in ("s", "never stored"):
+        keep_rejects(
+            store.database, [Refusal(session, "", None, "broken", dumps({"session": session, "x": SECRET}))]
+        )
+        Spool.of(Destination.of(store.database.name))[-1].set_aside(
+            dumps({"session": session, "x": SECRET}), None
+        )
+        erasure = cli("erase", session, "--yes", "--json").json
+        assert (erasure["removed"], erasure["remains"]) == ({"rejects": 1}, [])
+    assert not holds(MARK, store.database.file.parent, spool_folder())
+    assert cli("erase", "never stored", "--yes").code == 2
+
+
+@pytest.mark.parametrize(("status", "word"), [({"replicas": 3}, "Raft"), ({"objects": 1}, "emptied")])
+def test_an_empty_stream_is_not_clean_while_nats_keeps_other_copies(store, wiring, monkeypatch, status, word):
+    record(store, "s", user(SECRET))
+    monkeypatch.setattr(stream, "broker_status", lambda _: BrokerStatus(state="up", detail="", **status))
+    [remark] = erase(wiring, "s").remains
+    assert word in remark

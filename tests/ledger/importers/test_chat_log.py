@@ -5,9 +5,11 @@ import shutil
 import pytest
 
 from ledger.context import build_context
+from ledger.errors import BadInput
 from ledger.importers import import_paths, read_sessions
 from ledger.responses import points
 from tests.support.chats import assistant, calls, result, system, user
+from tests.support.events import record, user
 from tests.support.transcripts import of_type, only_session, said
 
 CALL = {"id": "a", "type": "function", "function": {"name": "ls", "arguments": '{"path":"."}'}}
@@ -150,3 +152,32 @@ def test_a_system_message_with_clear_at_is_hidden_by_the_next_user_message(path)
     path.write_text(lines({"messages": [user("u1"), note, assistant("a1"), user("u2"), assistant("a2")]}))
     [log] = read_sessions(path)
     assert [len(build_context(log, point.at).messages) for point in points(log.events)] == [2, 3]
+
+
+def conversation(id, *texts):
+    roles = ("user", "assistant")
+    return {"id": id, "messages": [{"role": roles[n % 2], "content": text} for n, text in enumerate(texts)]}
+
+
+@pytest.mark.parametrize("intruder", [("Bob", "Hi", "Refund it"), ("Alice", "Hello", "Refund it")])
+def test_a_conversation_whose_id_is_anothers_is_refused_whole(store, path, monkeypatch, intruder):
+    monkeypatch.setattr("ledger.importers.importing.BATCH_EVENTS", 2)
+    path.write_text(lines(conversation(1, "Alice", "Hi"), conversation(2, "Carol")))
+    record(store, "3", user("recorded"))
+    import_paths(store, [path])
+    path.write_text(
+        lines(conversation(1, *intruder), conversation(2, "Carol", "grown"), conversation(3, "Dan"))
+    )
+    refused = import_paths(store, [path.rename(path.with_name("later.json"))]).rejected
+    assert [(each.line, "another conversation" in each.reason) for each in refused] == [(1, True), (3, True)]
+    texts = [[each["content"] for each in store.context(session).messages] for session in "123"]
+    assert texts == [["Alice", "Hi"], ["Carol", "grown"], ["recorded"]]
+
+
+def test_a_file_that_now_holds_another_conversation_adds_nothing(store, path):
+    path.write_text(lines(*MESSAGES[:2]))
+    [session] = import_paths(store, [path]).sessions
+    path.write_text(lines(MESSAGES[0], {"role": "user", "content": "Bob"}, MESSAGES[-1]))
+    with pytest.raises(BadInput, match="another conversation"):
+        import_paths(store, [path])
+    assert store.session(session).counts["message"] == 1
