@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -76,6 +76,11 @@ class Database:
         with self.turns.in_process, self.read() as connection, connection.begin():
             self.turns.begin(_driver(connection), since)
             yield connection
+
+    def turn(self) -> AbstractContextManager[None]:
+        """Keep SQLite's writers waiting, for a statement that cannot run in a transaction."""
+        assert self.turns is not None
+        return self.turns.exclusive()
 
     def insert(self, table: Table) -> Any:
         """An insert that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""

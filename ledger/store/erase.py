@@ -14,7 +14,6 @@ from ledger.store.database import KEYS_PER_QUERY, Database
 from ledger.store.rows import events, sessions
 from ledger.store.sessions import Head, lock_heads, save_heads
 from ledger.store.snapshots import rebuild_snapshots
-from ledger.store.sqlite import Turns
 from ledger.validation import validate
 
 READER_SECONDS = 15.0
@@ -138,16 +137,16 @@ def scrub(database: Database) -> list[str]:
     """Returns, in words, where deleted text may still be."""
     try:
         with database.read() as connection:
-            if (turns := database.turns) is None:
+            if not database.file:
                 # The planner's statistics hold sampled values too.
                 connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM (ANALYZE)")
                 return [POSTGRESQL_KEEPS]
             try:
                 # `secure_delete` misses the copies that stay in a page's unused middle when its rows move.
                 connection.exec_driver_sql("PRAGMA temp_store = FILE")
-                with turns.exclusive():
+                with database.turn():
                     connection.exec_driver_sql("VACUUM")
-                if _truncate_log(turns, connection):
+                if _truncate_log(database, connection):
                     return []
             finally:
                 connection.invalidate()  # Its settings must not go back to the pool.
@@ -159,12 +158,12 @@ def scrub(database: Database) -> list[str]:
     ]
 
 
-def _truncate_log(turns: Turns, connection: Connection) -> bool:
+def _truncate_log(database: Database, connection: Connection) -> bool:
     """In short tries, because writers wait while a try waits for readers."""
     connection.exec_driver_sql("PRAGMA busy_timeout = 500")
     deadline = time.monotonic() + READER_SECONDS
     while True:
-        with turns.exclusive():
+        with database.turn():
             is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
         if not is_busy or time.monotonic() > deadline:
             return not is_busy

@@ -11,7 +11,8 @@ import orjson
 from nats.aio.client import Client
 from nats.errors import Error as NatsError
 from nats.errors import NoRespondersError, NoServersError
-from nats.js.errors import APIError, NoStreamResponseError, ServiceUnavailableError
+from nats.js import JetStreamContext
+from nats.js.errors import APIError, NoStreamResponseError, NotFoundError, ServiceUnavailableError
 
 from ledger.destination import Destination
 from ledger.errors import Unavailable
@@ -34,11 +35,25 @@ class _Client(Client):
         return None
 
 
+class _JetStream(JetStreamContext):
+    async def purge_stream(
+        self, name: str, seq: int | None = None, subject: str | None = None, keep: int | None = None
+    ) -> bool:
+        """Server 2.9 still counts what was purged by subject as used, and ends up full until a restart."""
+        version = self._nc.connected_server_version
+        if not subject or (version.major, version.minor) > (2, 9):
+            return await super().purge_stream(name, seq, subject, keep)
+        with suppress(NotFoundError):
+            while first := (await self.get_msg(name, seq=1, subject=subject, next=True)).seq:
+                await self.delete_msg(name, first)
+        return True
+
+
 class Connection:
     def __init__(self, name: str) -> None:
         self.name = name
         self.client = _Client()
-        self.jetstream = self.client.jetstream(timeout=REPLY_SECONDS)
+        self.jetstream = _JetStream(self.client, timeout=REPLY_SECONDS)
         self._closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._error: Exception | None = None
 

@@ -29,7 +29,7 @@ async def claim(connection: Connection, identity: Identity, *, force: bool = Fal
     if not force:
         await _refuse_another(connection, identity, owner)
     config = (await connection.ask(f"STREAM.INFO.{STREAM}"))["config"]
-    config["description"] = f"{OWNER_MARK.sub('', description)} {mark}".strip()
+    config["description"] = f"{OWNER_MARK.sub('', description).strip()} {mark}".strip()
     try:
         await connection.ask(f"STREAM.UPDATE.{STREAM}", config)
     except (APIError, TimeoutError):

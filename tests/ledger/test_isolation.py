@@ -78,7 +78,7 @@ def send(request, store, tmp_path):
 
 def test_events_that_set_off_a_defect_are_set_aside_alone(store, send, monkeypatch):
     events, extend = sessions_of([1], 40), append._extend
-    defects = {"e1": KeyError, "e17": RecursionError, "e18": MemoryError, "e40": OSError}
+    defects = {"e1": KeyError, "e17": RecursionError, "e18": MemoryError, "e39": OSError}
 
     def defective(head, draft, *rest):
         row = extend(head, draft, *rest)

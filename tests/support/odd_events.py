@@ -6,8 +6,10 @@ from ledger.errors import BadInput
 from ledger.schema import DATA_TYPES
 from ledger.validation import validate
 
-WORDS = "user assistant system granted revoked omission text reasoning image_url human aborted e1 e2 e3 e2#0 e3#1 c"
-KEYS = "type text role content ref opaque session at call_id function name image_url url prompt_tokens erasure seqs"
+WORDS = "user assistant system granted revoked text reasoning image_url human aborted e1 e2 e3 e2#0 e3#1 c"
+KEYS = (
+    "type text role content ref opaque session at call_id function name image_url url prompt_tokens erasure"
+)
 SCALARS = [
     None,
     True,

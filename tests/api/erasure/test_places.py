@@ -310,6 +310,8 @@ def test_a_reject_that_came_after_the_erasure_goes_with_the_next_one(store, cli)
 @pytest.mark.parametrize(("status", "word"), [({"replicas": 3}, "Raft"), ({"objects": 1}, "emptied")])
 def test_an_empty_stream_is_not_clean_while_nats_keeps_other_copies(store, wiring, monkeypatch, status, word):
     record(store, "s", user(SECRET))
-    monkeypatch.setattr(stream, "broker_status", lambda _: BrokerStatus(state="up", detail="", **status))
+    monkeypatch.setattr(
+        "api.erasure.stream.broker_status", lambda _: BrokerStatus(state="up", detail="", **status)
+    )
     [remark] = erase(wiring, "s").remains
     assert word in remark

@@ -175,3 +175,13 @@ def test_a_backlog_travels_many_events_to_a_message(store, tmp_path):
             assert waiting(nats.url) < 10
             with writing(store, nats.url):
                 eventually(lambda: count(store) == 1000)
+
+
+def test_large_events_give_their_room_back(store, tmp_path):
+    with Nats(tmp_path / "nats", jetstream="max_file_store: 3MB") as nats, writing(store, nats.url):
+        with Recorder(nats.url, session="s") as log:
+            for _ in range(4):
+                log.message("user", "x" * 1_200_000)
+                log.flush(60)
+                eventually(lambda: not waiting(nats.url, "OBJ_TURNLEDGER"))
+        assert count(store) == 4
