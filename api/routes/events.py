@@ -4,7 +4,7 @@ from io import BytesIO
 from itertools import islice
 from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
 from api.http.access import READ, WRITE, identify
@@ -15,7 +15,6 @@ from ledger.codec import BOM, check_count, load_batch, load_or_error
 from ledger.errors import BadInput, TooLarge
 from ledger.events import EVENT_TYPES, MAX_BATCH_EVENTS, MAX_EVENT_BYTES
 from ledger.store import Receipt, Store
-from ledger.stream.names import LEDGER_HEADER
 from ledger.validation import event_json_schema, too_large
 
 router = APIRouter(tags=["Events"])
@@ -49,15 +48,11 @@ _BODY = {
 @router.post(
     "/v1/events", dependencies=[WRITE], openapi_extra={"requestBody": {"required": True, "content": _BODY}}
 )
-async def append_events(request: Request, response: Response, wiring: Wired) -> Receipt:
+async def append_events(request: Request, wiring: Wired) -> Receipt:
     """Store one event, an array or JSON Lines. A bad event is refused alone, and the answer is still 200."""
     media_type = request.headers.get("content-type", JSON).partition(";")[0].strip().lower()
     if media_type not in (JSON, JSON_LINES, "application/jsonl"):
         raise HTTPException(415, f"set `Content-Type` to {JSON} or {JSON_LINES}")
-    ledger = {LEDGER_HEADER: request.app.state.ledger}
-    if request.headers.get(LEDGER_HEADER) not in (None, ledger[LEDGER_HEADER]):
-        raise HTTPException(409, f"these events are for another ledger; check `{LEDGER_HEADER}`", ledger)
-    response.headers.update(ledger)
     body = BytesIO()
     async for chunk in request.stream():
         body.write(chunk)

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from fastapi import Request
+from fastapi import HTTPException, Request
 from prometheus_client import Counter, Histogram
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from api.http.access import HEADERS, identify, unauthorized
 from api.http.limits import Bodies
 from api.server.problems import answer_error
+from ledger.stream.names import LEDGER_HEADER
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 POLLED = ("/healthz", "/readyz", "/metrics")
@@ -50,6 +51,8 @@ class Admission:
                 started, headers = True, MutableHeaders(scope=message)
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
+                if scope.get("state", {}).get("caller"):
+                    headers[LEDGER_HEADER] = request.app.state.ledger
             await send(message)
 
         try:
@@ -76,6 +79,8 @@ async def _admit(request: Request) -> None:
     # FastAPI parses a body before it checks the route's scope, so strangers are turned away here.
     if request.state.caller is None and path.startswith("/v1/"):
         raise unauthorized()
+    if request.headers.get(LEDGER_HEADER) not in (None, request.app.state.ledger):
+        raise HTTPException(409, f"this is another ledger than `{LEDGER_HEADER}` names")
 
 
 class RequestLog:

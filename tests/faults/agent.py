@@ -7,7 +7,9 @@ became of some: `acknowledged` or `unknown` with a range of numbers, or `refused
 import asyncio
 import json
 import logging
+import os
 import random
+import signal
 import sys
 import threading
 import time
@@ -16,7 +18,8 @@ import nats
 
 from ledger import Recorder
 from ledger.errors import Unavailable
-from tests.faults.events import SESSIONS, event_of, session_of
+from ledger.stream.names import LEDGER_HEADER
+from tests.faults.events import SESSIONS, call_of, event_of, session_of
 
 BURST = 60
 PAUSE_SECONDS = 0.05
@@ -26,7 +29,7 @@ class Allowance(threading.Thread):
     events = 0
 
     def run(self):
-        for line in sys.stdin:
+        for line in os.fdopen(0):  # Not `sys.stdin`, whose lock a forked child would inherit.
             self.events = int(line)
 
 
@@ -38,13 +41,33 @@ def record(name, url, allowance):
     """Through `Recorder`, which goes on recording in an outage. Only `flush()` acknowledges."""
     sessions = [session_of(name, number) for number in range(SESSIONS)]
     logs = {session: Recorder(url, session=session) for session in sessions}
+
+    def directly(burst):
+        for number in burst:
+            logs[session_of(name, number)].record(*event_of(name, number))
+
+    def for_each_request(burst):
+        for number in burst:
+            with Recorder(url, session=session_of(name, number)) as log:
+                log.record(*event_of(name, number))
+
+    def in_a_child(burst):
+        """It ends at once, in one of the ways that run no exit handler."""
+        if not (child := os.fork()):
+            directly(burst)
+            time.sleep(random.choice([0, 0, 0.02]))
+            os.kill(os.getpid(), random.choice([signal.SIGKILL, signal.SIGTERM])) if burst[
+                0
+            ] % 3 else os._exit(0)
+        os.waitpid(child, 0)
+
+    send = {"requests": for_each_request, "children": in_a_child}.get(name, directly)
     sent = acknowledged = 0
     while allowance.is_alive():
         time.sleep(PAUSE_SECONDS)
-        burst = range(sent, min(allowance.events, sent + random.randint(1, BURST)))
-        for number in burst:
-            logs[session_of(name, number)].record(*event_of(name, number))
-        sent += len(burst)
+        if burst := next_burst(sent, allowance):
+            send(burst)
+            sent = burst.stop
         if acknowledged < sent:
             try:
                 for log in logs.values():
@@ -57,13 +80,38 @@ def record(name, url, allowance):
                 acknowledged = sent
 
 
+def export_spans(url, allowance):
+    """As an OTLP exporter, which sends a batch again until it is taken, with its spans in any order."""
+    import httpx
+
+    from tests.support.spans import genai, protobuf, span
+
+    client, sent = httpx.Client(headers={"Content-Type": "application/x-protobuf"}, trust_env=False), 0
+    while allowance.is_alive():
+        time.sleep(PAUSE_SECONDS)
+        if not (burst := next_burst(sent, allowance)):
+            continue
+        spans = [span(n, genai(*call_of(n)[1:]), call_of(n)[0]) for n in random.sample(burst, len(burst))]
+        try:
+            answer = client.post(f"{url}/v1/traces", content=protobuf(spans), timeout=30).raise_for_status()
+        except httpx.HTTPError as error:
+            report("refused", repr(error))
+            time.sleep(0.25)
+        else:
+            client.headers[LEDGER_HEADER] = answer.headers[LEDGER_HEADER]
+            report("acknowledged", [sent, sent := burst.stop])
+
+
+def next_burst(sent, allowance):
+    return range(sent, min(allowance.events, sent + random.randint(1, BURST)))
+
+
 async def publish(name, url, allowance):
     """With nats-py alone and without ids, so it must never send an event twice."""
     sent, client = 0, None
     while allowance.is_alive():
         await asyncio.sleep(PAUSE_SECONDS)
-        burst = range(sent, min(allowance.events, sent + random.randint(1, BURST)))
-        if not burst:
+        if not (burst := next_burst(sent, allowance)):
             continue
         events = [
             dict(zip(("session", "type", "data"), (session_of(name, n), *event_of(name, n)), strict=True))
@@ -94,5 +142,7 @@ if __name__ == "__main__":
     allowance.start()
     if name == "publisher":
         asyncio.run(publish(name, url, allowance))
+    elif name == "otlp":
+        export_spans(url, allowance)
     else:
         record(name, url, allowance)

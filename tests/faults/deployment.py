@@ -4,8 +4,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.faults.server import ForkedServer
 from tests.support.nats import Nats, NatsCluster
-from tests.support.server import Server
 from tests.support.services import Postgres
 
 LAYOUTS = {
@@ -22,7 +22,9 @@ class Deployment:
     postgres: Postgres | None
     nats_url: str
     nodes: list[Nats]
-    servers: list[Server]
+    servers: list[ForkedServer]
+    odd: int = 0
+    """How many invalid events were sent on purpose."""
 
 
 @contextmanager
@@ -36,6 +38,6 @@ def deployed(layout, folder):
         nats = stack.enter_context((NatsCluster if layout == "cluster" else Nats)(folder / "nats"))
         settings = {"db": database_url, "nats": nats.url, "spool": folder / "spool", "log_level": "warning"}
         settings["monitor"] = "off"  # Auditing these made-up sessions would take most of the time.
-        servers = [stack.enter_context(Server(**settings)) for _ in range(2 if postgres else 1)]
+        servers = [stack.enter_context(ForkedServer(**settings)) for _ in range(2 if postgres else 1)]
         nodes = nats.nodes if layout == "cluster" else [nats]
         yield Deployment(folder, database_url, postgres, nats.url, nodes, servers)

@@ -1,6 +1,7 @@
 """What the agents record. An event follows from its number, so the check needs no copy of it."""
 
 SESSIONS = 4
+TURNS = 5
 LARGE_EVERY = 2500
 COMPACTION_EVERY = 101
 
@@ -17,3 +18,14 @@ def event_of(agent, number):
     if number % COMPACTION_EVERY == COMPACTION_EVERY - 1:
         return "compaction", {"number": number, "summary": text}
     return "message", {"number": number, "role": "user", "content": text}
+
+
+def call_of(number):
+    """For the OTLP sender: a model call's session, its request's messages, and the reply."""
+    first = number - number % TURNS
+    said = [
+        {"role": role, "content": f"{role} says {turn}"}
+        for turn in range(first, number + 1)
+        for role in ("user", "assistant")
+    ]
+    return f"otlp-{first}", said[:-1], said[-1]

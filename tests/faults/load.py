@@ -40,13 +40,16 @@ class Agent:
 
 
 class Load:
-    """Five agents, on every way into the ledger. They send when they are allowed to, all at once."""
+    """Eight agents, on every way into the ledger. They send when they are allowed to, all at once."""
 
     def __init__(self, deployment):
         urls = {
             "nats1": deployment.nats_url,
             "nats2": deployment.nats_url,
             "publisher": deployment.nats_url,
+            "requests": deployment.nats_url,
+            "children": deployment.nats_url,
+            "otlp": deployment.servers[0].url,
             "http": deployment.servers[0].url,
             "database": deployment.database_url,
         }

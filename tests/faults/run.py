@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from nats.errors import Error as NatsError
 
 from ledger.store import Store
+from ledger.traces.tables import waiting_sessions
 from tests.faults.check import check
 from tests.faults.deployment import deployed
 from tests.faults.load import PATIENCE, Load
@@ -30,6 +31,8 @@ def run(layout, folder, events, faults):
     with deployed(layout, folder) as deployment, closing(Load(deployment)) as load:
         each = -(-events // len(load.agents))
         load.step = max(1, each // len(faults) // STEPS)
+        load.allow(1)
+        load.until_settled()  # Now each agent knows its ledger.
         for done, fault in enumerate(faults, 1):
             start = load.allowed
             load.allow(3 * load.step)
@@ -43,11 +46,12 @@ def run(layout, folder, events, faults):
             print(f"{done:4}/{len(faults)}  {name:<26} caught up in {seconds:4.1f} s", flush=True)
         acknowledged = {name: agent.acknowledged for name, agent in load.agents.items()}
         with Store(deployment.database_url) as store:
+            eventually(lambda: not waiting_sessions(store.database), PATIENCE)
             return Result(
                 sent=load.allowed * len(load.agents),
                 acknowledged=sum(map(len, acknowledged.values())),
                 stored=count(store),
-                problems=check(store, acknowledged),
+                problems=check(store, acknowledged, deployment.odd),
             )
 
 

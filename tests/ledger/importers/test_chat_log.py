@@ -9,7 +9,7 @@ from ledger.errors import BadInput
 from ledger.importers import import_paths, read_sessions
 from ledger.responses import points
 from tests.support.chats import assistant, calls, result, system, user
-from tests.support.events import record, user
+from tests.support.events import event, record
 from tests.support.transcripts import of_type, only_session, said
 
 CALL = {"id": "a", "type": "function", "function": {"name": "ls", "arguments": '{"path":"."}'}}
@@ -163,7 +163,7 @@ def conversation(id, *texts):
 def test_a_conversation_whose_id_is_anothers_is_refused_whole(store, path, monkeypatch, intruder):
     monkeypatch.setattr("ledger.importers.importing.BATCH_EVENTS", 2)
     path.write_text(lines(conversation(1, "Alice", "Hi"), conversation(2, "Carol")))
-    record(store, "3", user("recorded"))
+    record(store, "3", event("message", **user("recorded")))
     import_paths(store, [path])
     path.write_text(
         lines(conversation(1, *intruder), conversation(2, "Carol", "grown"), conversation(3, "Dan"))
