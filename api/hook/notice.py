@@ -8,6 +8,7 @@ from ledger.context import MemoryLog
 from ledger.events import Event
 from probes.audit import audit_compaction
 from probes.audit.sources import AGREES, typed_text
+from probes.guard.unsafe import has_secret
 
 MAX_QUOTES = 3
 COMPACTIONS_FOLLOWED = 3
@@ -33,9 +34,10 @@ def notice_of_losses(typed: Sequence[Event], summary: str, restated: str) -> str
     ]
     lines = [f"turnledger: {each.reason} {_one_line(each.quote)}".strip() for each in faults[:MAX_QUOTES]]
     # A choice such as "B" makes no sense as a pin, and nor do words that are not the person's.
-    own = {item.quote for item in audit.losses if item.source == "person" and not item.about}
-    lost = (finding.quote for finding in audit.findings if finding.kind in ("lost", "distorted"))
-    if quotes := [_one_line(quote) for quote in lost if quote in own and quote not in restated]:
+    own = (
+        each.quote for each in audit.losses if each.source == "person" and not (each.about or each.lost_at)
+    )
+    if quotes := [_one_line(quote) for quote in own if quote not in restated and not has_secret(quote)]:
         lines.append(
             "turnledger: the compaction may have lost these words of yours. To keep one for this project:"
         )

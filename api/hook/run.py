@@ -45,27 +45,28 @@ def _answer(payload: Payload, problems: list[str]) -> str:
 def _guard(payload: Payload, problems: list[str]) -> str:
     saving = Saving(payload.transcript)  # It runs while the guard loads.
 
-    from api.hook.guard import for_model, for_summariser, standing
+    from api.hook.guard import Lessons, for_model, for_summariser
     from api.hook.notice import notice_of_losses
+    from api.hook.path import path_so_far
     from api.hook.pins import Pins
-    from api.hook.prompts import typed_so_far
     from api.hook.settings import GuardMode, HookSettings
 
     saved, guard = _saved(saving, problems), HookSettings.load().guard
     if guard is GuardMode.OFF:
         return _reply(problems) if payload.event == "SessionStart" else ""
-    pins, typed = [], []
+    pins, path, lessons = [], [], Lessons()
     with _collecting(problems, "the pins were not restated"):
         pins = [pin.text for pin in Pins().holding_in(*payload.folders)]
     with _collecting(problems, "the standing orders were not restated"):
-        typed = typed_so_far(payload, saved)
-    orders = standing(typed) if guard is GuardMode.ALL else []
+        path = path_so_far(payload, saved)
+        lessons = Lessons.of(path) if guard is GuardMode.ALL else lessons
     if payload.event == "PreCompact":
-        return for_summariser(pins, orders)
-    restated = for_model(pins, orders)
+        return for_summariser(pins, lessons)
+    restated = for_model(pins, lessons)
     if payload.event == "SessionStart":
         return _reply(problems, restated)
     # After /compact the model is sent whatever PostCompact prints, so the notice waits for the next event.
+    typed = [event for event in path if event.from_human or event.kind == "compaction"]
     if typed and payload.summary is not None and not payload.from_subagent:
         mailbox.leave(payload.session, notice_of_losses(typed, payload.summary, restated), typed[0].session)
     return ""

@@ -66,7 +66,7 @@ def _cued(words: Said, unmarked: Cue | None = None) -> Iterator[Directive]:
         )
 
 
-def _picked(words: Said) -> Iterator[Directive]:
+def picked(words: Said) -> Iterator[Directive]:
     """An answer that is a choice: "B", or an option that a tool offered."""
     seq, core = words.event.seq, ""
     if words.event.type == "tool_result":
@@ -156,7 +156,7 @@ class InForce:
             event = event._replace(type="message", data={"role": "user", "content": words.text})
         found = list(self._find(event))
         if words.about and self._find is by_cues and not (found and words.event.type == "tool_result"):
-            found += _picked(words)
+            found += picked(words)
         self._latest = set()
         for directive in found:
             if directive.weight >= CLEAR and ALLOWS.search(directive.quote):

@@ -45,7 +45,7 @@ _CONDITION = re.compile(
     rf"{_OPENING}(?:when|whenever|if|before|after|for|in|on|while|unless|(?:every|each)\stime)\b", _FLAGS
 )
 _CLAUSE = re.compile(r"[,;:]\s+(?:(?:and|but)\s+)?|\s[-–—]+\s|\s(?:and|but)\s+", re.IGNORECASE)
-_NARRATES = re.compile(
+NARRATES = re.compile(
     r"""^\W*(?:i|it|they|he|she|the|these|those|my|our)\b(?!\s(?:want|need)\b).*\s(?:and|but)\s+$
     | \b(?:says?|said|wrote|reads?|states?|told|prints?|printed|outputs?|logs?|error|warning|message
         |example)\b
@@ -82,7 +82,7 @@ _KOREAN_PLAIN = re.compile(r"(?:해|써|돌려|붙여|지켜|남겨|만들어|�
 _KOREAN_REPORT = re.compile(
     r"\S[이가]\s|(?:실패|발생|이상|필요|불안|궁금|감사|미안|부탁|성공|동작|작동|통과)해|(?<![가-힣])(?:[나저]는|난|안|못)\s"
 )
-_EXCEPTION = re.compile(r"(?:except|unless|the only exception)\b|단,|다만", re.IGNORECASE)
+EXCEPTION = re.compile(r"(?:except|unless|the only exception)\b|단,|다만", re.IGNORECASE)
 
 
 def standing_orders(message: str) -> list[str]:
@@ -93,7 +93,7 @@ def standing_orders(message: str) -> list[str]:
         if start is None or _DEPENDS.search(normal(sentence.text[start:])):
             continue
         # Without its exception, an order would say more than the person did.
-        has_exception = _EXCEPTION.match(following.text) and following.start - sentence.end < 4
+        has_exception = EXCEPTION.match(following.text) and following.start - sentence.end < 4
         orders.append(message[sentence.start + start : (following if has_exception else sentence).end])
     return list(dict.fromkeys(orders))
 
@@ -110,7 +110,7 @@ def order_start(sentence: str) -> int | None:
         return 0
     for clause in islice(_CLAUSE.finditer(sentence), MAX_CLAUSES):
         before, rest = normal(sentence[: clause.end()]), normal(sentence[clause.end() :])
-        if (_ALWAYS.match(rest) or _FROM_NOW_ON.match(rest)) and not _NARRATES.search(before):
+        if (_ALWAYS.match(rest) or _FROM_NOW_ON.match(rest)) and not NARRATES.search(before):
             is_scope = _CONDITION.match(before) or (clause[0].startswith(":") and len(before.split()) < 4)
             return 0 if is_scope else clause.end()
     return None

@@ -40,3 +40,5 @@ def test_the_guards_words_reach_codex_after_each_compaction(runtime, scope, stor
     [session] = store.session_ids()
     for call, reply in zip(calls, responses(store.load(session).events), strict=True):
         assert call["reply_marker"] in reply.text
+    assert PIN in str(store.context(session).messages)
+    assert PIN not in str(store.context(session, history="full").messages)

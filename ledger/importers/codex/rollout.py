@@ -66,6 +66,8 @@ class RolloutFile(SessionReader):
     turns: list[TurnStart] = field(default_factory=list)
     response: str | None = None
     effort: str | None = None
+    compaction: str | None = None
+    """The latest, until the model or the person next speaks."""
     tokens: int | None = None
     system: int | None = None
     """The fingerprint of the system prompt, which the history may repeat."""
@@ -154,6 +156,8 @@ class RolloutFile(SessionReader):
                 yield from self._learn(record, id)
             yield self.event(record, id, "other", record.value)
         elif not self._is_system(entry):
+            if self.compaction and _is_from_hook(item):
+                entry.as_message["restores"] = self.compaction
             key = _content_key(entry)
             copies = self.copies.get(key) or 0
             self.copies[key], self.copies[f"{key}/{copies}"] = copies + 1, int(id, 16)
@@ -167,6 +171,8 @@ class RolloutFile(SessionReader):
             data |= present(reasoning_effort=self.effort)
         else:
             self.response = None
+        if self.response or data.get("origin") == "human":
+            self.compaction = None
         if data.get("origin") == "human":
             self.turns.append(TurnStart(self.last, id, len(text_of(data["content"]))))
         if kind == "tool_result" and _is_refusal(text_of(data["content"])):
@@ -184,7 +190,7 @@ class RolloutFile(SessionReader):
                     yield from self._learn(record, id, tools=tools_of(item))
             used = Counter[str]()
             context = [found for item in reversed(history) if (found := self._kept(item, used))][::-1]
-        self.response = None
+        self.response, self.compaction = None, id
         yield self.event(record, id, "compaction", present(context=context, tokens_before=self.tokens))
 
     def _kept(self, item: Json, used: Counter[str]) -> Json | None:
@@ -224,6 +230,11 @@ class RolloutFile(SessionReader):
 
 def _content_key(entry: Entry) -> str:
     return f"{fingerprint([entry.data.get(name) for name in ('role', 'call_id', 'content', 'arguments')]):x}"
+
+
+def _is_from_hook(item: Json) -> bool:
+    about = fields(item.get("internal_chat_message_metadata_passthrough"))
+    return item.get("type") == "message" and about.get("content_item_kinds") == ["hooks.additional_context"]
 
 
 def _is_refusal(output: str) -> bool:

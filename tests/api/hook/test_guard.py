@@ -147,7 +147,7 @@ def test_damaged_pins_do_not_cost_the_orders(agent, cli, tmp_path):
 
 def test_the_latest_orders_fill_the_room_that_the_pins_leave():
     orders = [f"Never touch folder {number} {'😀' * 20}." for number in range(1000)]
-    lines = guard.for_model(["Be brief"], orders).splitlines()
+    lines = guard.for_model(["Be brief"], guard.Lessons(orders)).splitlines()
     kept = [line[2:] for line in lines if line.startswith("- ")]
     assert kept == ["Be brief", *orders[1 - len(kept) :]]
     assert lines[-1] == f"({1001 - len(kept)} more did not fit.)"
@@ -157,7 +157,7 @@ def test_the_latest_orders_fill_the_room_that_the_pins_leave():
 @given(st.lists(st.tuples(st.sampled_from("a한😀"), st.integers(1, 3000)), max_size=20), st.integers(0, 20))
 def test_quotes_are_whole_in_order_and_fit(shapes, pins):
     quotes = [f"{number} {letter * length}" for number, (letter, length) in enumerate(shapes)]
-    text = guard.for_model(quotes[:pins], quotes[pins:])
+    text = guard.for_model(quotes[:pins], guard.Lessons(quotes[pins:]))
     kept = [line[2:] for line in text.splitlines() if line.startswith("- ")]
     assert kept == [quote for quote in quotes if quote in kept]
     assert bool(kept) == bool(quotes)
@@ -166,7 +166,7 @@ def test_quotes_are_whole_in_order_and_fit(shapes, pins):
 
 @pytest.mark.parametrize("event", ["UserPromptSubmit", "Stop"])
 def test_other_losses_are_shown_once_with_a_command_that_pins_them(agent, cli, event):
-    lost = "Don't edit $HOME/`config`; it is shared."
+    lost = "Don't edit this $HOME/`config`; it is shared."
     agent.say(ORDER, lost, "We decided against Redis.")
     summary = f"<analysis>{lost}</analysis><summary>We decided against Redis.</summary>"
     assert agent.hook("PostCompact", compact_summary=summary).out == ""
@@ -184,7 +184,8 @@ def test_other_losses_are_shown_once_with_a_command_that_pins_them(agent, cli, e
     assert agent.hook(event).out == ""
 
 
-def test_a_notice_is_short_and_does_not_repeat_old_losses(agent):
+def test_a_notice_is_short_and_does_not_repeat_old_losses(agent, monkeypatch):
+    monkeypatch.setenv("TURNLEDGER_GUARD", "pins")
     agent.say(*(f"Don't edit the {name} service." for name in ("billing", "auth", "mail", "search", "audio")))
     agent.hook("PostCompact", compact_summary="Work goes on.")
     lines = agent.hook("Stop").json["systemMessage"].splitlines()
@@ -196,7 +197,8 @@ def test_a_notice_is_short_and_does_not_repeat_old_losses(agent):
     assert agent.hook("Stop").out == ""
 
 
-def test_a_waiting_notice_is_private_and_ends_with_the_session(agent, tmp_path):
+def test_a_waiting_notice_is_private_and_ends_with_the_session(agent, tmp_path, monkeypatch):
+    monkeypatch.setenv("TURNLEDGER_GUARD", "pins")
     agent.say("Don't edit the billing service.")
     agent.hook("PostCompact", compact_summary="Work goes on.")
     [file] = (file for file in (tmp_path / "home").rglob("*") if file.is_file())
@@ -205,7 +207,8 @@ def test_a_waiting_notice_is_private_and_ends_with_the_session(agent, tmp_path):
     assert not file.exists()
 
 
-def test_erasing_a_session_removes_its_notice_under_any_id(agent, cli):
+def test_erasing_a_session_removes_its_notice_under_any_id(agent, cli, monkeypatch):
+    monkeypatch.setenv("TURNLEDGER_GUARD", "pins")
     agent.say("Don't edit the billing service.")
     agent.session = "resumed"
     agent.say("Go on.")

@@ -175,3 +175,18 @@ class TestFilesThatContinueAnother:
             paths[1].read_text().replace(f'"thread_id":"{self.FIRST}"', f'"thread_id":"{named}"')
         )
         assert "was not found" in build_context(only_session(paths[1])).missing[-1]
+
+
+def test_what_a_hook_adds_after_a_compaction_goes_with_it(file, read):
+    def from_hook(said):
+        about = {"content_item_kinds": ["hooks.additional_context"]}
+        content = [{"type": "input_text", "text": said}]
+        file.item(
+            "message", role="developer", content=content, internal_chat_message_metadata_passthrough=about
+        )
+
+    file.compact(file.user("one"), ENCRYPTED)
+    from_hook("restated")
+    file.user("two")
+    from_hook("about two")
+    assert [event.data["content"] for event in read().events if "restores" in event.data] == ["restated"]

@@ -1,4 +1,4 @@
-"""What the person has typed in a session: the only text that the guard may quote."""
+"""The part of a session's path that the guard reads: all that the person typed, and the latest work."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -20,29 +20,34 @@ from ledger.wiring import Wiring
 MAX_UNSAVED_BYTES = 32 * 1024 * 1024
 """A transcript that could not be saved is read into memory, up to this size."""
 TAIL_BYTES = 2 * 1024 * 1024
+RECENT_EVENTS = 5000
+"""These are read whole, for answers and failures, so that a long session takes little longer."""
 
 
-def typed_so_far(payload: Payload, saved: bool) -> list[Event]:
-    """The person's messages on the session's path, oldest first, and the compactions between them."""
+def path_so_far(payload: Payload, saved: bool) -> list[Event]:
     transcript = payload.transcript
     on_disk = transcript.is_file()
     if on_disk and not saved and transcript.stat().st_size <= MAX_UNSAVED_BYTES:
         logs = {log.session: log for log in read_sessions(transcript)}
         session = _main_session(payload, logs)
-        return _typed(logs[session], logs[session].events, transcript) if session else []
+        return _on_path(logs[session], logs[session].events, transcript) if session else []
     with Wiring().store as store:
         bookmark = load_bookmark(store.database, key_of(transcript, None))
         session = _main_session(payload, bookmark.sessions.values() if bookmark else ()) or payload.session
         with suppress(NotFound), store.log(session) as log:
-            return _typed(log, _candidates(store, session), transcript if on_disk else None)
+            return _on_path(log, _candidates(store, log), transcript if on_disk else None)
     return []
 
 
-def _candidates(store: Store, session: str) -> Iterator[Event]:
+def _candidates(store: Store, log: Log) -> Iterator[Event]:
     """Nearly all messages are the model's. The importer marks the person's, so only those are parsed."""
-    for row in store.rows(session, types=("message", "compaction", "rewind")):
+    session, older = log.session, max(0, log.last - RECENT_EVENTS)
+    for row in store.rows(session, types=("message", "approval", "compaction", "rewind")) if older else ():
+        if row.seq > older:
+            break
         if row.type != "message" or b'"human"' in (row.data or b""):
             yield to_event(session, row.seq, row.id, row.type, row.data, row.time, row.received)
+    yield from store.events(session, older, log.last - older)
 
 
 def _main_session(payload: Payload, in_file: Iterable[str]) -> str | None:
@@ -51,10 +56,9 @@ def _main_session(payload: Payload, in_file: Iterable[str]) -> str | None:
     return payload.session if payload.session in sessions else next(reversed(sessions), None)
 
 
-def _typed(log: Log, events: Iterable[Event], transcript: Path | None) -> list[Event]:
-    wanted = [event for event in events if event.from_human or event.kind in ("compaction", "rewind")]
+def _on_path(log: Log, events: Iterable[Event], transcript: Path | None) -> list[Event]:
     backwards, at = [], None
-    for event in reversed(wanted):
+    for event in reversed(list(events)):
         if at is not None and event.seq > at:
             continue
         if event.type == "rewind":
