@@ -30,6 +30,7 @@ BENCHMARKS = DEFAULT | {
     "hook": "hook:measure",
     "monitor": "monitor:measure",
     "pages": "pages:measure",
+    "repeats": "repeats:measure",
     "wrapping": "wrapping:measure",
 }
 

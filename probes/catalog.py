@@ -9,5 +9,6 @@ COMMANDS = {
     "gate": "probes.gate.run:GATE",
     "probes generate": "probes.reconstruction.run:GENERATE",
     "probes run": "probes.reconstruction.run:RUN",
+    "repeats": "probes.repeats.run:REPEATS",
     "replay": "probes.replay.run:REPLAY",
 }

@@ -15,6 +15,8 @@ from replayer.model import Model
 from replayer.request import Reply, Request
 
 ONCE_UNSENT = frozenset({"output_config", "reasoning", "text", "verbosity"})
+SEVERAL_SESSIONS = "/"
+"""No session has this id. A sample that is filed under it goes with any erasure."""
 
 
 class SampleRow(Base, table=True):
@@ -86,7 +88,8 @@ class Samples:
         }
         insert = self.database.insert(samples).values(key | row)
         with self.database.write() as connection:
-            if not erased_since(connection, draw.session, self._started):  # The reply may quote what went.
+            session = None if draw.session == SEVERAL_SESSIONS else draw.session
+            if not erased_since(connection, session, self._started):  # The reply may quote what went.
                 connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=row))
 
     def _key(self, draw: Draw) -> dict[str, object]:

@@ -10,7 +10,7 @@ from ledger.store import Database
 from ledger.store.rejects import forget_rejects
 from probes.jobs import jobs
 from probes.reconstruction.stored import probes
-from replayer.samples import samples
+from replayer.samples import SEVERAL_SESSIONS, samples
 
 REWRITTEN = ("events", "sessions", "snapshots")
 """By `erase_events`."""
@@ -43,7 +43,7 @@ def remove_derived(database: Database, connection: Connection, session: str) -> 
 
     removed = {
         "search_blocks": forget(connection, session),
-        "samples": remove(samples),
+        "samples": remove(samples, samples.c.session == SEVERAL_SESSIONS),
         "probes": remove(probes),
         # A job that is filed under another session, or none, may hold this one's text too.
         "jobs": remove(

@@ -18,6 +18,9 @@ from probes.audit.follow import LIMIT
 from probes.audit.run import audit_stored
 from probes.jobs import Job
 from probes.options import Options
+from probes.repeats.options import RepeatsOptions
+from probes.repeats.result import Repeats
+from probes.repeats.run import REPEATS
 from probes.work import Work
 from replayer.estimate import Estimate
 
@@ -39,6 +42,18 @@ def read_audit(
 ) -> Audit:
     """What each compaction kept, weakened or lost. It calls no model."""
     return audit_stored(wiring, session, limit)
+
+
+@router.get("/repeats", dependencies=[READ])
+def read_repeats(
+    wiring: Wired,
+    project: Annotated[str | None, Query(description="Its path, or the last part of that.")] = None,
+    since: Annotated[str | None, Query(description="A span such as 30d, or a date.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> Repeats:
+    """What the person keeps having to say. It calls no model and reads no file."""
+    options = RepeatsOptions.validated({"project": project, "since": since, "limit": limit})
+    return REPEATS.run(options, Work(wiring, options))
 
 
 @router.post("/advice", dependencies=[READ])

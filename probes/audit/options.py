@@ -7,14 +7,13 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from ledger.errors import BadInput
-from ledger.importers import discover
 from ledger.progress import Progress, silent
-from ledger.selection import Filter, moment
+from ledger.selection import Filter
 from ledger.settings import EnvSettings
 from ledger.wiring import Wiring
 from probes.audit.follow import LIMIT
 from probes.audit.meanings import Meaning, load_meanings
-from probes.audit.targets import Targets
+from probes.audit.targets import OF_THE_LEDGER, with_targets
 from probes.options import Flag, Moment, Options, Selection, Sessions, local
 
 
@@ -53,20 +52,10 @@ class AuditOptions(MeaningOptions, Selection):
 
     @classmethod
     def from_caller(cls, given: Mapping[str, Any], wiring: Wiring, progress: Progress = silent) -> Self:
-        fields, targets = cls.read_flags(given), Targets(wiring)
-        names, since = fields.get("sessions"), fields.get("since")
-        stored = any(map(fields.get, ("all", "labels", "agent", "agent_model", "until", "by")))
-        if not (names or since or stored):
+        fields = cls.read_flags(given)
+        if not any(map(fields.get, ("sessions", "since", *OF_THE_LEDGER))):
             raise BadInput("name a session or a file, or give --since 7d for your recent coding sessions")
-        for name in dict.fromkeys(names or ()):
-            targets.add(str(name))
-        if not (names or stored):
-            targets.found = discover(moment(str(since)))
-        if not (names or targets.found):
-            fields["all"] = True
-        elif (targets.files or targets.found) and stored and not fields.get("all"):
-            raise BadInput("only sessions in the ledger can be selected or grouped; import the files first")
-        return cls.validated(fields | {"sessions": targets.sessions, "targets": targets})
+        return cls.validated(with_targets(fields, wiring))
 
     @property
     def filter(self) -> Filter:

@@ -4,13 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from ledger.context import Log
 from ledger.errors import BadInput, NotFound
-from ledger.importers import files_in, read_sessions
+from ledger.importers import discover, files_in, read_sessions
 from ledger.progress import Progress
+from ledger.selection import moment
 from ledger.store import Rejection
 from ledger.wiring import Wiring
+
+OF_THE_LEDGER = ("all", "labels", "agent", "agent_model", "until", "by")
+"""The options that only stored sessions can answer."""
 
 
 def is_since(time: str | None, since: datetime) -> bool:
@@ -78,3 +83,18 @@ class Targets:
         except NotFound:
             return False
         return True
+
+
+def with_targets(fields: dict[str, Any], wiring: Wiring) -> dict[str, Any]:
+    """A caller's options, with the files among its sessions set apart. `since` alone finds the user's own."""
+    names, targets = fields.get("sessions"), Targets(wiring)
+    stored = any(map(fields.get, OF_THE_LEDGER))
+    for name in dict.fromkeys(names or ()):
+        targets.add(str(name))
+    if fields.get("since") and not (names or stored):
+        targets.found = discover(moment(str(fields["since"])))
+    if not (names or targets.found):
+        fields = fields | {"all": True}
+    elif (targets.files or targets.found) and stored and not fields.get("all"):
+        raise BadInput("only sessions in the ledger can be selected or grouped; import the files first")
+    return fields | {"sessions": targets.sessions, "targets": targets}
