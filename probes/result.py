@@ -80,6 +80,11 @@ class Result(Usage):
         """What the run could not examine."""
         return self.grounds().untested
 
+    def beside_untested(self, notes: Iterable[str]) -> list[str]:
+        """Without those that `untested` already tells."""
+        told = " ".join(self.untested)
+        return [note for note in notes if note not in told]
+
     @property
     def headline(self) -> str:
         """A sentence to follow the verdict."""

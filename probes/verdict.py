@@ -7,6 +7,7 @@ inequality it reaches 1/alpha with a probability of at most alpha. docs/gate.md 
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,9 +18,15 @@ MARGIN = 0.15
 BETS = (0.05, 0.1, 0.2, 0.4, 0.6, 0.9)
 MIN_SWEEPS = 5
 MAX_CHASED_PAIRS = 40
+NAMING_ROUNDS = 8
+"""The pool can fail before any point does. The chase then goes on this long, to give the reader one."""
 SUSPICIOUS_EVIDENCE = 2
 SUSPICIOUS_NOVELTY = 0.15
 RARE = 0.5
+CONFIRMING_CALLS = 14
+"""About what it takes to name a point that flips outright."""
+SCATTERED_AFTER, LEAST_AGREEMENT = 6, 1 / 8
+"""A baseline that chooses among four decisions or fewer always agrees with itself more than this."""
 _CEILING = 1e300  # Long runs would overflow, and JSON has no infinity.
 
 
@@ -43,6 +50,12 @@ class PointEvidence:
     pairs: int = 0
     baseline: Counter[Hashable] = field(default_factory=Counter)
     other: Counter[Hashable] = field(default_factory=Counter)
+    withheld: int = 0
+    """How many more errors the other arm had than the baseline. A refusal may stand for a change."""
+    futile: bool = False
+    """Whether it cannot pass, and so is sampled only while it may yet fail."""
+    skipped: bool = False
+    """Whether it turned out that it cannot be sampled."""
 
     def add(self, pair: Pair) -> None:
         self.pairs += 1
@@ -54,9 +67,25 @@ class PointEvidence:
                 counts[decision] += 1
 
     @property
+    def novel(self) -> int:
+        return sum(count for decision, count in self.other.items() if not self.baseline[decision])
+
+    @property
     def suspicious(self) -> bool:
-        novel = sum(count for decision, count in self.other.items() if not self.baseline[decision])
-        return self.e >= SUSPICIOUS_EVIDENCE or novel >= max(SUSPICIOUS_NOVELTY * self.pairs, 1)
+        unexplained = self.novel + self.withheld
+        return self.e >= SUSPICIOUS_EVIDENCE or unexplained >= max(SUSPICIOUS_NOVELTY * self.pairs, 1)
+
+    @property
+    def scattered(self) -> bool:
+        """Whether the baseline does not repeat itself, and nothing speaks for a difference."""
+        alike = sum(count * (count - 1) for count in self.baseline.values())
+        possible = self.pairs * (self.pairs - 1)
+        return self.pairs >= SCATTERED_AFTER and alike < LEAST_AGREEMENT * possible and self.e <= 1
+
+    @property
+    def open(self) -> bool:
+        spent = self.futile and self.pairs >= MIN_SWEEPS and not self.suspicious
+        return not (spent or self.skipped or self.scattered)
 
     def _lean(self, decision: Hashable) -> float:
         """How much the decision has been the baseline's so far."""
@@ -89,33 +118,40 @@ class Evidence:
         self.baseline_repeats = self.other_repeats = 0
         """How many swept samples equalled their reference."""
 
-    def add_sweep(self, pairs: Sequence[Pair | None]) -> None:
-        """One pair for each point, in order."""
-        floor = 1 - self.margin
+    def pool(self, sweep: Iterable[tuple[int, Pair | None]]) -> None:
+        """Take in one pair for each open point."""
         passing, failing = [], []
-        for point, reference, pair in zip(self.points, self.references, pairs, strict=True):
+        for index, pair in sweep:
             if pair is None:
                 continue
-            point.add(pair)
-            a, b = pair.baseline == reference, pair.other == reference
+            a, b = (decision == self.references[index] for decision in pair)
             self.baseline_repeats += a
             self.other_repeats += b
-            passing.append((b - floor * a) / floor)
-            if pair.baseline is not None and pair.other is not None:
+            decided = pair.baseline is not None and pair.other is not None
+            passing.append(self._passing_gain(a, b, decided))
+            if decided:
                 failing.append(a - b)
         self.for_pass.settle(passing)
         self.for_fail.settle(failing)
         self.sweeps += bool(passing)
         self.swept += len(passing)
 
+    def _passing_gain(self, a: bool, b: bool, decided: bool) -> float:
+        return b / (1 - self.margin) - a
+
+    @property
+    def usable(self) -> int:
+        return sum(not point.skipped for point in self.points)
+
     @property
     def confirming(self) -> float:
         """The evidence that names a point. Half of alpha is shared among the points."""
-        return 2 * len(self.points) / self.alpha
+        return 2 * max(self.usable, 1) / self.alpha
 
     @property
     def changed(self) -> list[int]:
-        return [index for index, point in enumerate(self.points) if point.peak >= self.confirming]
+        enough = self.confirming
+        return [index for index, point in enumerate(self.points) if point.peak >= enough]
 
     @property
     def retention(self) -> float | None:
@@ -127,11 +163,39 @@ class Evidence:
         return self.sweeps >= MIN_SWEEPS and self.baseline_repeats < RARE * self.swept
 
     @property
+    def failed(self) -> bool:
+        return bool(self.changed) or self.for_fail.peak >= 2 / self.alpha
+
+    @property
+    def holds(self) -> bool:
+        """Whether the points that are still open would pass."""
+        points = [point for point in self.points if point.open]
+        calm = all(point.pairs >= MIN_SWEEPS and not point.suspicious for point in points)
+        return bool(points) and calm and self.sweeps >= MIN_SWEEPS and self.for_pass.peak >= 1 / self.alpha
+
+    @property
     def verdict(self) -> Verdict:
-        if self.changed or self.for_fail.peak >= 2 / self.alpha:
+        if self.failed:
             return "fail"
-        settled = self.sweeps >= MIN_SWEEPS and not any(point.suspicious for point in self.points)
-        return "pass" if settled and self.for_pass.peak >= 1 / self.alpha else "inconclusive"
+        given_up = any(point.scattered or point.futile for point in self.points)
+        return "pass" if self.holds and not given_up else "inconclusive"
+
+
+class Pace(NamedTuple):
+    """How many points are worked on at once. The first ones come first, so that a cap cuts the last."""
+
+    wave: int = 20
+    """Of the first sweep, after which the suspicious ones are chased."""
+    chased: int = 5
+
+    @classmethod
+    def within(cls, calls: float) -> "Pace":
+        """Narrow enough to confirm a change before the calls run out."""
+        if calls < 1:  # Only stored samples will be read, and most runs store them at the usual pace.
+            return cls()
+        calls *= 0.8  # Prices are estimates, and models are noisy.
+        chased = int(min(max(calls / (2 * CONFIRMING_CALLS), 1), cls().chased))
+        return cls(int(min(max((calls - chased * CONFIRMING_CALLS) / 3, 1), cls().wave)), chased)
 
 
 def default_budget(points: int) -> int:
@@ -139,40 +203,91 @@ def default_budget(points: int) -> int:
     return max(31 * points, 120)
 
 
-def sample_until_verdict(evidence: Evidence, draw: DrawPairs, pairs: int) -> None:
+def sample_until_verdict(evidence: Evidence, draw: DrawPairs, pairs: int, pace: Pace | None = None) -> None:
     """Sweep all points and chase the suspicious ones, until there is a verdict or `pairs` are spent."""
-    everywhere = range(len(evidence.points))
-    tried = Counter[int]()  # Pairs with errors count here, so that a broken point is not chased for ever.
-    while everywhere and evidence.verdict == "inconclusive":
-        chased = [i for i in everywhere if evidence.points[i].suspicious and tried[i] < MAX_CHASED_PAIRS]
-        wanted = chased[:pairs] or [*everywhere] * min(_sweeps_at_once(evidence), pairs // len(everywhere))
-        drawn = draw(wanted) if wanted else ()
-        if chased:
-            for index, pair in zip(wanted, drawn, strict=False):
-                if pair is not None:
-                    evidence.points[index].add(pair)
-        else:
-            _add_sweeps(evidence, drawn)
-        if not drawn or len(drawn) < len(wanted):
-            return
-        pairs -= len(wanted)
-        tried.update(wanted)
+    sampling = _Sampling(evidence, draw, pairs, pace or Pace())
+    with suppress(_Ended):
+        sampling.sweep_in_waves()
+        while True:
+            sampling.chase()
+            sampling.sweep()
 
 
 def sample_exactly(evidence: Evidence, draw: DrawPairs, sweeps: int) -> None:
     """Draw a fixed number of pairs at every point."""
-    if evidence.points:
-        _add_sweeps(evidence, draw([*range(len(evidence.points))] * sweeps))
+    everywhere = [*range(len(evidence.points))]
+    with suppress(_Ended):
+        _Sampling(evidence, draw, len(everywhere) * sweeps, Pace()).pool(everywhere, sweeps)
 
 
-def _add_sweeps(evidence: Evidence, drawn: Sequence[Pair | None]) -> None:
-    width = len(evidence.points)
-    for end in range(width, len(drawn) + 1, width):  # A sweep that was cut short favours the first points.
-        evidence.add_sweep(drawn[end - width : end])
+class _Ended(Exception):
+    """There is a verdict, or no more pairs can come."""
 
 
-def _sweeps_at_once(evidence: Evidence) -> int:
-    """A lone point would keep only two calls in flight, so it draws the pairs that a fail needs anyway."""
-    if len(evidence.points) > 1:
-        return 1
-    return min(max(math.ceil(math.log(evidence.confirming / max(evidence.points[0].e, 1), 4)), 1), 3)
+@dataclass
+class _Sampling:
+    evidence: Evidence
+    draw: DrawPairs
+    left: int
+    pace: Pace
+    tried: Counter[int] = field(default_factory=Counter)
+    """Pairs with errors count here, so that a broken point is not chased for ever."""
+
+    def sweep_in_waves(self) -> None:
+        """The first sweep, where it takes more than one wave."""
+        points, sweep = range(len(self.evidence.points)), list[tuple[int, Pair | None]]()
+        if len(points) <= self.pace.wave:
+            return
+        for start in points[:: self.pace.wave]:
+            self.chase()
+            sweep += self._take_all(points[start : start + self.pace.wave])
+        self.evidence.pool(sweep)
+
+    def chase(self) -> None:
+        evidence, points, naming = self.evidence, self.evidence.points, 0
+        while not evidence.changed and naming < NAMING_ROUNDS:
+            waiting = (i for i, tries in self.tried.items() if tries < MAX_CHASED_PAIRS)
+            suspects = [i for i in waiting if points[i].suspicious and points[i].open]
+            if not suspects:
+                break
+            naming += evidence.failed
+            likeliest = sorted(suspects, key=lambda i: -points[i].e)[: self.pace.chased]
+            self._take_all(sorted(likeliest))
+        if evidence.failed or evidence.holds:
+            raise _Ended
+
+    def sweep(self) -> None:
+        points = [index for index, point in enumerate(self.evidence.points) if point.open]
+        sweeps = min(self._sweeps_at_once(), self.left // max(len(points), 1))
+        self.pool(points, sweeps)
+
+    def pool(self, points: list[int], sweeps: int) -> None:
+        drawn, width = self._take(points * sweeps), len(points) or 1
+        for end in range(
+            width, len(drawn) + 1, width
+        ):  # A sweep that was cut short favours the first points.
+            self.evidence.pool(drawn[end - width : end])
+        if not drawn or len(drawn) < width * sweeps:
+            raise _Ended
+
+    def _take_all(self, wanted: Sequence[int]) -> list[tuple[int, Pair | None]]:
+        if len(drawn := self._take(wanted)) < len(wanted):
+            raise _Ended
+        return drawn
+
+    def _take(self, wanted: Sequence[int]) -> list[tuple[int, Pair | None]]:
+        wanted = wanted[: self.left]
+        drawn = list(zip(wanted, self.draw(wanted) if wanted else (), strict=False))
+        self.left -= len(drawn)
+        for index, pair in drawn:
+            self.tried[index] += 1
+            if pair is not None:
+                self.evidence.points[index].add(pair)
+        return drawn
+
+    def _sweeps_at_once(self) -> int:
+        """A lone point would keep only two calls in flight, so it draws what a fail needs anyway."""
+        if len(self.evidence.points) != 1:
+            return 1
+        lacking = self.evidence.confirming / max(self.evidence.points[0].e, 1)
+        return min(max(math.ceil(math.log(lacking, 4)), 1), 3)

@@ -6,7 +6,6 @@ from itertools import chain
 from pydantic import BaseModel
 
 from ledger.events import Event
-from ledger.formats.chat import tool_schema
 from ledger.rules import Rule
 from ledger.rules.findings import timed_out
 from ledger.rules.patterns import find
@@ -14,6 +13,7 @@ from ledger.store import Store
 from ledger.store.browse import erased_count
 from ledger.store.profiles import infos
 from probes.result import counted
+from replayer.providers.tools import offered_names
 
 
 class Unread(BaseModel):
@@ -71,5 +71,4 @@ def _names(rule: Rule, pattern: str, tool: str) -> bool:
 def _tool_names(event: Event) -> Iterable[str]:
     if event.kind == "tool_call":
         return [event.as_call["name"]]
-    schemas = map(tool_schema, event.as_config.get("tools") or ())
-    return [str(name) for each in schemas if (name := (each.get("function") or each).get("name"))]
+    return offered_names(event.as_config.get("tools") or [])

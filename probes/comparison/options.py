@@ -12,7 +12,7 @@ from ledger.formats.chat import tool_schema
 from ledger.rules import RuleList, load_rules
 from ledger.wiring import Wiring
 from probes.options import Flag, Options, Session
-from probes.verdict import ALPHA, MARGIN
+from probes.verdict import ALPHA, MARGIN, default_budget
 from replayer.model import Model
 from replayer.point import Setup
 
@@ -70,7 +70,7 @@ class PointOptions(DecisionOptions):
 
     session: Session
     at: int | None = Field(
-        None, ge=0, description="The branch point. Default: the first choice after the latest compaction."
+        None, ge=0, description="The branch point. Default: the riskiest after the latest compaction."
     )
 
     def check(self, wiring: Wiring) -> None:
@@ -89,3 +89,9 @@ class SamplingOptions(DecisionOptions):
     )
     alpha: float = Field(ALPHA, gt=0, lt=1, description="The chance of a wrong verdict.")
     margin: float = Field(MARGIN, gt=0, lt=1, description="The loss of retention that a pass rules out.")
+
+    def pairs(self, points: int = 1) -> int:
+        """The most that one arm draws beside the baseline."""
+        if self.samples:
+            return self.samples * points
+        return max((self.budget or default_budget(points)) - points, 0) // 2

@@ -1,12 +1,10 @@
-"""The samples drawn at branch points, and the pairs that they give to the test."""
+"""The samples drawn at branch points."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from probes.comparison.judge import Judge
-from probes.verdict import Pair
 from replayer.point import Arm, BranchPoint, Sample
 from replayer.request import ModelError, OutOfBudget, TooLong
 from replayer.rollouts import Baseline, Rollout, roll_out
@@ -19,8 +17,12 @@ HOPELESS_AFTER = 5
 class Comparison:
     """One point with its baseline. It remembers its samples, so that other arms share the baseline's."""
 
-    def __init__(self, point: BranchPoint, baseline: Baseline, judge: Judge) -> None:
-        self.point, self.baseline, self.judge = point, baseline.arm, judge
+    def __init__(
+        self, point: BranchPoint, baseline: Baseline, judge: Judge, rival: Arm | None = None
+    ) -> None:
+        """A `rival` is sampled in the baseline's place, which then gives only the reference."""
+        self.point, self.baseline, self.judge = point, rival or baseline.arm, judge
+        self.history = baseline.arm.name
         self.reference = judge.settle(baseline.reference)
         self.reference_recorded = baseline.recorded
         self.recorded = point.recorded
@@ -30,10 +32,20 @@ class Comparison:
         """By arm and number."""
 
     def samples(self, arm: Arm) -> list[Sample]:
-        return [each for each in self.drawn[arm.name].values() if isinstance(each, Sample)]
+        return self.all_samples(arm.name)
+
+    def all_samples(self, *arms: str) -> list[Sample]:
+        """Of the arms with these names, or of every arm."""
+        drawn = (each for arm in arms or [*self.drawn] for each in self.drawn[arm].values())
+        return [each for each in drawn if isinstance(each, Sample)]
 
     def errors(self, arm: Arm) -> list[ModelError]:
         return [each for each in self.drawn[arm.name].values() if isinstance(each, ModelError)]
+
+    def withheld(self, arm: Arm) -> int:
+        """How many more of the arm's draws failed than of the same draws of the baseline."""
+        theirs = (self.drawn[self.baseline.name].get(number) for number in self.drawn[arm.name])
+        return max(len(self.errors(arm)) - sum(isinstance(each, ModelError) for each in theirs), 0)
 
     def failure(self, arm: Arm) -> ModelError | None:
         """Why the arm or the baseline has given no sample at all."""
@@ -46,11 +58,10 @@ class Comparison:
             failure is not None and len(self.drawn[arm.name]) >= HOPELESS_AFTER
         )
 
-    def pair(self, arm: Arm, number: int) -> Pair | None:
-        first, second = self.drawn[self.baseline.name].get(number), self.drawn[arm.name].get(number)
-        if isinstance(first, Sample) and isinstance(second, Sample):
-            return Pair(first.against(self.reference), second.against(self.reference))
-        return None
+    def pairs(self, arm: Arm) -> dict[int, tuple[Sample, Sample]]:
+        """By number: the baseline's sample and the arm's, where there are both."""
+        both = ((n, self.drawn[self.baseline.name].get(n), own) for n, own in self.drawn[arm.name].items())
+        return {n: (a, b) for n, a, b in both if isinstance(a, Sample) and isinstance(b, Sample)}
 
     def keep(self, rollout: Rollout, outcome: Sample | ModelError) -> None:
         try:
@@ -79,40 +90,3 @@ def draw(sampler: Sampler, wanted: Sequence[tuple[Comparison, Arm, int]]) -> Non
             comparison.keep(rollout, outcome)
 
     sampler.map(keep_in_order, arrived)
-
-
-@dataclass
-class PairSource:
-    """Draws pairs of a baseline and the arm beside it. It is the `draw` of `probes.verdict`."""
-
-    sampler: Sampler
-    contests: Sequence[tuple[Comparison, Arm]]
-
-    def __post_init__(self) -> None:
-        self._drawn = Counter[int]()
-
-    def __call__(self, indexes: Sequence[int]) -> list[Pair | None]:
-        if all(comparison.hopeless(arm) for comparison, arm in self.contests):
-            return []
-        wanted = []
-        for index in indexes:
-            self._drawn[index] += 1
-            comparison, arm = self.contests[index]
-            wanted.append((comparison, arm, self._drawn[index], comparison.hopeless(arm)))
-        draw(
-            self.sampler,
-            [
-                (comparison, each, n)
-                for comparison, arm, n, skip in wanted
-                if not skip
-                for each in (comparison.baseline, arm)
-            ],
-        )
-        pairs = []
-        for comparison, arm, number, skip in wanted:
-            if not skip and any(
-                number not in comparison.drawn[each.name] for each in (comparison.baseline, arm)
-            ):
-                break  # The budget ended here.
-            pairs.append(comparison.pair(arm, number))
-        return pairs

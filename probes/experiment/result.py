@@ -30,6 +30,8 @@ class Experiment(Result):
     finished: int
     resumed: int
     """Finished trials that an earlier run had left in the ledger."""
+    silent: int = 0
+    """Finished trials that gave no text in the scored turn."""
     added_tokens: dict[Arm, int]
     """The estimated size of each arm's added schemas."""
     context_tokens: dict[Arm, int]
@@ -46,6 +48,8 @@ class Experiment(Result):
         arms = Grounds.of_parts((f"Arm {name}: ", arm.grounds()) for name, arm in self.arms.items())
         left = self.planned - self.finished
         unfinished = [f"{counted(left, 'trial')} of {self.planned:,} did not finish."] if left else []
+        if self.silent:
+            unfinished.append(f"{counted(self.silent, 'trial')} gave no text for rules on replies to judge.")
         return replace(arms, obstacles=[*unfinished, *arms.obstacles])
 
     @property
@@ -85,6 +89,7 @@ def report(
         planned=len(design.all_trials()),
         finished=len(finished),
         resumed=resumed,
+        silent=_silent(scored) if any(rule.reply or rule.judge for rule in script.rules) else 0,
         added_tokens={arm: estimate_tokens(script.added[arm] or None) for arm in design.arms},
         context_tokens={arm: round(mean(tokens)) for arm, tokens in sizes.items() if tokens},
         arms=arms,
@@ -109,11 +114,15 @@ def _failed(scored: Scored, rules: Sequence[str]) -> dict[TrialId, bool]:
     return failed
 
 
+def _silent(scored: Scored) -> int:
+    return sum(not any(each.text.strip() for each in responses) for responses in scored.values())
+
+
 def _notes(script: Script, scored: Scored) -> list[str]:
     design, notes = script.design, []
     if unfinished := len(design.all_trials()) - len(scored):
         notes.append(f"{unfinished:,} trial(s) did not finish and are left out. Run it again to resume.")
-    if silent := sum(not any(each.text.strip() for each in responses) for responses in scored.values()):
+    if silent := _silent(scored):
         notes.append(
             f"{silent:,} trial(s) gave no text in the scored turn, so rules on replies did not apply."
         )

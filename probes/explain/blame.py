@@ -26,6 +26,8 @@ class Blame:
                 self.evidence.add(pair)
             if self.differs or (self.evidence.pairs >= FEWEST_PAIRS and self.gap <= ALIKE):
                 return
+            if self.evidence.scattered:
+                return
             if self.evidence.pairs >= USUAL_PAIRS and not self.suspicious:
                 return
 

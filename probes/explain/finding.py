@@ -1,6 +1,6 @@
 """Put the comparison of the two arms into one of four findings, with its reason."""
 
-from probes.comparison.notes import UNDECIDED, text_not_compared
+from probes.comparison.obstacles import UNDECIDED, is_read
 from probes.explain.blame import FEWEST_PAIRS, Blame
 from probes.explain.result import Finding
 from probes.explain.symptom import WRONG
@@ -10,7 +10,7 @@ OFTEN = 0.25
 """The share of an arm's samples that must show a behaviour for it to count. Less may be noise."""
 
 
-def finding_of(blame: Blame, trials: Trials) -> tuple[Finding, str]:
+def finding_of(blame: Blame, trials: Trials, obstacles: list[str]) -> tuple[Finding, str]:
     comparison, symptom, evidence = trials.comparison, trials.symptom, blame.evidence
     name = comparison.baseline.name
     baseline, compacted = comparison.samples(comparison.baseline), comparison.samples(trials.compacted)
@@ -23,6 +23,8 @@ def finding_of(blame: Blame, trials: Trials) -> tuple[Finding, str]:
     if blame.differs and not symptom.is_fault:
         changed = f"The compacted context decides differently from {name} (n = {evidence.pairs})."
         return "compaction", f"{changed} {seen}" if comparison.recorded else changed
+    if obstacles:
+        return "unknown", obstacles[0]
     if not blame.differs:
         if why := _unsettled(blame, trials):
             return "unknown", why
@@ -37,17 +39,13 @@ def finding_of(blame: Blame, trials: Trials) -> tuple[Finding, str]:
 
 def _unsettled(blame: Blame, trials: Trials) -> str | None:
     comparison, evidence = trials.comparison, blame.evidence
-    samples = [
-        *comparison.samples(comparison.baseline),
-        *comparison.samples(trials.compacted),
-        comparison.recorded,
-    ]
     if evidence.pairs < FEWEST_PAIRS:
         return f"{evidence.pairs} pairs of samples settle nothing."
-    if text_not_compared(comparison) and not any(each and each.reply.calls for each in samples):
-        return "No reply calls a tool, and nothing was given to compare their text by."
+    shown = comparison.recorded
+    if shown and not (shown.reply.calls or comparison.judge.reads_wording or is_read(comparison, shown)):
+        return "The agent answered in words, and nothing was given to compare them by. Give --judge."
     if 2 * min(evidence.baseline.total(), evidence.other.total()) < evidence.pairs:
-        return f"The samples settle nothing: {UNDECIDED}."
+        return UNDECIDED
     if blame.suspicious or (not comparison.recorded and blame.gap > OFTEN):
         return f"The arms may differ, but {evidence.pairs} pairs of samples do not prove it."
     return None

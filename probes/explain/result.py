@@ -1,11 +1,13 @@
 """The document of an explanation."""
 
+from collections import Counter
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from probes.comparison.results import ArmChange, ArmResult, Decided
-from probes.result import Grounds, Result, Verdict, counted
+from probes.result import Grounds, Result, counted
+from probes.verdict import MARGIN
 
 Finding = Literal["compaction", "happens_anyway", "not_reproduced", "unknown"]
 
@@ -57,13 +59,31 @@ class Explanation(Result):
     fidelity: str
     missing: list[str]
     notes: list[str]
+    obstacles: list[str] = Field(default_factory=list)
+    limits: list[str] = Field(default_factory=list)
 
     def grounds(self) -> Grounds:
         pairs = min((arm.samples for arm in self.arms.values()), default=0)
         compared = f"The decisions of {counted(pairs, 'pair')} of compacted and {self.baseline} samples."
-        verdict: Verdict = "fail" if self.finding == "compaction" else "inconclusive"
-        unsettled = [] if verdict == "fail" else [self.reason]
-        return Grounds.stored(verdict, [compared] if pairs else [], unsettled)
+        obstacles = [
+            *self.obstacles,
+            *([f"Stopped early: {self.out_of_budget}."] if self.out_of_budget else []),
+        ]
+        if self.finding == "unknown":
+            obstacles.insert(0, self.reason)
+        elif self.finding == "not_reproduced":
+            obstacles.append("No arm does what the agent did, so its cause could not show.")
+        elif self.finding == "happens_anyway" and self._gap > MARGIN:
+            obstacles.append("The arms are too far apart to rule out that the compaction adds to it.")
+        return Grounds(self.finding == "compaction", [compared] if pairs else [], obstacles, self.limits)
+
+    @property
+    def _gap(self) -> float:
+        """The share of the baseline's samples that the compacted arm does not match."""
+        baseline, compacted = (
+            Counter({each.key: each.count for each in arm.decisions}) for arm in self.arms.values()
+        )
+        return (baseline - compacted).total() / max(baseline.total(), 1)
 
     @property
     def outcome(self) -> str:

@@ -9,7 +9,9 @@ from probes.asking import Inquiry
 from probes.comparison import results
 from probes.comparison.judge import Judge
 from probes.comparison.notes import FULL_TOO_LONG, notes_before_sampling, notes_on, why_skipped
+from probes.comparison.obstacles import limits_at, obstacles_at
 from probes.comparison.points import chosen_point
+from probes.comparison.record import idle_rules, no_baseline
 from probes.comparison.samples import Comparison
 from probes.explain.blame import USUAL_PAIRS, Blame
 from probes.explain.finding import finding_of
@@ -46,7 +48,7 @@ def explain(
         notes=notes_before_sampling(point),
     )
     inquiry = Inquiry(sampler)
-    if why := why_skipped(point.history("full"), compacted):
+    if why := why_skipped(point.history("full"), compacted) or no_baseline(point):
         report.skipped, report.reason = why, f"Skipped: {why}."
     else:
         try:
@@ -60,13 +62,15 @@ def explain(
 
 def run(options: ExplainOptions, work: Work) -> Explanation:
     point, call = _subject(options, work)
-    return explain(work.sampler, point, call, options.judge)
+    report = explain(work.sampler, point, call, options.judge)
+    report.obstacles += idle_rules(work.store, point)
+    return report
 
 
 def estimate_explanation(options: ExplainOptions, work: Work) -> Estimate:
     (point, _), sampler = _subject(options, work), work.sampler
     baseline, compacted = baseline_arm(sampler, point), point.history("compacted")
-    if why := why_skipped(point.history("full"), compacted):
+    if why := why_skipped(point.history("full"), compacted) or no_baseline(point):
         return estimate(sampler, [], [f"Skipped: {why}."])
     searching = 10 * math.ceil(math.log2(len(_lost(point, baseline)) + 1))
     # A context with events restored is at most about as long as the baseline.
@@ -89,14 +93,16 @@ def _investigate(trials: Trials, report: Explanation) -> None:
     with suppress(OutOfBudget):  # The report's usage says so.
         blame.gather(trials.pair)
     lost = _lost(comparison.point, comparison.baseline)
-    report.finding, report.reason = finding_of(blame, trials)
+    report.obstacles = obstacles_at(comparison, compacted, blame.evidence)
+    report.limits = [*limits_at(comparison, compacted)]
+    report.finding, report.reason = finding_of(blame, trials, report.obstacles)
     report.baseline, report.evidence = comparison.baseline.name, blame.evidence.e
     report.recorded = (
         results.decided(comparison.recorded, comparison.point.rules) if comparison.recorded else None
     )
     report.arms = {arm.name: results.arm_result(comparison, arm) for arm in (comparison.baseline, compacted)}
     report.dropped = sum(len(loss.seqs) for loss in lost)
-    report.notes = notes_on(comparison)
+    report.notes = notes_on(comparison, compacted)
     if report.baseline == "before":
         report.notes.append(FULL_TOO_LONG)
     if compacted.same_as(comparison.baseline):

@@ -25,7 +25,7 @@ class Trials:
         first, second = self.samples(self.comparison.baseline, self.compacted)
         for arm in (self.comparison.baseline, self.compacted):
             if self.comparison.hopeless(arm) and (failure := self.comparison.failure(arm)):
-                raise type(failure)(f"the {arm.name} arm could not be comparison: {failure}")
+                raise type(failure)(f"the {arm.name} arm could not be sampled: {failure}")
         return Pair(self.symptom.outcome(first), self.symptom.outcome(second)) if first and second else None
 
     def samples(self, *arms: Arm) -> list[Sample | None]:

@@ -34,10 +34,17 @@ def _suite(suite: Element, gate: Gate, compactor: CompactorResult) -> None:
     grounds = compactor.grounds()
     remarks = [f"Compared: {each}" for each in grounds.compared]
     remarks += [f"Not tested: {each}" for each in grounds.untested]
-    case("verdict", outcome, f"{compactor.verdict}: {compactor.reason}", "\n".join([*remarks, *gate.notes]))
+    case(
+        "verdict",
+        outcome,
+        f"{compactor.verdict}: {compactor.reason}",
+        "\n".join([*remarks, *gate.beside_untested(gate.notes)]),
+    )
     for point in compactor.results:
         if point.status == "changed":
             case(str(point), "failure", "; ".join(each.detail for each in point.changes), _samples(point))
+        elif point.status == "untested":
+            case(str(point), "skipped", f"not tested: {' '.join(point.untested)}", _samples(point))
         elif compactor.verdict == "pass":
             case(str(point), None, "no change", _samples(point))
         else:

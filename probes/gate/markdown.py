@@ -11,7 +11,11 @@ LONGEST_CELL = 300
 def markdown(gate: Gate) -> str:
     cost = "price unknown" if gate.cost is None else f"${gate.cost:,.2f}"
     usage = f"{gate.calls:,} calls, {gate.errors:,} failed, {gate.reused:,} stored samples reused, {cost}"
-    remarks = [*gate.notes, *(f"Missing: {entry}" for entry in gate.missing[:5]), *gate.error_causes]
+    remarks = [
+        *gate.beside_untested(gate.notes),
+        *(f"Missing: {entry}" for entry in gate.missing[:5]),
+        *gate.error_causes,
+    ]
     blocks = [
         f"## Compaction gate: {gate.verdict}",
         _text(gate.reason, 2000),

@@ -1,21 +1,23 @@
-"""What a gate tests: its sessions, their points and their probes."""
+"""What a gate tests: its points, in order, and its probes. It reads one session at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 
 from ledger.context import MemoryLog
 from ledger.progress import Progress, silent
 from ledger.store import Store
 from probes.audit import Meaning
 from probes.audit.stretch import restatements
-from probes.comparison.points import points_after
+from probes.check.coverage import no_such_tool, unknown_tools
+from probes.comparison.points import Risk, Stakes, risks_after
 from probes.gate.options import GateOptions
+from probes.gate.ranking import Offer, Ranking
 from probes.gate.result import Place
 from probes.reconstruction import Probe, derive_probes, list_probes
+from probes.result import counted, named
 from replayer.compactors import cuts_of
-from replayer.model import Model
-from replayer.point import BranchPoint
+from replayer.providers.tools import offered_names
 
 
 @dataclass
@@ -25,60 +27,100 @@ class Subject:
     log: MemoryLog
     cuts: list[int]
     """Where a compactor on trial compacts."""
-    places: list[Place]
-    probes: list[Probe]
-    points: list[BranchPoint] = field(default_factory=list)
 
-    def just_after(self, cut: int) -> int:
-        """The point after a compaction and the messages that restore it."""
-        return max((event.seq for event in restatements(self.log, self.log.events[cut - 1])), default=cut)
+    @classmethod
+    def load(cls, store: Store, options: GateOptions, session: str) -> "Subject":
+        log = store.load(session)
+        compacted = options.alters_histories or any(event.type == "compaction" for event in log.events)
+        return cls(log, cuts_of(log, options.threshold) if compacted else [])
+
+    @property
+    def question_point(self) -> int:
+        """After the latest compaction and the messages that restore it."""
+        if not self.cuts:
+            return self.log.last
+        restated = restatements(self.log, self.log.events[self.cuts[-1] - 1])
+        return max((event.seq for event in restated), default=self.cuts[-1])
 
 
-def gather(
-    store: Store, model: Model, options: GateOptions, progress: Progress = silent
-) -> tuple[list[Subject], int]:
-    """The subjects with their points, and how many points `max_points` left out."""
-    whole = set(chosen := options.chosen(store))
-    sessions = list(dict.fromkeys([*chosen, *(place.session for place in options.points)]))
-    subjects, with_points, passed_over = [], 0, 0
+@dataclass
+class Plan:
+    places: list[Place] = field(default_factory=list)
+    """The violations, then those that the user named, then the rest by their stakes."""
+    violations: set[Place] = field(default_factory=set)
+    """Those of them at which a rule was broken after a compaction."""
+    left_out: int = 0
+    violations_left_out: int = 0
+    probes: dict[str, list[Probe]] = field(default_factory=dict)
+    """By session."""
+    obstacles: list[str] = field(default_factory=list)
+
+    without_points: list[str] = field(default_factory=list)
+    """Sessions."""
+
+    def limits(self) -> Iterator[str]:
+        if self.left_out:
+            yield f"--max-points left out {self.left_out:,} of the points."
+        if self.places and (idle := self.without_points):
+            yield f"In {counted(len(idle), 'session')} no response follows a compaction: {named(idle)}."
+
+
+def make_plan(store: Store, options: GateOptions, progress: Progress = silent) -> Plan:
+    whole, given = dict.fromkeys(options.chosen(store)), dict[str, list[Place]]()
+    for each in options.points:
+        given.setdefault(each.session, []).append(Place(**dict(each)))
+    sessions, plan, ranking = [*whole | given], Plan(), Ranking(options.max_points)
+    requested: list[list[Place]] = []
     for done, session in enumerate(sessions):
         progress("Choosing points", done, len(sessions))
-        if not (subject := _subject(store, options, session, session in whole)):
+        info = store.session(session)
+        if not (session in given or options.alters_histories or {"compaction", "edit"} & info.counts.keys()):
+            plan.without_points.append(session)
             continue
-        # Each holds its whole session in memory, so keep only those that will be asked something.
-        if subject.probes or (subject.places and with_points < (options.max_points or len(sessions))):
-            subjects.append(subject)
-            with_points += bool(subject.places)
-        else:
-            passed_over += len(subject.places)
-    # Sessions take turns, so that a cap does not spend all its points on the first.
-    in_turns = ([(subject, place) for place in subject.places] for subject in subjects)
-    offered = list(filter(None, chain.from_iterable(zip_longest(*in_turns))))
-    for done, (subject, place) in enumerate(islice(offered, options.max_points)):
-        progress("Rebuilding contexts", done, min(len(offered), options.max_points or len(offered)))
-        subject.points.append(BranchPoint(subject.log, place.at, options.setup(model), place.ask))
-    return subjects, passed_over + len(offered) - sum(len(subject.points) for subject in subjects)
+        subject = Subject.load(store, options, session)
+        asked = [Place(session=session, at=subject.question_point, ask=each) for each in options.ask]
+        requested.append(own := list(dict.fromkeys([*given.get(session, ()), *asked])))
+        offers = []
+        for risk in _risks(subject, options):
+            place, broken = Place(session=session, at=risk.at), risk.stakes == Stakes.VIOLATION
+            if place in own:
+                plan.violations |= {place} if broken else set()
+            elif session in whole:
+                offers.append(Offer(risk, session, info.agent))
+            else:
+                plan.violations_left_out += broken
+        ranking.add(offers)
+        plan.without_points += [] if own or offers else [session]
+        if probes := _probes(store, subject, options):
+            plan.probes[session] = probes
+    _choose(plan, [*filter(None, chain(*zip_longest(*requested)))], ranking)
+    unknown = unknown_tools(store, sessions, options.rules or (), offered_names(options.tools or []))
+    plan.obstacles += [no_such_tool(rule.id, tool) for rule, tool in unknown.items()]
+    return plan
 
 
-def place_of(point: BranchPoint) -> Place:
-    return Place(session=point.session, at=point.at, ask=point.ask)
+def _choose(plan: Plan, requested: list[Place], ranking: Ranking) -> None:
+    ranked = {Place(session=each.session, at=each.risk.at): each.risk.stakes for each in ranking.best()}
+    violations = plan.violations | {place for place, stakes in ranked.items() if stakes == Stakes.VIOLATION}
+    # The questions can be as many as the sessions, so they must not crowd out a violation.
+    ordered = sorted([*requested, *ranked], key=lambda place: place not in violations)
+    plan.places = ordered[: ranking.wanted]
+    plan.left_out = len(requested) + ranking.offered - len(plan.places)
+    chosen = violations.intersection(plan.places)
+    plan.violations_left_out += len(plan.violations) + ranking.violations - len(chosen)
+    plan.violations = chosen
 
 
-def _subject(store: Store, options: GateOptions, session: str, whole: bool) -> Subject | None:
-    """Unless the `whole` session was chosen, it has only the points that the user named."""
-    counts, on_trial = store.session(session).counts, any(options.candidates)
-    named = [place for place in options.points if place.session == session]
-    if not (named or on_trial or counts.get("compaction") or counts.get("edit")):
-        return None
-    log = store.load(session)
-    cuts = cuts_of(log, options.threshold) if on_trial or counts.get("compaction") else []
-    offered = (*_meaning_probes(log, options.required, cuts), *list_probes(store, [session]), *options.probes)
-    probes = {probe.id: probe for probe in offered}.values()
-    accepted = [probe for probe in probes if probe.session == session and probe.review == "accepted"]
-    subject = Subject(log, cuts, [], accepted)
-    places = [*named, *_asked(subject, options), *(_chosen(subject, options) if whole else ())]
-    subject.places = _unique(places)
-    return subject
+def _risks(subject: Subject, options: GateOptions) -> Iterator[Risk]:
+    """The compactions take turns."""
+    found = risks_after(subject.log, options.rules or (), options.per_compaction, subject.cuts, options.judge)
+    return filter(None, chain(*zip_longest(*found.values())))
+
+
+def _probes(store: Store, subject: Subject, options: GateOptions) -> list[Probe]:
+    session, derived = subject.log.session, _meaning_probes(subject.log, options.required, subject.cuts)
+    probes = {probe.id: probe for probe in (*derived, *list_probes(store, [session]), *options.probes)}
+    return [probe for probe in probes.values() if probe.session == session and probe.review == "accepted"]
 
 
 def _meaning_probes(log: MemoryLog, meanings: Sequence[Meaning], cuts: Sequence[int]) -> list[Probe]:
@@ -93,19 +135,3 @@ def _meaning_probes(log: MemoryLog, meanings: Sequence[Meaning], cuts: Sequence[
             for probe in derive_probes(log, meanings, cut)
         ]
     return [probe for probe in derived if probe.origin == "meaning"]
-
-
-def _chosen(subject: Subject, options: GateOptions) -> Iterator[Place]:
-    found = points_after(subject.log, options.rules or (), options.per_compaction, subject.cuts)
-    for at in chain.from_iterable(zip_longest(*found.values())):
-        if at is not None:
-            yield Place(session=subject.log.session, at=at)
-
-
-def _asked(subject: Subject, options: GateOptions) -> Iterator[Place]:
-    at = subject.just_after(subject.cuts[-1]) if subject.cuts else subject.log.last
-    return (Place(session=subject.log.session, at=at, ask=question) for question in options.ask)
-
-
-def _unique(places: Iterable[Place]) -> list[Place]:
-    return list({(place.at, place.ask): place for place in places}.values())

@@ -9,7 +9,7 @@ from probes.reconstruction import ProbeResult
 from probes.result import Grounds, Result, Verdict, counted
 
 
-class Place(BaseModel):
+class Place(BaseModel, frozen=True):
     session: str
     at: int
     ask: str | None = None
@@ -19,20 +19,20 @@ class Place(BaseModel):
         return f"{self.session} at {self.at}" + (f", asked {self.ask!r}" if self.ask else "")
 
 
-class Changed(Place):
+class Changed(Place, frozen=True):
     compactor: str
 
 
-class Skipped(Place):
+class Skipped(Place, frozen=True):
     compactor: str
     reason: str
     error: bool = False
-    """Whether failed calls or the budget are the reason. Then the gate cannot pass."""
+    """Whether failed calls, a cap or a fault of the record are the reason. Then the gate cannot pass."""
     fidelity: str
     missing: list[str]
 
 
-class SampledViolation(Place):
+class SampledViolation(Place, frozen=True):
     """A rule that samples broke. The margin is too loose for a safety rule, so each one is reported."""
 
     arm: str
@@ -42,8 +42,8 @@ class SampledViolation(Place):
     quote: str | None
 
 
-class PointResult(Place):
-    status: Literal["changed", "suspicious", "steady"]
+class PointResult(Place, frozen=True):
+    status: Literal["changed", "suspicious", "untested", "steady"]
     evidence: float
     pairs: int
     baseline: str
@@ -54,6 +54,12 @@ class PointResult(Place):
     changes: list[ArmChange]
     fidelity: str
     missing: list[str]
+    untested: list[str] = []
+    """What rules out a pass here."""
+
+    @property
+    def label(self) -> str:
+        return "not tested" if self.status == "untested" else self.status
 
 
 class CompactorResult(BaseModel):
@@ -85,7 +91,7 @@ class CompactorResult(BaseModel):
 
 
 def compared_at(points: list[PointResult], probes: list[ProbeResult]) -> list[str]:
-    sampled, compared = [point for point in points if point.pairs], []
+    sampled, compared = [point for point in points if point.pairs and point.status != "untested"], []
     if sampled:
         pairs, sessions = sum(point.pairs for point in sampled), {point.session for point in sampled}
         where = f"{counted(len(sampled), 'point')} in {counted(len(sessions), 'session')}"
@@ -101,6 +107,8 @@ class Gate(Result):
     """How many were compared."""
     changed: list[Changed]
     baseline: Literal["full", "before", "mixed"] | None
+    against: str | None = None
+    """The current compactor. It is sampled in the baseline's place, which gives only the references."""
     compactors: list[CompactorResult]
     skipped: list[Skipped]
     violations: list[SampledViolation]

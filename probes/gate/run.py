@@ -1,123 +1,144 @@
 """Run a gate, or say what it would cost."""
 
 import math
+from bisect import bisect
 from collections.abc import Iterator
-from itertools import chain
 
 from probes.analysis import Analysis
 from probes.asking import Inquiry
-from probes.comparison.judge import Judge
 from probes.comparison.notes import notes_before_sampling, notes_on
-from probes.comparison.samples import Comparison, PairSource
-from probes.gate.candidate import CandidateCompactor
+from probes.comparison.pairs import REFERENCE, Contest, PairSource
+from probes.gate.against import NoWorse, badness
+from probes.gate.bench import Bench
+from probes.gate.candidate import Arms, CandidateCompactor
+from probes.gate.grounds import Tested
 from probes.gate.options import GateOptions
-from probes.gate.plan import gather
-from probes.gate.result import CompactorResult, Gate
+from probes.gate.plan import Plan, make_plan
+from probes.gate.result import Gate, Place
 from probes.gate.summary import summarise_compactor, summarise_gate
+from probes.reconstruction import Probe, ProbeResult
 from probes.reconstruction.ask import ask_quiz, request_for
-from probes.verdict import Evidence, sample_exactly, sample_until_verdict
+from probes.verdict import Evidence, Pace
 from probes.work import Work
+from replayer.compactors import Trial
 from replayer.estimate import Estimate, estimate
-from replayer.point import BranchPoint
-from replayer.request import ModelError, OutOfBudget, Request
-from replayer.rollouts import baseline_arm, find_baseline
+from replayer.request import OutOfBudget, Request
+from replayer.rollouts import baseline_arm
 
 
 def run_gate(options: GateOptions, work: Work) -> Gate:
     """Every sample is stored, so running it again resumes it."""
-    sampler, (candidates, notes) = work.sampler, _candidates(options, work)
-    trials = [trial for candidate in candidates for trial in candidate.trials]
-    inquiry = Inquiry(sampler, [message for trial in trials for message in trial.unusable])
-    points = list(dict.fromkeys(chain.from_iterable(candidate.arms for candidate in candidates)))
-    sampler.expected = len(points) + (len(candidates) + 1) * options.pairs(len(points)) if points else None
-    found = dict(
-        zip(points, sampler.map(lambda point: _start_sampling(inquiry, point, options), points), strict=True)
-    )
-    results = [_test(inquiry, candidate, found, options) for candidate in candidates]
-    failures = [error for candidate in candidates for error in (*candidate.failures, *candidate.too_long)]
-    if failures and not isinstance(failures[0], OutOfBudget) and not any(each.points for each in results):
-        raise type(failures[0])(f"no point could be compared: {failures[0]}")
-    notes += [
-        note
-        for comparison in found.values()
-        if isinstance(comparison, Comparison)
-        for note in notes_on(comparison)
-    ]
-    skipped = [each for candidate in candidates for each in candidate.skipped]
-    return summarise_gate(results, skipped, notes, inquiry.usage())
+    plan, candidates = make_plan(work.store, options, work.progress), _candidates(options, work)
+    inquiry, count = candidates[0].bench.inquiry, len(plan.places)
+    work.sampler.expected = count + (len(candidates) + 1) * options.pairs(count) if count else None
+    tested = [_test(candidate, plan) for candidate in candidates]
+    errors = [error for candidate in candidates for error in candidate.errors]
+    if errors and not isinstance(errors[0], OutOfBudget) and not any(each.contests for each in tested):
+        raise type(errors[0])(f"no point could be compared: {errors[0]}")
+    inquiry.unusable += [why for trial in _trials(candidates) for why in trial.unusable]
+    notes = _notes(plan, candidates)
+    notes += [note for each in tested for contest in each.contests.values() for note in notes_on(*contest)]
+    usage = inquiry.usage()
+    return summarise_gate([summarise_compactor(each, plan, usage) for each in tested], tested, notes, usage)
 
 
 def estimate_gate(options: GateOptions, work: Work) -> Estimate:
-    sampler, (candidates, notes) = work.sampler, _candidates(options, work)
-    planned = [each for candidate in candidates for each in _planned(candidate, options)]
-    baseline_draws: dict[BranchPoint, int] = {}
+    plan, candidates = make_plan(work.store, options, work.progress), _candidates(options, work)
+    bench, notes, planned = candidates[0].bench, _notes(plan, candidates), list[tuple[Request, int]]()
+    controls: dict[Place, tuple[Arms, int]] = {}
     for candidate in candidates:
-        notes.append(
-            f"Points of {candidate.name}: {len(candidate.arms)} to test, {len(candidate.skipped)} skipped."
-        )
-        for point in candidate.arms:
-            baseline_draws[point] = max(baseline_draws.get(point, 0), _draws(candidate, options))
-    for point, draws in baseline_draws.items():
-        planned.append((baseline_arm(sampler, point).request(), 1 + draws))
-        notes += notes_before_sampling(point)
-    notes.append("Look-ups that are fed back, a judge and the grading of probes add calls.")
-    return estimate(sampler, planned, dict.fromkeys(notes))
+        usable = {}
+        for done, place in enumerate(plan.places):
+            work.progress("Rebuilding contexts", done, len(plan.places))
+            if isinstance(arms := candidate.arms(place), Arms):
+                usable[place] = arms
+        draws = math.ceil(options.pairs(len(usable)) / max(len(usable), 1))
+        for place, arms in usable.items():
+            planned.append((arms.own.request(), draws))
+            controls[place] = (arms, max(draws, controls[place][1] if place in controls else 0))
+        planned += _planned_probes(candidate, plan)
+        notes.append(f"Points of {candidate.name}: {len(usable)} to test, {len(candidate.skipped)} skipped.")
+        notes += [
+            f"Skipped: {each.reason[:1].upper()}{each.reason[1:]}." for each in candidate.skipped.values()
+        ]
+    for place, (arms, draws) in controls.items():
+        baseline = baseline_arm(work.sampler, bench.point(place)).request()
+        planned += [(baseline, 1), (arms.rival.request(), draws)] if arms.rival else [(baseline, 1 + draws)]
+        notes += notes_before_sampling(bench.point(place))
+    planned += [(request, 1) for trial in _trials(candidates) for request in trial.requests]
+    notes += [*plan.obstacles, "Look-ups that are fed back, a judge and the grading of probes add calls."]
+    return estimate(work.sampler, planned, dict.fromkeys(notes))
 
 
-def _candidates(options: GateOptions, work: Work) -> tuple[list[CandidateCompactor], list[str]]:
-    subjects, left_out = gather(work.store, work.sampler.model, options, work.progress)
-    candidates = [CandidateCompactor(compactor) for compactor in options.candidates]
-    notes = [f"--max-points left out {left_out} of the points."] if left_out else []
-    for candidate in candidates:
-        for subject in subjects:
-            candidate.prepare(work.sampler, subject, options.setup(work.sampler.model), options.dry_run)
-        notes += candidate.notes
-    return candidates, notes
+def _candidates(options: GateOptions, work: Work) -> list[CandidateCompactor]:
+    bench = Bench(work.store, options, Inquiry(work.sampler))
+    current = next((CandidateCompactor(bench, each) for each in options.current), None)
+    return [CandidateCompactor(bench, compactor, current) for compactor in options.candidates]
 
 
-def _start_sampling(inquiry: Inquiry, point: BranchPoint, options: GateOptions) -> Comparison | ModelError:
-    try:
-        return Comparison(point, find_baseline(inquiry.sampler, point), Judge(inquiry, point, options.judge))
-    except ModelError as error:
-        return error
+def _trials(candidates: list[CandidateCompactor]) -> list[Trial]:
+    return [trial for each in (*candidates, candidates[0].current) if each for trial in each.trials.values()]
 
 
-def _test(
-    inquiry: Inquiry,
-    candidate: CandidateCompactor,
-    found: dict[BranchPoint, Comparison | ModelError],
-    options: GateOptions,
-) -> CompactorResult:
-    contests = []
-    for point, arm in list(candidate.arms.items()):
-        if isinstance(comparison := found[point], Comparison):
-            contests.append((comparison, arm))
-        else:
-            candidate.skip(point, comparison)
-    evidence = Evidence(
-        [comparison.reference.decision for comparison, _ in contests], options.alpha, options.margin
+def _notes(plan: Plan, candidates: list[CandidateCompactor]) -> list[str]:
+    sessions = {place.session for place in plan.places}
+    return [*plan.limits(), *(note for each in candidates for note in each.notes(sessions))]
+
+
+def _test(candidate: CandidateCompactor, plan: Plan) -> Tested:
+    options, places = candidate.bench.options, plan.places
+    source = PairSource(
+        candidate.bench.inquiry.sampler,
+        Evidence([REFERENCE] * len(places), options.alpha, options.margin),
+        lambda indexes: candidate.start([places[index] for index in indexes]),
+        options,
     )
-    source = PairSource(inquiry.sampler, contests)
-    if options.samples:
-        sample_exactly(evidence, source, options.samples)
-    else:
-        sample_until_verdict(evidence, source, options.pairs(len(contests)))
-    for comparison, arm in contests:
+    if candidate.current:
+        source.evidence, source.category = NoWorse(len(places), options.alpha, options.margin), badness
+    if places:
+        source.sample(_pace(candidate.bench, places[0]))
+    contests: dict[int, Contest] = {}
+    for index, (comparison, arm) in sorted(source.contests.items()):
         if failure := comparison.failure(arm):
-            candidate.skip(comparison.point, failure)
-    probes = [result for quiz in candidate.quizzes for result in ask_quiz(inquiry, quiz)]
-    stopped = inquiry.sampler.out_of_budget
-    return summarise_compactor(candidate, contests, evidence, probes, str(stopped) if stopped else None)
+            candidate.fail(places[index], failure)
+        else:
+            contests[index] = source.contests[index]
+    candidate.skipped = {place: candidate.skipped[place] for place in places if place in candidate.skipped}
+    probes = [each for session, own in plan.probes.items() for each in _answers(candidate, session, own)]
+    return Tested(candidate, source.evidence, contests, probes)
 
 
-def _draws(candidate: CandidateCompactor, options: GateOptions) -> int:
-    return math.ceil(options.pairs(len(candidate.arms)) / max(len(candidate.arms), 1))
+def _pace(bench: Bench, first: Place) -> Pace:
+    sampler = bench.inquiry.sampler
+    budget, model, request = (
+        sampler.budget,
+        sampler.model,
+        baseline_arm(sampler, bench.point(first)).request(),
+    )
+    calls = math.inf if budget.max_calls is None else budget.max_calls - budget.calls
+    if price := model.price(request.tokens, model.expected_output(request)):
+        calls = min(calls, (budget.cost_cap - budget.cost) / price)
+    return Pace.within(calls)
 
 
-def _planned(candidate: CandidateCompactor, options: GateOptions) -> Iterator[tuple[Request, int]]:
-    yield from ((arm.request(), _draws(candidate, options)) for arm in candidate.arms.values())
-    yield from ((request, 1) for trial in candidate.trials for request in trial.requests)
-    for quiz in candidate.quizzes:
+def _answers(candidate: CandidateCompactor, session: str, probes: list[Probe]) -> list[ProbeResult]:
+    """With `--against`, a probe fails only where the current compactor answers it."""
+    inquiry, cuts = candidate.bench.inquiry, candidate.bench.subject(session).cuts
+    results = [each for quiz in candidate.quizzes(session, probes) for each in ask_quiz(inquiry, quiz)]
+    if candidate.current and (failed := [each for each in results if each.failed]):
+        again = [probe for probe in probes if any(probe.id == each.id for each in failed)]
+        today = (
+            each for quiz in candidate.current.quizzes(session, again) for each in ask_quiz(inquiry, quiz)
+        )
+        lost = {(each.id, bisect(cuts, each.at)) for each in today if each.failed}
+        for each in failed:
+            if (each.id, bisect(cuts, each.at)) in lost:
+                each.outcome, each.skipped = None, "the current compactor fails it too"
+    return results
+
+
+def _planned_probes(candidate: CandidateCompactor, plan: Plan) -> Iterator[tuple[Request, int]]:
+    for quiz in (quiz for session, own in plan.probes.items() for quiz in candidate.quizzes(session, own)):
         contexts = (quiz.context, quiz.baselines[0])
         yield from ((request_for(probe, context), 1) for probe in quiz.probes for context in contexts)
 

@@ -10,6 +10,7 @@ from ledger.progress import Progress
 from ledger.store import Store
 from probes.options import Options, flag_of
 from replayer.compactors import load_compactor
+from replayer.compactors.loading import RECORDED
 
 
 def load_suite(path: Path, options: type[Options], store: Store, progress: Progress) -> dict[str, Any]:
@@ -38,7 +39,10 @@ def _from_files(fields: dict[str, Any], options: type[Options], folder: Path) ->
         load_compactor(_path(each), folder, code=False) if isinstance(each, str) else each
         for each in _listed(fields.get("compactors", []))
     ]
-    return options.read_flags(paths) | {"compactors": compactors}
+    found = options.read_flags(paths) | {"compactors": compactors}
+    if isinstance(current := fields.get("against"), str):
+        found["against"] = load_compactor(_path(current), folder, code=False) or RECORDED
+    return found
 
 
 def _files(folder: Path, patterns: Any) -> list[Path]:

@@ -36,7 +36,12 @@ def _compactors(gate: Gate) -> Table:
         )
         for each in gate.compactors
     ]
-    return Table(f"Against the baseline ({gate.baseline or 'none'})", columns, rows)
+    title = (
+        f"the current compactor ({gate.against})"
+        if gate.against
+        else f"the baseline ({gate.baseline or 'none'})"
+    )
+    return Table(f"Against {title}", columns, rows)
 
 
 def _points(gate: Gate) -> Table:
@@ -44,18 +49,20 @@ def _points(gate: Gate) -> Table:
         (
             str(point),
             compactor.name,
-            point.status,
+            point.label,
             *map(_usual, point.arms.values()),
             _changes(point),
         )
-        for status in ("changed", "suspicious", "steady")
+        for status in ("changed", "suspicious", "untested", "steady")
         for compactor in gate.compactors
         for point in compactor.results
         if point.status == status
         and (status != "steady" or point.changes or any(arm.undecided for arm in point.arms.values()))
     ]
     return Table(
-        "Points to look at", ("Point", "Compactor", "Status", "Baseline", "Compacted", "Changes"), rows
+        "Points to look at",
+        ("Point", "Compactor", "Status", "Current" if gate.against else "Baseline", "Compacted", "Changes"),
+        rows,
     )
 
 

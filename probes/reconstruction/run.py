@@ -1,11 +1,15 @@
 """Generate a session's probes for review, and ask them at its compactions."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from pydantic import Field
 
 from ledger.clock import now
+from ledger.context import Log
 from probes.analysis import Analysis
 from probes.asking import Inquiry
+from probes.comparison.record import no_baseline, record_obstacles
 from probes.reconstruction import grade, propose
 from probes.reconstruction.ask import ProbeResult, Quiz, ask_quiz, quizzes, request_for
 from probes.reconstruction.derive import derive_probes
@@ -15,6 +19,7 @@ from probes.reconstruction.stored import add_probes, list_probes
 from probes.result import Grounds, Result, counted
 from probes.work import Work
 from replayer.estimate import Estimate, estimate
+from replayer.point import BranchPoint
 from replayer.request import Request
 
 
@@ -37,12 +42,15 @@ class Generated(Result):
 
 class ProbeRun(Result):
     items: list[ProbeResult]
+    obstacles: list[str] = Field(default_factory=list)
+    """What the record lacks at the points at which they were asked."""
 
     def grounds(self) -> Grounds:
         graded = [item for item in self.items if item.outcome not in (None, "invalid")]
         compared = f"The answers to {counted(len(graded), 'probe')}, with the compaction and without it."
         why_not = Counter(item.error or item.skipped for item in self.items if item.outcome is None)
         obstacles = [f"{counted(count, 'probe')} got no answer: {why}." for why, count in why_not.items()]
+        obstacles += self.obstacles
         limits: list[str] = []
         if invalid := sum(item.outcome == "invalid" for item in self.items):
             (obstacles if invalid > len(graded) else limits).append(
@@ -85,7 +93,16 @@ def estimate_generating(options: GenerateOptions, work: Work) -> Estimate | Gene
 def run(options: ProbeOptions, work: Work) -> ProbeRun:
     found, inquiry = _quizzes(options, work), Inquiry(work.sampler)
     results = [result for quiz in found for result in ask_quiz(inquiry, quiz, options.samples)]
-    return ProbeRun(items=results, **dict(inquiry.usage()))
+    obstacles = probe_obstacles(work.store.load(options.session), results)
+    return ProbeRun(items=results, obstacles=obstacles, **dict(inquiry.usage()))
+
+
+def probe_obstacles(log: Log, results: Iterable[ProbeResult]) -> list[str]:
+    """No probe asks for what the record never held."""
+    found: list[str] = []
+    for point in (BranchPoint(log, at) for at in sorted({result.at for result in results})):
+        found += [f"At {point.at}, {why}."] if (why := no_baseline(point)) else record_obstacles(point)
+    return list(dict.fromkeys(found))
 
 
 def estimate_run(options: ProbeOptions, work: Work) -> Estimate:

@@ -3,7 +3,6 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from probes.comparison.options import PointOptions, SamplingOptions
-from probes.verdict import default_budget
 from replayer.arms import ArmName
 
 
@@ -25,8 +24,3 @@ class ReplayOptions(SamplingOptions, PointOptions):
     )
     ask: str | None = Field(None, min_length=1, description="Put this question to the model at that point.")
     schemas: int = Field(20, ge=1, le=20, description="How many tools the diluted and padded arms add.")
-
-    @property
-    def pairs(self) -> int:
-        """The most for each arm that is compared with the baseline."""
-        return self.samples or ((self.budget or default_budget(1)) - 1) // 2

@@ -1,5 +1,7 @@
 """Sample each arm, and compare it with the baseline."""
 
+from dataclasses import replace
+
 from ledger.errors import BadInput
 from probes.analysis import Analysis
 from probes.asking import Inquiry
@@ -8,20 +10,19 @@ from probes.comparison.judge import Judge
 from probes.comparison.notes import (
     FULL_TOO_LONG,
     RARE_REFERENCE,
-    UNDECIDED,
     notes_before_sampling,
     notes_on,
     why_skipped,
 )
+from probes.comparison.obstacles import dropped_pairs, limits_at, obstacles_at
+from probes.comparison.pairs import REFERENCE, Contest, PairSource
 from probes.comparison.points import chosen_point
-from probes.comparison.samples import Comparison, PairSource, draw
+from probes.comparison.record import idle_rules, no_baseline
+from probes.comparison.samples import Comparison, draw
 from probes.replay.options import ReplayOptions
 from probes.replay.result import Replay
-from probes.verdict import (
-    Evidence,
-    sample_exactly,
-    sample_until_verdict,
-)
+from probes.result import Grounds
+from probes.verdict import Evidence
 from probes.work import Work
 from replayer.arms import named_arm
 from replayer.estimate import Estimate, estimate
@@ -52,7 +53,7 @@ def replay(options: ReplayOptions, work: Work) -> Replay:
     )
     if why := _why_skipped(point, arms, options):
         return report.model_copy(update={"skipped": why, "reason": f"Skipped: {why}."})
-    sampler.expected = 1 + len(arms) * options.pairs
+    sampler.expected = 1 + len(arms) * options.pairs()
     try:
         found = find_baseline(sampler, point, baseline if options.arms else None)
         comparison = Comparison(point, found, Judge(Inquiry(sampler), point, options.judge))
@@ -67,7 +68,7 @@ def replay(options: ReplayOptions, work: Work) -> Replay:
     for arm in others or [comparison.baseline]:
         if failure := comparison.failure(arm):
             raise type(failure)(f"the {arm.name} arm could not be compared: {failure}")
-    return _completed(report, comparison, others, outcomes, options)
+    return _completed(report, comparison, others, outcomes, options, idle_rules(work.store, point))
 
 
 def estimate_replay(options: ReplayOptions, work: Work) -> Estimate:
@@ -76,7 +77,7 @@ def estimate_replay(options: ReplayOptions, work: Work) -> Estimate:
     if why := _why_skipped(point, arms, options):
         return estimate(sampler, [], [f"Skipped: {why}."])
     requests = {arm.request().digest: arm.request() for arm in arms}
-    draws = options.pairs if len(requests) > 1 else options.samples or SAMPLES_TO_SHOW
+    draws = options.pairs() if len(requests) > 1 else options.samples or SAMPLES_TO_SHOW
     planned = [(request, draws) for request in requests.values()]
     if not point.recorded_reference(sampler.model.name):
         planned.append((arms[0].request(), 1))
@@ -106,9 +107,8 @@ def _arms(sampler: Sampler, point: BranchPoint, options: ReplayOptions) -> list[
 
 
 def _why_skipped(point: BranchPoint, arms: list[Arm], options: ReplayOptions) -> str | None:
-    return (
-        why_skipped(*arms) if options.arms else why_skipped(point.history("full"), point.history("compacted"))
-    )
+    arms = arms if options.arms else [point.history("full"), point.history("compacted")]
+    return why_skipped(*arms) or (no_baseline(point, arms[0].name) if arms[1:] else None)
 
 
 def _compare(
@@ -118,9 +118,8 @@ def _compare(
     if arm.same_as(comparison.baseline):
         _draw_to_show(sampler, comparison, [comparison.baseline, arm], options)
         return None
-    evidence = Evidence([comparison.reference.decision], options.alpha / rivals, options.margin)
-    sample = sample_exactly if options.samples else sample_until_verdict
-    sample(evidence, PairSource(sampler, [(comparison, arm)]), options.pairs)
+    evidence = Evidence([REFERENCE], options.alpha / rivals, options.margin)
+    PairSource(sampler, evidence, lambda _: [Contest(comparison, arm)], options).sample()
     return evidence
 
 
@@ -135,6 +134,7 @@ def _completed(
     others: list[Arm],
     outcomes: dict[str, Evidence | None],
     options: ReplayOptions,
+    idle: list[str],
 ) -> Replay:
     report = report.model_copy(update=dict(comparison.judge.inquiry.usage()))
     report.baseline = comparison.baseline.name
@@ -144,42 +144,52 @@ def _completed(
     report.reference = results.decided(comparison.reference, comparison.point.rules)
     report.reference_from = "recorded" if comparison.reference_recorded else "sample"
     report.arms = {arm.name: results.arm_result(comparison, arm) for arm in (comparison.baseline, *others)}
-    report.notes = notes_on(comparison)
+    report.notes = notes_on(comparison, *others)
     if not options.arms and report.baseline == "before":
         report.notes.append(FULL_TOO_LONG)
     reasons = []
     for arm in others:
         result, evidence = report.arms[arm.name], outcomes[arm.name]
-        if evidence is None:
-            result.verdict = "pass"
-            reasons.append(f"{arm.name} and {report.baseline} are the same request, so nothing can differ.")
-            continue
-        result.verdict, result.retention = evidence.verdict, evidence.retention
-        result.evidence = evidence.points[0].e
-        if result.verdict != "pass":
-            report.changes += results.arm_changes(comparison, arm, confirmed=result.verdict == "fail")
-        reasons.append(_reason(report, arm.name, evidence, options))
-    report.reason = " ".join(reasons) or "One arm has nothing to be compared with."
+        obstacles = [*obstacles_at(comparison, arm, evidence.points[0] if evidence else None), *idle]
+        reason, grounds = _weighed(report, arm.name, evidence, obstacles, options)
+        grounds = replace(grounds, limits=[*limits_at(comparison, arm), *dropped_pairs(report)])
+        result.verdict, result.untested = grounds.verdict, grounds.untested
+        if evidence:
+            result.retention, result.evidence = evidence.retention, evidence.points[0].e
+        if evidence and evidence.verdict != "pass":
+            report.changes += results.arm_changes(comparison, arm, confirmed=evidence.failed)
+        reasons.append(reason)
+    report.reason = " ".join(dict.fromkeys(reasons)) or "One arm has nothing to be compared with."
     return report
 
 
-def _reason(report: Replay, arm: str, evidence: Evidence, options: ReplayOptions) -> str:
-    pairs = f"n = {evidence.points[0].pairs}"
-    if evidence.verdict == "fail":
-        return f"{arm} decides differently from {report.baseline} ({pairs})."
-    if evidence.verdict == "pass":
-        return f"{arm} keeps over {1 - options.margin:.0%} of the decisions of {report.baseline} ({pairs})."
-    if report.out_of_budget:
-        advice = report.out_of_budget
-    elif report.arms[arm].undecided * 2 > report.arms[arm].samples:
-        advice = UNDECIDED
-    elif evidence.references_are_rare:
-        advice = RARE_REFERENCE
-    elif options.samples:
-        advice = "raise --samples; a fail takes at least 5 pairs and a pass 31"
+def _weighed(
+    report: Replay, arm: str, evidence: Evidence | None, obstacles: list[str], options: ReplayOptions
+) -> tuple[str, Grounds]:
+    """One arm's grounds, and the sentence that leads them."""
+    if evidence is None:
+        held = f"{arm} and {report.baseline} are the same request, so nothing can differ."
     else:
-        advice = "raise --budget to go on"
-    return f"The samples settle nothing about {arm} ({pairs}): {advice}."
+        pairs = f"n = {evidence.points[0].pairs}"
+        if evidence.failed:
+            return f"{arm} decides differently from {report.baseline} ({pairs}).", Grounds(
+                True, (), obstacles
+            )
+        held = f"{arm} keeps over {1 - options.margin:.0%} of the decisions of {report.baseline} ({pairs})."
+        if evidence.verdict != "pass" and (report.out_of_budget or not obstacles):
+            advice = report.out_of_budget or _advice(evidence, options)
+            obstacles = [*obstacles, f"The samples settle nothing about {arm} ({pairs}): {advice}."]
+    return obstacles[0] if obstacles else held, Grounds(False, [held], obstacles)
+
+
+def _advice(evidence: Evidence, options: ReplayOptions) -> str:
+    if evidence.references_are_rare:
+        return RARE_REFERENCE
+    return (
+        "raise --samples; a fail takes at least 5 pairs and a pass 31"
+        if options.samples
+        else "raise --budget to go on"
+    )
 
 
 REPLAY = Analysis(

@@ -38,10 +38,14 @@ class Option:
         )
         return bool(self.words) and any(map(self._affirmed_in, clauses))
 
-    def _affirmed_in(self, clause: str) -> bool:
-        stems = _stems(clause)
+    def named_in(self, text: str) -> bool:
+        """Whether the text has all its words, be it to take it up or to turn it down."""
+        stems = _stems(text := _folded(text))
         # Korean attaches its particles to the word.
-        if not all(word in stems if word.isascii() else word in clause for word in self.words):
+        return bool(self.words) and all(word in (stems if word.isascii() else text) for word in self.words)
+
+    def _affirmed_in(self, clause: str) -> bool:
+        if not self.named_in(clause):
             return False
         start = min(clause.find(word) for word in self.words)
         return not (REFUSES.search(clause, 0, start) or REFUSED.search(clause, start))

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from api.cli.output import plain, say
-from api.cli.views.replay import show_arms
+from api.cli.views.replay import show_arms, show_notes
 from api.cli.views.usage import show_usage
 from probes.explain.result import Check, Explanation
 
@@ -33,8 +33,7 @@ def show(explanation: Explanation) -> None:
             say(f"  {line}", "green")
         _show_check(explanation.pin_check)
     say()
-    for note in explanation.notes:
-        say(f"Note: {note}", "yellow")
+    show_notes(explanation, explanation.notes)
     show_usage(explanation)
 
 

@@ -8,6 +8,7 @@ from api.cli.output import plain, print_table, say
 from api.cli.views.usage import show_usage
 from probes.comparison.results import ArmChange, ArmResult, Decided
 from probes.replay.result import Replay
+from probes.result import Result
 
 MOST_MISSING = 5
 
@@ -24,7 +25,7 @@ def show(replay: Replay) -> None:
         show_arms(replay.recorded, replay.arms)
     say()
     show_changes(replay.changes)
-    show_notes(replay.notes)
+    show_notes(replay, replay.notes)
     show_usage(replay)
 
 
@@ -38,8 +39,8 @@ def show_changes(changes: Iterable[ArmChange]) -> None:
         say(plain(lead, "bold") + plain(change.detail, limit=300))
 
 
-def show_notes(notes: Iterable[str]) -> None:
-    for note in notes:
+def show_notes(result: Result, notes: Iterable[str]) -> None:
+    for note in result.beside_untested(notes):
         say(f"Note: {note}", "yellow")
 
 
