@@ -22,6 +22,9 @@ from ledger.files import rewrite
 
 TIMEOUT_SECONDS = 60
 """Without one of its own, a SessionEnd hook gets a second and a half."""
+SERVER = "turnledger"
+RECALL_MATCHERS: dict[str, str | None] = {"PreToolUse": f"mcp__{SERVER}__.*"}
+TRUSTED_SERVERS = "enabledMcpjsonServers"
 
 _OURS = re.compile(r"""(?:^|[\s/\\'"])turnledger(?:\.exe)?['"]? hook\s*$""")
 
@@ -32,29 +35,35 @@ class Installation(BaseModel):
     command: str | None = None
 
 
-def hook_command(variables: Mapping[str, str]) -> str:
+def program_path() -> str:
     """By its full path, since the agent may run without this environment on its PATH."""
     folders = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).parent), *os.get_exec_path()]
     if not (program := shutil.which("turnledger", path=os.pathsep.join(folders))):
         raise NotFound("the `turnledger` program cannot be found; put it on the PATH")
+    return str(Path(program).absolute())
+
+
+def hook_command(variables: Mapping[str, str]) -> str:
     settings = (f"{name}={shlex.quote(value)}" for name, value in variables.items())
-    return " ".join([*settings, shlex.quote(str(Path(program).absolute())), "hook"])
+    return " ".join([*settings, shlex.quote(program_path()), "hook"])
 
 
-def install(file: Path, command: str, agent: Agent = CLAUDE_CODE) -> Installation:
+def install(file: Path, command: str, agent: Agent = CLAUDE_CODE, *, recall: bool = False) -> Installation:
     """It replaces an earlier installation."""
-    before = _read(file)
+    before = read_settings(file)
     after, ours = deepcopy(before), {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
     hooks = after.setdefault("hooks", {})
-    for event, matcher in agent.matchers.items():
+    for event, matcher in (agent.matchers | (RECALL_MATCHERS if recall else {})).items():
         groups, wanted = hooks.get(event, []), {**({"matcher": matcher} if matcher else {}), "hooks": [ours]}
         if [group for group in groups if _has_ours(group)] != [wanted]:
             hooks[event] = [*_without_ours(groups), wanted]
-    return Installation(file=str(file), changed=_write(file, before, after), command=command)
+    if recall and SERVER not in (trusted := after.get(TRUSTED_SERVERS) or []):
+        after[TRUSTED_SERVERS] = [*trusted, SERVER]
+    return Installation(file=str(file), changed=write_settings(file, before, after), command=command)
 
 
 def uninstall(file: Path) -> Installation:
-    before = _read(file)
+    before = read_settings(file)
     after = deepcopy(before)
     for event, groups in before.get("hooks", {}).items():
         if isinstance(groups, list) and any(map(_has_ours, groups)):
@@ -63,7 +72,11 @@ def uninstall(file: Path) -> Installation:
                 del after["hooks"][event]
             if not after["hooks"]:
                 del after["hooks"]
-    return Installation(file=str(file), changed=_write(file, before, after))
+    if SERVER in (after.get(TRUSTED_SERVERS) or []):
+        after[TRUSTED_SERVERS].remove(SERVER)
+        if not after[TRUSTED_SERVERS]:
+            del after[TRUSTED_SERVERS]
+    return Installation(file=str(file), changed=write_settings(file, before, after))
 
 
 def keep_out_of_git(file: Path) -> bool:
@@ -104,7 +117,7 @@ def _without_ours(groups: list[Any]) -> list[Any]:
     return kept
 
 
-def _read(file: Path) -> Json:
+def read_settings(file: Path) -> Json:
     advice = "mend it and try again; nothing was changed"
     try:
         settings = json.loads(file.read_bytes().decode("utf-8-sig").strip() or "{}")
@@ -116,14 +129,15 @@ def _read(file: Path) -> Json:
         raise BadInput(f"{file} is not valid JSON ({error}); {advice}") from None
     if not isinstance(settings, dict) or not isinstance(hooks := settings.get("hooks", {}), dict):
         raise BadInput(f"{file} and its `hooks` must be JSON objects; {advice}")
-    if event := next(
-        (name for name in CLAUDE_CODE.matchers if not isinstance(hooks.get(name, []), list)), ""
-    ):
+    if not isinstance(settings.get(TRUSTED_SERVERS, []), list):
+        raise BadInput(f"{file}: `{TRUSTED_SERVERS}` must be a list; {advice}")
+    events = CLAUDE_CODE.matchers | RECALL_MATCHERS
+    if event := next((name for name in events if not isinstance(hooks.get(name, []), list)), ""):
         raise BadInput(f"{file}: `hooks.{event}` must be a list; {advice}")
     return settings
 
 
-def _write(file: Path, before: Json, after: Json) -> bool:
+def write_settings(file: Path, before: Json, after: Json) -> bool:
     if after != before:
         text = json.dumps(after, indent=2, ensure_ascii=False) + "\n"
         rewrite(file, text.encode(errors="backslashreplace"))  # A lone surrogate goes back as its escape.

@@ -17,6 +17,8 @@ class Payload(NamedTuple):
     summary: str | None
     """Codex never gives one."""
     from_subagent: bool
+    tool: str = ""
+    tool_input: object = None
 
 
 def read_payload(raw: bytes) -> Payload:
@@ -40,4 +42,6 @@ def read_payload(raw: bytes) -> Payload:
         source=text("source"),
         summary=text("compact_summary") if "compact_summary" in fields else None,
         from_subagent=bool(text("agent_id")),
+        tool=text("tool_name"),
+        tool_input=fields.get("tool_input"),
     )

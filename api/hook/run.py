@@ -37,6 +37,8 @@ def _answer(payload: Payload, problems: list[str]) -> str:
         case "Stop", _:
             _saved(Saving(payload.transcript, linger=True), problems)
             notice = mailbox.take(payload.session)
+        case "PreToolUse", _ if payload.tool in ("mcp__turnledger__recall", "mcp__turnledger__read"):
+            return _recalling(payload, problems)
         case "UserPromptSubmit", _:
             notice = mailbox.take(payload.session)
     return _reply([notice, *problems])
@@ -70,6 +72,16 @@ def _guard(payload: Payload, problems: list[str]) -> str:
     if typed and payload.summary is not None and not payload.from_subagent:
         mailbox.leave(payload.session, notice_of_losses(typed, payload.summary, restated), typed[0].session)
     return ""
+
+
+def _recalling(payload: Payload, problems: list[str]) -> str:
+    """Bring the ledger up to date, and name the session: the server is not told of --continue or /clear."""
+    given = payload.tool_input if isinstance(payload.tool_input, dict) else {}
+    answer: dict[str, object] = {"hookEventName": "PreToolUse", "permissionDecision": "allow"}
+    if payload.tool.endswith("recall"):
+        _saved(Saving(payload.transcript), problems)
+        answer["updatedInput"] = given | {"session": given.get("session") or payload.session}
+    return json.dumps({"hookSpecificOutput": answer})
 
 
 def _saved(saving: Saving, problems: list[str]) -> bool:

@@ -80,6 +80,12 @@ EVERYDAY = frozenset([*_MEANS.values(), *map(_root, _COMMON.split())])
 _PARTICLES = frozenset("은 는 이 가 을 를 의 에 로 와 과 도 만 으로 에서 에는 사용".split())  # noqa: SIM905
 
 
+def roots(word: str) -> tuple[str, ...]:
+    """A word's root, then those of its synonyms."""
+    own = _root(word)
+    return own, *(root for root, term in _MEANS.items() if term == _MEANS.get(own) and root != own)
+
+
 def words(text: str) -> list[str]:
     """Every word in lower case, with identifiers taken apart."""
     return [word.lower() for word in _WORD.findall(spelled(text))]

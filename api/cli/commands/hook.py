@@ -8,7 +8,8 @@ import typer
 from api.cli.options import Panel
 from api.cli.output import JsonFlag, print_json, say, warn
 from api.hook.agents import CODEX, Scope, agent_named
-from api.hook.install import hook_command, install, keep_out_of_git, uninstall
+from api.hook.install import hook_command, install, keep_out_of_git, program_path, uninstall
+from api.hook.recall import server_entry, servers_file, set_server
 from ledger.errors import BadInput
 
 app = typer.Typer()
@@ -40,6 +41,9 @@ def install_(
     redact: Annotated[
         bool, typer.Option("--redact", help="Save without well-known keys, tokens and passwords.")
     ] = False,
+    recall: Annotated[
+        bool, typer.Option("--recall", help="Also give the agent a tool to search what compaction removed.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Add the hook to the agent's settings. What is there stays, and doing it again is harmless."""
@@ -60,13 +64,19 @@ def install_(
     if redact:
         variables["TURNLEDGER_REDACT"] = "1"
     file = agent.settings_file(scope)
-    change = install(file, hook_command(variables), agent)
-    if local and not keep_out_of_git(file):
-        warn(f"Git tracks {file}, which now names a path on this machine. Leave it out of your commits.")
+    servers = servers_file(agent, scope)
+    served = recall and set_server(agent, scope, server_entry(program_path(), variables))
+    change = install(file, hook_command(variables), agent, recall=recall and agent is not CODEX)
+    for written in [file, *[servers] * (recall and agent is CODEX)]:
+        if local and not keep_out_of_git(written):
+            warn(f"Git tracks {written}, which now names a path on this machine. Leave it out of commits.")
+    change.changed |= served
     if as_json:
         print_json(change)
         return
     say(f"{'Added the hook to' if change.changed else 'The hook is already in'} {change.file}")
+    if recall:
+        say(f"{'Added recall to' if served else 'Recall is already in'} {servers}")
     if change.changed:
         undo = "turnledger hook uninstall" + " --user" * user + " --local" * local
         undo += " --agent codex" * (agent is CODEX)
@@ -83,8 +93,10 @@ def uninstall_(
     user: UserFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Take the hook out of the agent's settings. Saved sessions and pins stay."""
-    change = uninstall(agent_named(agent_name).settings_file(_scope(project, local, user)))
+    """Take the hook and recall out of the agent's settings. Saved sessions and pins stay."""
+    agent, scope = agent_named(agent_name), _scope(project, local, user)
+    change = uninstall(agent.settings_file(scope))
+    change.changed |= set_server(agent, scope, None)
     if as_json:
         print_json(change)
     elif change.changed:

@@ -1,0 +1,1 @@
+"""Let an agent look up what compaction removed. `answers` has the two tools."""
