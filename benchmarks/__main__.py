@@ -27,6 +27,7 @@ BENCHMARKS = DEFAULT | {
     "fleet": "fleet:grouped_check",
     "tallies": "fleet:stored_table",
     "policy": "fleet:under_policy",
+    "alerts": "fleet:alert_delay",
     "hook": "hook:measure",
     "monitor": "monitor:measure",
     "pages": "pages:measure",

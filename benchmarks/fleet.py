@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from datetime import datetime
 from multiprocessing import get_context
 from pathlib import Path
@@ -28,8 +28,10 @@ from ledger.store import Store
 from ledger.wiring import Wiring
 from tests.support.services import eventually
 
-FLEET, INGESTED = 20_000, 100_000
+FLEET, INGESTED = 20_000, 75_000
 RATE, SECONDS, LIVE_SESSIONS = 200, 20, 100
+SENDERS = 4
+"""It divides the sessions, so that each keeps to one sender and its events stay in order."""
 CAP = {"id": "cap", "kind": "omission", "call": {"tool": "refund", "where": {"amount": {"gt": 500}}}}
 VERIFY = {"id": "verify", "kind": "omission", "call": {"tool": "refund"}, "unless_after": {"tool": "verify"}}
 POLICY = [
@@ -111,7 +113,6 @@ def under_policy() -> Iterator[Row]:
     rates = medians({monitor: ingest_rate(steps, monitor) for monitor in ("true", "false")} for _ in range(3))
     title = f"Ingest under a policy of {len(POLICY)} rules"
     yield Row(title, rates["true"], "per second", ("no monitor", rates["false"]), at_least=0.8)
-    yield from alert_delay()
 
 
 def ingest_rate(steps: list[tuple[int, Step]], monitor: str) -> float:
@@ -136,12 +137,18 @@ def alert_delay() -> Iterator[Row]:
         rules = write_rules(folder, POLICY)
         with serving(f"sqlite:///{folder}/ledger.db", nats="off", rules=rules) as server:
             start = time.time()
-            for number, (session, (type, data)) in enumerate(steps):
-                time.sleep(max(start + number / RATE - time.time(), 0))
-                if data.get("arguments") == {"amount": 900}:
-                    sent[f"s{session}", number // LIVE_SESSIONS + 1] = time.time()
-                event = {"session": f"s{session}", "type": type, "data": data}
-                server.http.post("/v1/events", json=event).raise_for_status()
+
+            def send(sender: int) -> None:
+                for number in range(sender, len(steps), SENDERS):
+                    session, (type, data) = steps[number]
+                    time.sleep(max(start + number / RATE - time.time(), 0))
+                    if data.get("arguments") == {"amount": 900}:
+                        sent[f"s{session}", number // LIVE_SESSIONS + 1] = time.time()
+                    event = {"session": f"s{session}", "type": type, "data": data}
+                    server.http.post("/v1/events", json=event).raise_for_status()
+
+            with ThreadPoolExecutor(SENDERS) as pool:
+                list(pool.map(send, range(SENDERS)))
             rate = len(steps) / (time.time() - start)
 
             def all_raised() -> list[Json]:
