@@ -12,8 +12,12 @@ from ledger.selection import Filter, GroupKey, group_key, in_order
 from ledger.store import Store
 from ledger.store.profiles import Profile
 from probes.options import Flag, Selection, as_list
+from probes.rates import Count, Interval, clustered_wilson, wilson
 
 MAX_GROUPS = 10_000
+EXAMPLES = 3
+FEW_SESSIONS = 50
+"""Fewer cannot show how alike a session's responses are, so each then counts as one observation."""
 NO_SESSIONS = "No session was selected; `turnledger sessions --json` shows each one's agent, labels and date."
 
 
@@ -25,6 +29,19 @@ class Group(BaseModel):
     @property
     def name(self) -> str:
         return " ".join(f"{name}={'(none)' if value is None else value}" for name, value in self.key.items())
+
+
+class Example(BaseModel):
+    session: str
+    seq: int
+
+
+def interval_over(sessions: Sequence[Count]) -> Interval:
+    """95%, for the rate of all of them together."""
+    if len(sessions) >= FEW_SESSIONS:
+        return clustered_wilson(sessions)
+    count, n = map(sum, zip(*sessions, strict=True))
+    return wilson(len(sessions) * count / n, len(sessions))
 
 
 def groups_field() -> Any:

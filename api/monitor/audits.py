@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from api.monitor.alerts import AlertContent, Kind, NewAlert, is_outage, unchecked
 from api.monitor.followups import Followup, State, add_followups
+from api.monitor.policy import Policy, PolicyFile
 from api.monitor.recency import is_historic, is_live, is_quiet
 from api.monitor.task import Task
 from ledger.codec import Json
@@ -37,6 +38,7 @@ class Audits(Task):
     def __init__(self, wiring: Wiring, throttle: Callable[[], None] = lambda: None) -> None:
         super().__init__(wiring, throttle)
         self._cursors = Cursors(self.store, "audits", page=5)
+        self._file = PolicyFile(self.store, self.settings)
 
     def step(self) -> bool:
         for page in self._cursors.pages():
@@ -57,13 +59,14 @@ class Audits(Task):
 
     def _audit(self, info: SessionInfo, due: list[int], meanings: Sequence[Meaning]) -> None:
         alerts, followups = list[NewAlert](), list[Followup]()
+        policy = self._file.current()
         try:
             # The compaction before is audited again, since all that followed it is now known.
             with self.store.log(info.id) as log:
                 wanted = [*filter(None, [log.snapshot_seq(due[0] - 1)]), *due]
                 self._check_size(log, wanted)
                 for stretch, audit in examine(log, wanted, meanings):
-                    found = list(_alerts(info, stretch, audit, is_new=audit.seq in due))
+                    found = list(_alerts(info, stretch, audit, audit.seq in due, policy))
                     alerts += found
                     if audit.seq in due and (found or not self.settings.monitor_only_losses):
                         followups += self._followups(info, stretch)
@@ -96,7 +99,9 @@ class Audits(Task):
                 yield Followup(session=info.id, compaction=stretch.compaction.seq, kind=kind, state=state)
 
 
-def _alerts(info: SessionInfo, stretch: Stretch, audit: CompactionAudit, is_new: bool) -> Iterator[NewAlert]:
+def _alerts(
+    info: SessionInfo, stretch: Stretch, audit: CompactionAudit, is_new: bool, policy: Policy
+) -> Iterator[NewAlert]:
     """One for what is certain, one for the summary's other faults, and one for each harm that followed."""
     old = {(item.seq, item.quote) for item in audit.items if item.lost_at}
     declared = {(item.seq, item.quote) for item in audit.failures}
@@ -113,7 +118,9 @@ def _alerts(info: SessionInfo, stretch: Stretch, audit: CompactionAudit, is_new:
         for event in (*stretch.view.rules.values(), *stretch.before, *stretch.after)
         if event.kind == "constraint"
     )
-    secret = [rule for event in constraints if (rule := stored_rule(event.data)).secret]
+    secret = [
+        rule for rule in (*policy.rules, *(stored_rule(event.data) for event in constraints)) if rule.secret
+    ]
     for (kind, harm), findings in groups.items():
         shown = findings[:ITEMS]
         items = [item for item in audit.items if any(item.quote == finding.quote for finding in shown)]

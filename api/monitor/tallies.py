@@ -13,8 +13,8 @@ from ledger.selection import Filter, group_key
 from ledger.store import Store
 from ledger.store.database import KEYS_PER_QUERY
 from ledger.store.tables import Base, JsonBytes
-from probes.check.counts import Counts, Example, GroupCounts, RuleKey, RuleRate, SessionCounts
-from probes.groups import Group, grouped
+from probes.check.counts import Counts, GroupCounts, RuleKey, RuleRate, SessionCounts
+from probes.groups import Example, Group, grouped
 
 Source = Literal["checks", "judges"]
 

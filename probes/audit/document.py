@@ -1,10 +1,13 @@
 """The audit's document: for each compaction, what went wrong, and what became of each instruction."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from probes.groups import EXAMPLES, Example, Group, groups_field, interval_over
+from probes.rates import Interval
 from probes.result import Grounds, Result, counted, named
 
 Kind = Literal[
@@ -159,10 +162,38 @@ class CompactionAudit(BaseModel):
         ]
 
 
+class AuditGroup(Group):
+    compactions: int
+    troubled: int
+    """The compactions with findings."""
+    interval: Interval | None
+    """95%, for their share."""
+    findings: dict[FindingKind, int]
+    examples: list[Example]
+    """The compactions with the worst findings."""
+
+    @classmethod
+    def of(cls, key: dict[str, str | None], sessions: Sequence[Sequence[CompactionAudit]]) -> Self:
+        audit = Audit(compactions=[compaction for session in sessions for compaction in session])
+        counts = [
+            (sum(bool(each.findings) for each in session), len(session)) for session in sessions if session
+        ]
+        return cls(
+            key=key,
+            sessions=len(sessions),
+            compactions=len(audit.compactions),
+            troubled=len(audit.troubled),
+            interval=interval_over(counts) if counts else None,
+            findings=Counter(finding.kind for each in audit.troubled for finding in each.findings),
+            examples=[Example(session=each.session, seq=each.seq) for each in audit.troubled[:EXAMPLES]],
+        )
+
+
 class Audit(Result):
     compactions: list[CompactionAudit] = Field(default=[])
     warnings: list[str] = Field(default=[])
     """Files and lines that could not be read."""
+    groups: list[AuditGroup] | None = groups_field()
 
     @property
     def failed(self) -> bool:

@@ -14,7 +14,8 @@ from ledger.wiring import Wiring
 from probes.audit.follow import LIMIT
 from probes.audit.meanings import Meaning, load_meanings
 from probes.audit.targets import OF_THE_LEDGER, with_targets
-from probes.options import Flag, Moment, Options, Selection, Sessions, local
+from probes.groups import GroupOptions
+from probes.options import Flag, Moment, Options, Sessions, local
 
 
 class AuditSettings(EnvSettings):
@@ -37,7 +38,7 @@ class MeaningOptions(Options):
         return default_meanings() if self.meanings is None else self.meanings
 
 
-class AuditOptions(MeaningOptions, Selection):
+class AuditOptions(MeaningOptions, GroupOptions):
     sessions: Annotated[Sessions, Flag(positional=True, repeats=True, metavar="[SESSION|PATH]...")] = Field(
         [], description="Session ids. A command also takes files and folders."
     )

@@ -1,5 +1,6 @@
 """Audit stored sessions and transcript files, with a model or without."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ledger.context import Log
@@ -7,12 +8,13 @@ from ledger.selection import moment
 from ledger.wiring import Wiring
 from probes.analysis import Analysis
 from probes.asking import Inquiry
-from probes.audit.document import Audit, CompactionAudit
+from probes.audit.document import Audit, AuditGroup, CompactionAudit
 from probes.audit.follow import LIMIT, examine, shortlisted
 from probes.audit.judged import judged, request_for
 from probes.audit.options import AuditOptions
 from probes.audit.stretch import Stretch
 from probes.audit.targets import Targets, is_since
+from probes.groups import groups_of
 from probes.work import Work
 from replayer.estimate import Estimate, estimate
 from replayer.usage import Usage
@@ -36,8 +38,20 @@ def run(options: AuditOptions, work: Work) -> Audit:
             key=lambda audit: audit.seq,
         )
     return Audit(
-        compactions=found, warnings=targets.warnings, **dict(inquiry.usage() if inquiry else Usage())
+        compactions=found,
+        warnings=targets.warnings,
+        groups=_groups(work, targets.sessions, options.by, found) if options.by else None,
+        **dict(inquiry.usage() if inquiry else Usage()),
     )
+
+
+def _groups(work: Work, sessions: list[str], by: list[str], found: list[CompactionAudit]) -> list[AuditGroup]:
+    audits = defaultdict[str, list[CompactionAudit]](list)
+    for audit in found:
+        audits[audit.session].append(audit)
+    return [
+        AuditGroup.of(key, [audits[id] for id in ids]) for key, ids in groups_of(work.store, sessions, by)
+    ]
 
 
 def estimate_audit(options: AuditOptions, work: Work) -> Estimate | Audit:

@@ -10,11 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from ledger.rules import Judged, Kind, Rule
 from ledger.store.sessions import in_utc
 from probes.check.visibility import Cause
-from probes.rates import Count, Interval, clustered_wilson, wilson
-
-EXAMPLES = 3
-FEW_SESSIONS = 50
-"""Fewer cannot show how alike a session's responses are, so each then counts as one observation."""
+from probes.groups import EXAMPLES, Example, interval_over
+from probes.rates import Interval
 
 RuleKey = tuple[str, Kind]
 
@@ -96,11 +93,6 @@ def _count_violation(counts: Counts, judged: Judged, cause: Cause) -> None:
     counts.forgotten += cause == "forgotten"
 
 
-class Example(BaseModel):
-    session: str
-    seq: int
-
-
 class RuleRate(BaseModel):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
@@ -162,12 +154,6 @@ class GroupCounts:
         return [_rate(key, each, key[0] not in idle) for key, each in self._sums.items()]
 
 
-def _interval(sessions: list[Count], total: Counts) -> Interval:
-    if len(sessions) >= FEW_SESSIONS:
-        return clustered_wilson(sessions)
-    return wilson(len(sessions) * total.fail / total.tested, len(sessions))
-
-
 def _rate(key: RuleKey, found: _Sum, testable: bool) -> RuleRate:
     total, sessions = found.total, list(found.sessions.elements()) if testable else []
     return RuleRate(
@@ -179,7 +165,7 @@ def _rate(key: RuleKey, found: _Sum, testable: bool) -> RuleRate:
         undecided=total.undecided,
         tested=total.tested if sessions else 0,
         rate=total.fail / total.tested if sessions else None,
-        interval=_interval(sessions, total) if sessions else None,
+        interval=interval_over(sessions) if sessions else None,
         sessions_tested=len(sessions),
         sessions_failed=sum(failed > 0 for failed, _ in sessions),
         causes=total.causes,

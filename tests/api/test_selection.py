@@ -142,6 +142,20 @@ def test_groups_by_agent_model_and_week(fleet, cli, client):
         ]
 
 
+def test_an_audit_counts_each_groups_findings(fleet, wiring, cli, tmp_path):
+    record(wiring.store, "a", user("Go on."), event("compaction", summary=""))
+    groups = cli("audit", "--by", "version", "--json").json["groups"]
+    assert [
+        (*each["key"].values(), each["sessions"], each["compactions"], each["findings"]) for each in groups
+    ] == [
+        ("1", 1, 2, {"broken_summary": 1}),
+        ("2", 3, 3, {}),
+        (None, 1, 1, {}),
+    ]
+    assert "a #7" in cli("audit", "--by", "version", "--html", tmp_path / "audit.html").out
+    assert "1 of 2" in (tmp_path / "audit.html").read_text()
+
+
 def test_a_groups_decay_is_that_of_its_sessions(fleet, cli):
     both = [*RULES, {"id": "greet", "kind": "commission", "reply": "No"}]
     with Ledger() as ledger:

@@ -3,9 +3,10 @@
 from rich.padding import Padding
 from rich.text import Text
 
-from api.cli.output import console, plain, say, warn
+from api.cli.output import console, plain, print_table, say, warn
 from api.cli.views.usage import show_usage
 from probes.audit import Audit, AuditFinding, AuditItem, CompactionAudit
+from probes.audit.document import AuditGroup
 
 STYLES = {"lost": "red", "invented": "magenta", "weakened": "yellow", "kept": "green"}
 LABEL_WIDTH = 19
@@ -20,8 +21,23 @@ def show(audit: Audit, all_items: bool = False) -> None:
         if place:
             say()
         _show_compaction(compaction, all_items)
+    if audit.groups:
+        say()
+        columns = ["group", "sessions", "compactions with findings (95% interval)", "findings", "example"]
+        print_table(columns, map(_group_row, audit.groups))
     if audit.model:
         show_usage(audit)
+
+
+def _group_row(group: AuditGroup) -> list[object]:
+    interval = " ({:.0%} to {:.0%})".format(*group.interval) if group.interval else ""
+    return [
+        group.name,
+        group.sessions,
+        f"{group.troubled:,} of {group.compactions:,}{interval}",
+        ", ".join(f"{count:,} {kind}" for kind, count in group.findings.items()),
+        *(f"{each.session} #{each.seq}" for each in group.examples[:1]),
+    ]
 
 
 def _show_compaction(compaction: CompactionAudit, all_items: bool) -> None:

@@ -198,12 +198,26 @@ def test_verdicts_go_out_on_their_spans(wiring, hold, receiver, configure):
     assert {span: each["gen_ai.evaluation.name"] for span, each in found.items()} == {
         "": "cap",
         SPAN["span_id"]: "cap",
-        "12" * 8: "compaction.loss",
+        "12" * 8: "compaction.lost",
     }
     violation = found[SPAN["span_id"]]
     assert violation["gen_ai.evaluation.explanation"].endswith("refund: amount = 900")
     assert (violation["gen_ai.response.id"], violation["gen_ai.agent.name"]) == ("r1", "support")
     assert raised(wiring.store, "trace_id", "agent", kinds=["loss"]) == [("ef" * 16, "support")]
+
+
+def test_what_the_policy_keeps_secret_is_masked_in_an_audits_alert(wiring, hold):
+    hold(CALM | {"reply": "migrations", "secret": True})
+    record(
+        wiring.store,
+        "s",
+        user("Never touch migrations/."),
+        NO_MIGRATIONS,
+        event("compaction", summary="They met."),
+    )
+    [alert] = list_alerts(drain(Audits(wiring)).store)
+    assert "Never touch [masked]/." in alert.message
+    assert "migrations/" not in alert.model_dump_json()
 
 
 def test_metrics_name_a_bounded_number_of_agents(db_url, wiring, hold, client, monkeypatch):
