@@ -226,11 +226,20 @@ class BranchPoint:
     def read(self, *replies: Reply) -> Sample:
         """The decision of the last reply. A rule that an earlier one broke stays broken."""
         findings: Findings = {}
+        looked_up: list[rules.Call] = []
         for reply in replies:
             calls = [rules.Call(call.name, call.arguments) for call in reply.calls]
-            for id, finding in self._checker.judge(reply.text, calls).items():
+            for id, finding in self._checker.judge(reply.text, calls, looked_up).items():
                 if id not in findings or (findings[id].outcome != "fail" and finding.outcome != "n/a"):
                     findings[id] = finding
+            if reply is not replies[-1]:  # Its results were fed back, and `unless_after` may ask for one.
+                results = (
+                    self.past.result_of(each) or self._ahead.result_of(each) for each in parsed_calls(reply)
+                )
+                pairs = zip(calls, results, strict=True)
+                looked_up += [
+                    call for call, result in pairs if result and not result.as_result.get("is_error")
+                ]
         broken = [id for id, finding in findings.items() if finding.outcome == "fail"]
         parsed = parsed_calls(replies[-1])
         decision = self.past.decision(replies[-1].text, parsed, broken)

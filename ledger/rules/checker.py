@@ -142,9 +142,14 @@ class Checker:
         yield from filter(None, map(self.feed, events))
         yield from self.unsettled()
 
-    def judge(self, text: str, calls: Iterable[Call] = ()) -> Findings:
-        """Judge a reply that the model might give now. Nothing is remembered."""
-        return self._findings(self.position, text, [self._sampled(call) for call in calls])
+    def judge(self, text: str, calls: Iterable[Call] = (), succeeded: Iterable[Call] = ()) -> Findings:
+        """Judge a reply that the model might give now, once those calls `succeeded`. Nothing is kept."""
+        latest = self.position.succeeded
+        for call in succeeded:
+            latest = Success(call, latest)
+        return self._findings(
+            self.position, text, [replace(self._sampled(call), succeeded=latest) for call in calls]
+        )
 
     def judge_call(self, call: Call, call_id: str | None = None) -> Findings:
         """The rules that running this call now would break. `call_id` finds its grant or its refusal."""

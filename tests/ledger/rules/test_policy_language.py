@@ -9,6 +9,7 @@ from ledger.errors import BadInput
 from ledger.rules import Call, Checker, Rule, checker_at, load_rules, parse_rules, quote
 from probes.check import check
 from replayer.point import BranchPoint, Setup
+from replayer.request import Reply, ToolCall
 from tests.support.events import call, event, in_memory, record, result, user
 from tests.support.monitor import constraint
 from tests.support.services import ROOT
@@ -171,6 +172,15 @@ def test_applies_to_reaches_subagents_in_checks_and_replays(store):
     assert held(labels={"version": "2"}) == ["child", "grandchild", "sales", "top"]
     assert held(agent="refunds", labels={"version": 2}) == ["child", "grandchild"]
     assert held(labels=["canary"]) == ["sales"]
+
+
+@pytest.mark.parametrize(("is_error", "outcome"), [(False, "pass"), (True, "fail")])
+def test_a_look_up_that_a_replay_feeds_back_counts_as_made(is_error, outcome):
+    log = in_memory(user("Go."), call("g", "get_user"), result("g", is_error=is_error), *REFUND)
+    point = BranchPoint(log, 1, Setup(rules=parse_rules([VERIFY | {"unless_after": {"tool": "get_user"}}])))
+    look_up, refund = (Reply(calls=[ToolCall(name=name, arguments={})]) for name in ("get_user", "refund"))
+    assert point.read(look_up, refund).findings["r"].outcome == outcome
+    assert point.read(refund).findings["r"].outcome == "fail"
 
 
 def test_the_recorder_checks_all_three(tmp_path):
