@@ -106,11 +106,18 @@ def list_alerts(
         return [to_alert(row) for row in connection.execute(query)]
 
 
-def newest_alerts(store: Store, before: int | None, limit: int) -> list[Alert]:
+def newest_alerts(
+    store: Store, before: int | None, limit: int, kinds: Collection[str] = (), session: str | None = None
+) -> list[Alert]:
     query = select(alerts).order_by(alerts.c.id.desc()).limit(limit)
+    if before is not None:
+        query = query.where(alerts.c.id < before)
+    if kinds:
+        query = query.where(alerts.c.kind.in_(kinds))
+    if session is not None:
+        query = query.where(alerts.c.session == store.session(session).id)
     with store.database.read() as connection:
-        rows = connection.execute(query if before is None else query.where(alerts.c.id < before))
-        return [to_alert(row) for row in rows]
+        return [to_alert(row) for row in connection.execute(query)]
 
 
 def latest_alert(store: Store) -> int:

@@ -9,6 +9,7 @@ from fastapi.responses import RedirectResponse
 
 from api.http.access import COOKIE
 from api.http.callers import LOGIN_SECONDS, Callers
+from api.tokens import Scope
 
 router = APIRouter(include_in_schema=False)
 
@@ -22,8 +23,11 @@ def log_in(
 ) -> RedirectResponse:
     callers: Callers = request.app.state.callers
     next = next if _LOCAL_PATH.fullmatch(next) else "/"
-    if not (caller := callers.by_token(token.strip())):
-        return RedirectResponse(f"/login?{urlencode({'failed': 1, 'next': next})}", 303)
+    caller = callers.by_token(token.strip())
+    if caller is None or Scope.READ not in caller.scopes:
+        return RedirectResponse(
+            f"/login?{urlencode({'cannot_read' if caller else 'failed': 1, 'next': next})}", 303
+        )
     response = RedirectResponse(next, 303)
     over_tls = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https://")
     response.set_cookie(

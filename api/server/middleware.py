@@ -16,7 +16,7 @@ from api.server.problems import answer_error
 from ledger.stream.names import LEDGER_HEADER
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
-POLLED = ("/healthz", "/readyz", "/metrics")
+POLLED = ("/healthz", "/readyz", "/metrics", "/live")
 
 REQUESTS = Counter("turnledger_http_requests", "Requests answered.", ["method", "route", "status"])
 SECONDS = Histogram(

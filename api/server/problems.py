@@ -35,7 +35,10 @@ async def answer_error(request: Request, error: Exception) -> Response:
         return Response(dumps(dict(problem)), status, headers, MEDIA_TYPE)
     if status != 401:
         return page(request, "error.html", status, problem=problem)
-    here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
+    # As it was sent: in the decoded path, a `%`, `?` or `#` of a session's id would be read again.
+    here = b"?".join(filter(None, (request.scope["raw_path"], request.scope["query_string"]))).decode(
+        "latin-1"
+    )
     return see(f"/login?{urlencode({'next': here if request.method == 'GET' else '/'})}")
 
 

@@ -8,7 +8,7 @@ from cachetools import LRUCache, cached
 
 from ledger.errors import BadInput
 from ledger.store import SessionInfo
-from ledger.store.browse import erased_count
+from ledger.store.erase import erasure_count
 from ledger.wiring import Wiring
 from probes.audit import CompactionAudit, audit_compaction
 from probes.audit.options import default_meanings
@@ -63,32 +63,36 @@ class _Counts:
         return "constraint" in info.counts and self.checked < info.events
 
 
-def _key(info: SessionInfo) -> tuple[str, str]:
-    return info.id, info.created
+# An erasure is recorded as an `other` event, so the count can change only with those.
+@cached(LRUCache(10_000), lambda _, info: (info.id, info.created, info.counts.get("other")), threading.Lock())
+def _key(wiring: Wiring, info: SessionInfo) -> tuple[str, str, int]:
+    """After an erasure, nothing that was found before it holds."""
+    erasures = erasure_count(wiring.store.database, info.id) if "other" in info.counts else 0
+    return info.id, info.created, erasures
 
 
 @cached(LRUCache(10_000), _key, threading.Lock())
-def _counts(info: SessionInfo) -> _Counts:
+def _counts(wiring: Wiring, info: SessionInfo) -> _Counts:
     return _Counts()
 
 
 @cached(LRUCache(16), _key, threading.Lock())  # Fewer, since an audit is large.
-def _audits(info: SessionInfo) -> dict[str, Audits]:
-    """The latest audit, under the erasures and meanings that it was made with."""
+def _audits(wiring: Wiring, info: SessionInfo) -> dict[str, Audits]:
+    """The latest audit, under the meanings that it was made with."""
     return {}
 
 
 def quick_badges(wiring: Wiring, sessions: list[SessionInfo]) -> dict[str, Badges]:
     allowance = EVENTS_PER_PAGE
     for info in sessions:
-        if _badges(info).pending and info.events <= allowance:
+        if _badges(wiring, info).pending and info.events <= allowance:
             update_badges(wiring, info)
             allowance -= info.events
-    return {info.id: _badges(info) for info in sessions}
+    return {info.id: _badges(wiring, info) for info in sessions}
 
 
 def update_badges(wiring: Wiring, info: SessionInfo) -> None:
-    with (counts := _counts(info)).lock:
+    with (counts := _counts(wiring, info)).lock:
         if counts.needs_check(info):
             counts.violations, counts.checked = _violations(wiring, info.id), info.events
         if counts.needs_audit(info):
@@ -99,37 +103,33 @@ def quick_audits(wiring: Wiring, info: SessionInfo) -> Audits | None:
     """None where it would take long."""
     if info.counts.get("message", 0) <= QUICK_MESSAGES:
         return read_audits(wiring, info)
-    return _cached(info, _inputs(wiring, info))
+    return _cached(wiring, info, repr(default_meanings()))
 
 
 def read_audits(wiring: Wiring, info: SessionInfo) -> Audits:
-    with (counts := _counts(info)).lock:
-        inputs = _inputs(wiring, info)
-        if (audits := _cached(info, inputs)) is None:
-            audits = _audits(info).get(inputs, [])
+    with (counts := _counts(wiring, info)).lock:
+        inputs = repr(default_meanings())
+        if (audits := _cached(wiring, info, inputs)) is None:
+            audits = _audits(wiring, info).get(inputs, [])
             if 0 < len(audits) == info.counts.get("compaction"):  # Only what followed the last one is new.
                 with wiring.store.log(info.id) as log:
                     audits = [*audits[:-1], audit_compaction(log, audits[-1].seq, default_meanings(), ITEMS)]
             else:
                 audits = audit_stored(wiring, info.id, ITEMS).compactions
-            _audits(info).clear()
-            _audits(info)[inputs] = audits
+            _audits(wiring, info).clear()
+            _audits(wiring, info)[inputs] = audits
             counts.findings = {audit.seq: len(audit.findings) for audit in audits}
             recent = audits and info.events - audits[-1].seq < LOOK_AHEAD
             counts.unsettled_at = info.events if recent else None
         return audits
 
 
-def _cached(info: SessionInfo, inputs: str) -> Audits | None:
-    return _audits(info).get(inputs) if _counts(info).audited(info) else None
+def _cached(wiring: Wiring, info: SessionInfo, inputs: str) -> Audits | None:
+    return _audits(wiring, info).get(inputs) if _counts(wiring, info).audited(info) else None
 
 
-def _inputs(wiring: Wiring, info: SessionInfo) -> str:
-    return repr((erased_count(wiring.store.database, info.id), default_meanings()))
-
-
-def _badges(info: SessionInfo) -> Badges:
-    counts = _counts(info)
+def _badges(wiring: Wiring, info: SessionInfo) -> Badges:
+    counts = _counts(wiring, info)
     pending = counts.needs_check(info) or counts.needs_audit(info)
     return Badges(counts.findings, counts.violations, counts.audited(info), pending)
 

@@ -1,6 +1,7 @@
 """How numbers, times and long text read on a page. Each public function is a template filter."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -21,8 +22,11 @@ def verbatim(text: str) -> Markup:
     return escape(text.translate(_PICTURES))
 
 
-def highlighted(text: str, words: list[str]) -> Markup:
-    pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+def highlighted(text: str, terms: Sequence[str]) -> Markup:
+    """With each match of a search's `terms` marked."""
+    if not terms:
+        return verbatim(text)
+    pattern = "|".join(sorted(terms, key=len, reverse=True))
     pieces = map(verbatim, re.split(f"({pattern})", text, flags=re.IGNORECASE))
     return Markup().join(
         Markup("<mark>{}</mark>").format(piece) if index % 2 else piece for index, piece in enumerate(pieces)

@@ -17,7 +17,8 @@ MaybeSeq = Annotated[int | None, Query(ge=0, lt=2**62)]
 def page(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     from api.web.templating import render
 
-    html = render(template, caller=getattr(request.state, "caller", None), **values)
+    caller, version = (getattr(request.state, name, None) for name in ("caller", "version"))
+    html = render(template, caller=caller, version_of_page=version if status == 200 else None, **values)
     return HTMLResponse(html, status, {"content-security-policy": POLICY})
 
 

@@ -12,9 +12,9 @@ def session(id: str, page: str = "", **query: object) -> str:
     return with_query(f"/sessions/{quote(id, safe='')}{page}", **query)
 
 
-def event(id: str, seq: int) -> str:
-    """The event in its place on the timeline."""
-    return f"{session(id, seq=seq)}#e{seq}"
+def event(id: str, seq: int, find: str = "") -> str:
+    """The event in its place on the timeline, with the words of the search `find` marked."""
+    return f"{session(id, seq=seq, find=find)}#e{seq}"
 
 
 def event_details(id: str, seq: int, **query: object) -> str:

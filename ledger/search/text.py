@@ -40,7 +40,9 @@ class Query:
         if not phrases:
             raise BadInput("give at least one word to search for")
         self.words = [word for phrase in phrases for word in phrase]
-        self._patterns = [re.compile(r"\s+".join(map(re.escape, phrase))) for phrase in phrases]
+        self.terms = [r"\s+".join(map(re.escape, phrase)) for phrase in phrases]
+        """A pattern for each word or quoted phrase."""
+        self._patterns = [re.compile(term) for term in self.terms]
 
     def find(self, folded: str) -> int | None:
         """Where the first term starts, if every term occurs."""

@@ -1,10 +1,11 @@
 """Small reads about sessions. None loads a whole one."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import ColumnElement, LargeBinary, ScalarSelect, case, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, LargeBinary, ScalarSelect, case, func, literal, or_, select, tuple_
 
-from ledger.codec import dumps
+from ledger.codec import dumps, loads
 from ledger.events import Event
 from ledger.store.database import Database
 from ledger.store.log import to_event
@@ -70,6 +71,29 @@ def erased_count(database: Database, session: str, types: tuple[str, ...] = ()) 
         erased = erased.where(events.c.type.in_(types))
     with database.read() as connection:
         return connection.execute(erased).scalar_one()
+
+
+def holes(database: Database, session: str) -> Counter[int]:
+    """For each seq, how many events that never arrived were due just before it."""
+    with database.read() as connection:
+        head = Head.from_row(connection.execute(select(sessions).filter_by(id=session)).one())
+    missing = Counter[int]()
+    for first, last, seq in (hole for state in head.producers.values() for hole in state[1:]):
+        missing[seq + 1] += last - first + 1
+    return missing
+
+
+def later_results(database: Database, session: str, after: int, call_ids: Collection[str]) -> dict[str, int]:
+    """The seq of the result that answers each of these calls, which are still open at `after`."""
+    named = or_(*(database.contains(events.c.data, dumps(id)) for id in call_ids))
+    query = select(*events.c["seq", "type", "data"]).where(events.c.session == session, events.c.seq > after)
+    query = query.where(events.c.type.in_(["tool_call", "tool_result"]), named).order_by(events.c.seq)
+    first_use: dict[str, tuple[int, str]] = {}
+    with database.read() as connection:
+        for seq, type, data in connection.execute(query.limit(PAGE_ROWS)):
+            first_use.setdefault(loads(data)["call_id"], (seq, type))
+    # Where a new call took the id first, the result is that call's.
+    return {id: seq for id, (seq, type) in first_use.items() if type == "tool_result"}
 
 
 def skim(database: Database, session: str, seqs: Collection[int], max_bytes: int) -> list[tuple[Event, int]]:

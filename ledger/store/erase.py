@@ -69,6 +69,13 @@ def erased_since(connection: Connection, session: str | None, moment: str) -> bo
     return connection.scalar(records.where(events.c.session == session).limit(1)) is not None
 
 
+def erasure_count(database: Database, session: str) -> int:
+    with database.read() as connection:
+        return connection.execute(
+            select(func.count()).where(events.c.session == session, IS_RECORD)
+        ).scalar_one()
+
+
 def expired(database: Database, cutoff: str) -> Iterator[tuple[str, Sequence[int]]]:
     """Each session with the seqs of its events that were received before `cutoff` and can be erased."""
     is_due = (events.c.received < cutoff, events.c.salt.is_not(None), ~IS_RECORD)

@@ -119,7 +119,8 @@ class AuditItem(BaseModel):
     def label(self) -> str:
         """The status in words that claim no more than is known."""
         status = "reversed" if self.reversed else self.status
-        certain = self.judged or self.kind == "summary" or status in ("kept", "unclear", "opaque")
+        known = self.judged or self.kind == "summary" or (self.declared and self.status == "lost")
+        certain = known or status in ("kept", "unclear", "opaque")
         return status if certain else f"possibly {status}"
 
 

@@ -1,15 +1,19 @@
 """Real Chromium, watched for console errors and for requests that leave the page's own server."""
 
+import os
 from contextlib import contextmanager
+from itertools import count
 
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.services import need
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 120_000))
 # These spend a third of the time on processes and pages that no test sees.
 UNUSED = "BackForwardCache,InitialWebUI,RenderDocument,SpareRendererForSitePerProcess,WebUIOmniboxPopup"
 FLAGS = ["--no-sandbox", "--disable-gpu", f"--disable-features={UNUSED},WebUIOmniboxAimPopup,PaintHolding"]
+
+_shots = count(1)
 
 
 @contextmanager
@@ -32,3 +36,33 @@ def watched_page(browser, home, **options):
         page.on("request", lambda sent: sent.url.startswith((home, "data:")) or complaints.append(sent.url))
         yield page
         assert complaints == []
+
+
+LOOKS = {"desktop-light": (1280, "light"), "phone-dark": (360, "dark")}
+if os.environ.get("ALL_LOOKS"):
+    LOOKS |= {"desktop-dark": (1280, "dark"), "phone-light": (360, "light")}
+
+
+def take_look(page, name):
+    width, theme = LOOKS[name]
+    page.set_viewport_size({"width": width, "height": 720})
+    page.emulate_media(color_scheme=theme)
+
+
+def fits(page):
+    """Whether the page is no wider than its window."""
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def looks(page):
+    """Take each look in turn, on a page that stays open. It must fit in each."""
+    for name in LOOKS:
+        take_look(page, name)
+        yield name
+        assert fits(page), f"{page.url} is too wide for {name}"
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{_test_name()}-{next(_shots)}-{name}.png")
+
+
+def _test_name():
+    return os.environ["PYTEST_CURRENT_TEST"].split("::")[-1].split()[0]

@@ -1,10 +1,12 @@
 """What the monitor found."""
 
+from typing import Literal
+
 from fastapi import Request, Response
 
 from api.http.access import READ
-from api.http.deps import Wired
-from api.monitor.alerts import newest_alerts
+from api.http.deps import SessionFilter, Wired
+from api.monitor.alerts import Kind, newest_alerts
 from api.paging import page_of
 from api.web.routing import MaybeSeq, page, page_router
 
@@ -12,9 +14,21 @@ router = page_router()
 
 PAGE = 100
 
+Only = Literal["", "violations", "compactions", "limits", "unchecked"]
+KINDS: dict[Only, tuple[Kind, ...]] = {
+    "": (),
+    "violations": ("violation",),
+    "compactions": ("loss", "possible_loss", "probe", "decision"),
+    "limits": ("depth", "tokens"),
+    "unchecked": ("unchecked",),
+}
+
 
 @router.get("/alerts", dependencies=[READ])
-def alert_list(request: Request, wiring: Wired, after: MaybeSeq = None) -> Response:
-    found = page_of(newest_alerts(wiring.store, after, PAGE + 1), PAGE, lambda alert: alert.id)
-    infos = {id: wiring.store.session(id) for id in {alert.session for alert in found.items} if id}
-    return page(request, "alerts.html", alerts=found, infos=infos)
+def alert_list(
+    request: Request, wiring: Wired, session: SessionFilter, only: Only = "", after: MaybeSeq = None
+) -> Response:
+    store = wiring.store
+    found = page_of(newest_alerts(store, after, PAGE + 1, KINDS[only], session), PAGE, lambda alert: alert.id)
+    infos = {id: store.session(id) for id in {session, *(alert.session for alert in found.items)} if id}
+    return page(request, "alerts.html", alerts=found, infos=infos, only=only, filters=KINDS, session=session)

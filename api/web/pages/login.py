@@ -8,7 +8,9 @@ router = page_router()
 
 
 @router.get("/login")
-def login_form(request: Request, next: str = "/", failed: bool = False) -> Response:
+def login_form(
+    request: Request, next: str = "/", failed: bool = False, cannot_read: bool = False
+) -> Response:
     if not request.app.state.callers.needs_token():
         return see("/")
-    return page(request, "login.html", next=next, failed=failed)
+    return page(request, "login.html", next=next, failed=failed, cannot_read=cannot_read)

@@ -7,11 +7,12 @@ from fastapi import Request, Response
 
 from api.http.access import READ
 from api.http.deps import SessionId, Wired
-from api.paging import page_of
+from api.paging import Page, page_of
 from api.web.badges import quick_badges, update_badges
 from api.web.filters import labels
 from api.web.routing import page, page_router
-from ledger.search import search
+from ledger.errors import BadInput, NotFound
+from ledger.search import Hit, search
 from ledger.search.text import Query, fold
 from ledger.store import SessionInfo
 from ledger.store.browse import recent_sessions
@@ -33,7 +34,8 @@ FILTERS: dict[Only, Callable[[SessionInfo], bool]] = {
 @router.get("/", dependencies=[READ])
 def session_list(request: Request, wiring: Wired, q: str = "", only: Only = "", after: str = "") -> Response:
     date, _, id = after.replace("\0", "").partition("/")
-    words = fold(q).split()
+    # A name that is copied from a row may have quotes around it, and an ellipsis where it was cut.
+    words = [word for typed in fold(q).split() if (word := typed.strip('“”".·'))]
     matching = (
         info
         for info in recent_sessions(wiring.store.database, (date, id) if after else None)
@@ -62,12 +64,23 @@ def prepare_badges(wiring: Wired, session: SessionId) -> Response:
 
 @router.get("/search", dependencies=[READ])
 def search_page(request: Request, wiring: Wired, q: str = "", session: str = "", after: str = "") -> Response:
-    words = Query(q).words if q.strip() else []
-    hits = search(wiring.store, q, after, wiring.store.resolve(session) or None) if words else ()
-    found = page_of(hits, PAGE, lambda hit: hit.cursor)
-    infos = {id: wiring.store.session(id) for id in {hit.session for hit in found.items}}
-    return page(request, "search.html", q=q, session=session, words=words, hits=found, infos=infos)
+    store, problem = wiring.store, None
+    terms, found, within = list[str](), Page[Hit](items=[]), None
+    try:
+        within = store.session(store.resolve(session)) if session else None
+        if q.strip():
+            terms = Query(q).terms
+            found = page_of(
+                search(store, q, after, within.id if within else None), PAGE, lambda hit: hit.cursor
+            )
+    except (BadInput, NotFound) as error:
+        problem = str(error)
+    infos = {id: store.session(id) for id in {hit.session for hit in found.items}}
+    values: dict[str, Any] = {"q": q, "within": within, "terms": terms, "hits": found, "infos": infos}
+    return page(request, "search.html", 422 if problem else 200, problem=problem, **values)
 
 
 def _description(info: SessionInfo) -> str:
-    return fold(" ".join([info.id, info.name or "", info.agent or "", *labels(info.labels)]))
+    return fold(
+        " ".join([info.id, info.title or "", info.opening or "", info.agent or "", *labels(info.labels)])
+    )

@@ -1,87 +1,105 @@
-// Keeping a page up to date.
+// Keeping a page up to date, and saying so when it cannot be. The server's half is live.py.
 
 import { $, $$, fetchPage, pause } from "./page.js";
+import { patch } from "./patch.js";
+import { holdPlace, nextStretch } from "./timeline.js";
 
-const MAX_ENTRIES = 400;
+const ASK_MS = 750;
+const RETRY_MS = 2000;
+const ANSWER_MS = 8000;
+const PAGE_MS = 60_000;
+// Times such as "2 min ago" change without a new version.
+const REDRAW_MS = 30_000;
 
-async function refresh() {
-  const list = $("#entries");
-  const page = await fetchPage(list?.dataset.latest ?? location.href);
-  // Replacing a button between its press and its release would swallow the click.
+const { watch, state, erasures } = document.body.dataset;
+let drawn = { state, erasures: Number(erasures) };
+let latest = drawn;
+let drawnAt = Date.now();
+let heardAt = new Date();
+const trouble = { asking: null, drawing: null };
+
+function report(part, cause) {
+  trouble[part] = cause;
+  const shown = trouble.asking ?? trouble.drawing;
+  if (!shown) heardAt = new Date();
+  if (shown === (document.body.dataset.trouble ?? null)) return;
+  if (shown) document.body.dataset.trouble = shown;
+  else delete document.body.dataset.trouble;
+  $("#trouble time").textContent = `${heardAt.toISOString().slice(11, 19)} UTC`;
+  for (const notice of $$("#trouble > *")) notice.hidden = notice.id !== shown;
+}
+
+async function ask() {
+  try {
+    const options = { headers: { accept: "text/html" }, redirect: "manual", signal: AbortSignal.timeout(ANSWER_MS) };
+    const response = await fetch(watch, options);
+    // The server redirects to its login. A proxy with a login of its own does that too, or refuses.
+    if (response.type === "opaqueredirect" || [401, 403].includes(response.status)) {
+      report("asking", "signed-out");
+      return pause(RETRY_MS);
+    }
+    if (!response.ok) throw new Error(response.statusText);
+    latest = await response.json();
+    report("asking", null);
+  } catch {
+    report("asking", "out-of-touch");
+  }
+}
+
+async function redraw(whole) {
+  const page = await fetchPage(nextStretch(whole) ?? location.href, { signal: AbortSignal.timeout(PAGE_MS) });
+  // Moving a button between its press and its release would swallow the click.
   while ($(":is(a, button):active")) await pause(100);
+  const returnToPlace = holdPlace();
   for (const part of $$("[data-refresh]")) {
     const fresh = page.getElementById(part.id);
-    if (!fresh || fresh.isEqualNode(part)) continue;
-    const focused = $$("a, button", part).indexOf(document.activeElement);
-    part.replaceWith(fresh);
-    $$("a, button", fresh)[focused]?.focus({ preventScroll: true });
+    if (fresh) patch(part, fresh);
+    else part.replaceChildren();
   }
-  if (list) mergeEntries(list, $("#entries", page));
+  document.title = page.title;
+  returnToPlace();
 }
 
-function mergeEntries(list, fresh) {
-  const atEnd = scrollY > 0 && innerHeight + scrollY >= document.body.scrollHeight - 120;
-  const known = new Map([...list.children].map((entry) => [entry.id, entry]));
-  const entries = [...fresh.children];
-  if (entries.length && !entries.some((entry) => known.has(entry.id))) list.replaceChildren();
-  for (const entry of entries) {
-    const old = known.get(entry.id);
-    if (!old && Number(entry.id.slice(1)) > Number(list.dataset.last)) {
-      entry.classList.add("fresh");
-      list.append(entry);
-    } else if (old && old.dataset.version !== entry.dataset.version) {
-      const wasOpen = $$("details", old).map((details) => details.open);
-      $$("details", entry).forEach((details, index) => (details.open = wasOpen[index]));
-      old.replaceWith(entry);
-    }
-  }
-  while (list.children.length > MAX_ENTRIES) list.firstElementChild.remove();
-  list.dataset.last = fresh.dataset.last;
-  if (atEnd) scrollTo(0, document.body.scrollHeight);
-}
-
-let stale = false;
-
-// One loop does the refreshing, so that a burst of events costs one request.
-async function keepFresh() {
-  for (;;) {
-    if (!document.hidden && (stale || $("[data-poll]"))) {
-      stale = false;
-      try {
-        await refresh();
-      } catch {
-        stale = true;
-        await pause(5000);
-      }
-    }
-    await pause(400);
+async function draw() {
+  const wanted = latest;
+  const erased = wanted.erasures !== drawn.erasures;
+  if (erased && !nextStretch()) return reload();
+  const due = wanted.state !== drawn.state || Date.now() - drawnAt > ($("[data-poll]") ? ASK_MS : REDRAW_MS);
+  if (trouble.asking || !(erased || due) || !$("[data-refresh]")) return;
+  try {
+    drawnAt = Date.now();
+    await redraw(erased);
+    drawn = wanted;
+    report("drawing", null);
+  } catch (error) {
+    if (error.status === 404) return reload(); // What the page shows was erased.
+    drawnAt = 0;
+    report("drawing", error.status === 401 ? "signed-out" : "out-of-touch");
+    await pause(RETRY_MS);
   }
 }
 
-// Each of these reads a whole session, so a long one that keeps growing gets a rest as long as its work.
+function reload() {
+  location.reload();
+  return pause(PAGE_MS);
+}
+
 async function askForBadges() {
-  for (;;) {
-    const began = performance.now();
-    for (const part of document.hidden ? [] : $$("[data-pending]")) {
-      await fetch(part.dataset.pending).catch(() => pause(5000));
-      stale = true;
-    }
-    await pause(1000 + performance.now() - began);
+  for (const part of trouble.asking ? [] : $$("[data-pending]")) {
+    await fetch(part.dataset.pending).catch(() => pause(RETRY_MS));
+    drawnAt = 0;
   }
 }
 
-// A browser allows six connections to a host, so a hidden tab gives its stream up.
-function followStream(list) {
-  let stream;
-  const connect = () => {
-    stream?.close();
-    if (document.hidden) return;
-    stream = new EventSource(`${list.dataset.stream}?after=${list.dataset.last}`);
-    stream.onopen = stream.onerror = () => ($("#live").hidden = stream.readyState !== EventSource.OPEN);
-    stream.onmessage = () => (stale = true);
-  };
-  document.addEventListener("visibilitychange", connect);
-  connect();
+// A step that was slow earns a longer rest, so that an open tab takes a bounded share of the server.
+async function repeat(step, restMs, share) {
+  for (;;) {
+    await pause(restMs);
+    if (document.hidden) continue;
+    const began = performance.now();
+    await step();
+    if (!document.body.dataset.trouble) await pause(Math.min(share * (performance.now() - began), ANSWER_MS));
+  }
 }
 
 async function reloadAfter(wait) {
@@ -94,7 +112,9 @@ async function reloadAfter(wait) {
   }
 }
 
-if ($("[data-stream]")) followStream($("[data-stream]"));
+if (watch) {
+  repeat(ask, ASK_MS, 0);
+  repeat(draw, 100, 2);
+  repeat(askForBadges, 300, 1);
+}
 if ($("[data-reload-after]")) reloadAfter($("[data-reload-after]"));
-keepFresh();
-askForBadges();

@@ -55,6 +55,7 @@ def page(tab, site, wiring, monkeypatch):
     complaints = tab.complaints.copy()
     tab.goto("about:blank")
     tab.set_viewport_size(size)
+    tab.emulate_media(color_scheme="light")
     tab.context.clear_cookies()
     tab.complaints.clear()
     site.app.state.streams.close()

@@ -76,7 +76,7 @@ def test_what_the_model_could_not_see_is_dimmed_in_each_history(forgetful, page)
     page.wait_for_url("**/context?at=11#point")
     assert dimmed() == ["e2", "e4", "e6", "e7", "e8", "e9"]
     expect(page.locator("#e2")).to_have_css("opacity", "0.5")
-    expect(page.locator("#losses")).to_contain_text("Possibly lost Never touch migrations/.")
+    expect(page.locator("#losses")).to_contain_text("Lost Never touch migrations/.")
     expect(page.locator("#point").get_by_role("link", name="Replay from here")).to_be_in_viewport()
     for history, expected in (("Before", ["e2", "e4", "e6", "e10"]), ("Full", ["e7", "e10"])):
         follow(page, history)
@@ -140,7 +140,7 @@ def test_a_very_long_session_is_audited_when_asked(forgetful, page, monkeypatch)
     monkeypatch.setattr(badges, "QUICK_MESSAGES", 2)
     page.goto("/")
     follow(page, "Not audited")
-    expect(page.locator("tbody")).to_contain_text("2 findings")
+    expect(page.locator("tbody")).to_contain_text("1 lost")
     assert "2 findings" in page.goto("/").text()
 
 
