@@ -12,6 +12,10 @@ from benchmarks.report import Row, report
 DEFAULT = {
     "ingest": "ingest:into_sqlite",
     "postgresql": "ingest:into_postgresql",
+    "burst": "agents:cold_burst",
+    "steady": "agents:steady",
+    "recorders": "agents:many_recorders",
+    "listing": "listing:measure",
     "timeline": "server:timeline",
     "context": "context:measure",
     "importing": "importing:measure",
@@ -19,7 +23,6 @@ DEFAULT = {
 }
 BENCHMARKS = DEFAULT | {
     "million": "million:measure",
-    "crowd": "crowd:measure",
     "takeover": "takeover:measure",
     "search": "search:measure",
     "refusals": "server:refusals",

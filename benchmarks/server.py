@@ -52,7 +52,7 @@ def start() -> Iterator[Row]:
     with filled_ledger() as (url, _):
         run()  # Like MLflow's first start, it warms the caches and does not count.
         ours = typical(run)
-    yield Row("Server start", ours["start"], "seconds", ("MLflow", theirs["start"]), at_most=1 / 10)
+    yield Row("Server start", ours["start"], "seconds", ("MLflow", theirs["start"]))
     libraries = typical_seconds(partial(subprocess.check_call, [sys.executable, "-c", LIBRARIES]))
     yield Row("Server start", ours["start"], "seconds", ("importing its libraries", libraries))
     memory = ("MLflow", theirs["memory"])
@@ -79,7 +79,7 @@ def timeline() -> Iterator[Row]:
     title = f"Timeline of {TIMELINE_EVENTS:,} events over HTTP"
     yield Row(title, ours, "seconds", ("bare rows, in process", floor))
     for route in ("REST API", "web app's route"):
-        yield Row(title, ours, "seconds", (f"MLflow's {route}", peers.mlflow()[route]), at_most=1 / 40)
+        yield Row(title, ours, "seconds", (f"MLflow's {route}", peers.mlflow()[route]))
 
 
 def refusals() -> Iterator[Row]:

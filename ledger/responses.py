@@ -1,7 +1,10 @@
 """Responses: the events that one model call produced, and the branch point before each."""
 
-from collections.abc import Iterable, Iterator
+from array import array
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from pydantic import BaseModel
 
@@ -11,6 +14,8 @@ ResponseKey = str | int
 """A response's `response_id` or, without one, the seq of its first event."""
 
 NO_EFFECT = frozenset({"session", "approval", "constraint", "decision", "other"})
+OPEN_RESPONSES = 1000
+"""A response rarely gets another event once this many have begun after it."""
 
 
 class Grouper:
@@ -94,8 +99,29 @@ class Point(BaseModel):
 
 def points(events: Iterable[Event]) -> Iterator[Point]:
     """The branch point of each response that has no status, from all of a session's events."""
+    return iter(list(_points(events, lambda _: True, lambda _: True)))
+
+
+def stream_points(read: Callable[[], Iterable[Event]]) -> Iterator[Point]:
+    """The same, reading the events twice so as to keep only a few bytes for each response."""
+    grouper, recent, seen, targets = Grouper(), OrderedDict[ResponseKey, None](), array("q"), set()
+    for event in read():
+        if event.kind == "rewind":
+            targets.add(event.as_rewind["to"])
+        if (key := grouper.key(event)) is not None and key not in recent:
+            recent[key] = None
+            seen.append(hash(key))
+            if len(recent) > OPEN_RESPONSES:
+                recent.popitem(last=False)
+    resumed = {first for first, second in pairwise(sorted(seen)) if first == second}
+    return _points(read(), targets.__contains__, lambda key: hash(key) in resumed)
+
+
+def _points(
+    events: Iterable[Event], is_target: Callable[[str], bool], may_resume: Callable[[ResponseKey], bool]
+) -> Iterator[Point]:
     grouper = Grouper()
-    found: dict[ResponseKey, Point] = {}
+    found = OrderedDict[ResponseKey, Point]()
     abnormal: set[ResponseKey] = set()
     compactions, compactions_after = 0, dict[str, int]()
     for event in events:
@@ -104,7 +130,8 @@ def points(events: Iterable[Event]) -> Iterator[Point]:
         elif event.kind == "rewind":
             target = event.as_rewind["to"]
             compactions = 0 if target is None else compactions_after.get(target, compactions)
-        compactions_after[event.id] = compactions
+        if is_target(event.id):
+            compactions_after[event.id] = compactions
         if (key := grouper.key(event)) is None:
             continue
         if key not in found:
@@ -114,4 +141,7 @@ def points(events: Iterable[Event]) -> Iterator[Point]:
             found[key].calls.append(event.as_call["name"])
         if event.as_message.get("status"):
             abnormal.add(key)
-    return (point for key, point in found.items() if key not in abnormal)
+        if len(found) > OPEN_RESPONSES and not may_resume(oldest := next(iter(found))):
+            point = found.pop(oldest)
+            yield from () if oldest in abnormal else (point,)
+    yield from (point for key, point in found.items() if key not in abnormal)

@@ -31,16 +31,36 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def plain(value: object, style: str = "", limit: int | None = None) -> Text:
+    return Text(printable(value, limit), style)
+
+
+def printable(value: object, limit: int | None = None) -> str:
     """Text with its control characters spelled out. With `limit`, one line of at most that length."""
     text = "" if value is None else str(value)
     if limit is not None:
         text = " ".join(text[: limit * 4].split())
         text = text if len(text) <= limit else text[: limit - 1] + "…"
-    return Text(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n")), style)
+    if text.isprintable():
+        return text
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def say(value: object = "", style: str = "") -> None:
     console.print(value if isinstance(value, Text) else plain(value, style), soft_wrap=True)
+
+
+def print_lines(lines: Iterable[str], *, live: bool = False) -> None:
+    """For a long list of `printable` lines, since Rich takes a tenth of a millisecond for each."""
+    for line in lines:
+        print(line, flush=live)
+    sys.stdout.flush()
+
+
+def styled(style: str) -> str:
+    """A format string that gives its one value the style, where the output takes styles."""
+    with console.capture() as captured:
+        console.print(Text("{}", style), end="")
+    return captured.get()
 
 
 def warn(value: object) -> None:

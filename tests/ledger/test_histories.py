@@ -1,8 +1,10 @@
 import random
 from itertools import product
 
+import pytest
+
 from ledger.context import HISTORIES, build_context
-from ledger.responses import points
+from ledger.responses import points, stream_points
 from tests.support.events import assistant, call, event, in_memory, record, result, user
 from tests.support.transcripts import assert_sendable
 
@@ -163,3 +165,19 @@ def test_every_call_has_exactly_one_result_straight_after_its_message():
         log = in_memory(*random_session(seed), session=f"seed-{seed}")
         for history in HISTORIES:
             assert_sendable(build_context(log, history=history).messages)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_streamed_points_are_the_same_however_late_a_response_goes_on(seed, monkeypatch):
+    monkeypatch.setattr("ledger.responses.OPEN_RESPONSES", 2)
+    chance = random.Random(seed)
+    choices = [
+        lambda: user("go"),
+        lambda: call("c", response_id=f"r{chance.randrange(25)}"),
+        lambda: assistant("", response_id=f"r{chance.randrange(25)}", status="aborted"),
+        lambda: assistant("done"),
+        lambda: event("compaction", summary="so far"),
+        lambda: event("rewind", to=f"e{chance.randrange(40)}"),
+    ]
+    events = in_memory(*(chance.choice(choices)() for _ in range(40))).events
+    assert list(stream_points(lambda: events)) == list(points(events))

@@ -4,6 +4,7 @@ import json
 import os
 import random
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -14,7 +15,7 @@ from ledger.delivery.leftovers import deliver_leftovers, list_refused
 from ledger.delivery.spool import Spool
 from ledger.destination import Destination, spool_folder
 from ledger.errors import Unavailable
-from ledger.responses import points
+from ledger.responses import points, stream_points
 from ledger.search import index_steps
 from ledger.store import append
 from ledger.store.rejects import list_rejects, reject_body
@@ -43,7 +44,8 @@ def test_every_event_that_passes_the_schema_is_stored_and_can_be_read(any_store)
     assert verify(any_store).ok
     for session in any_store.sessions():
         session.model_dump_json()
-        list(points(any_store.events(session.id)))
+        read = partial(any_store.events, session.id)
+        assert list(stream_points(read)) == list(points(read()))
         assert all(isinstance(gist(event), str) for event in any_store.events(session.id))
         for history in ("compacted", "before", "full"):
             any_store.context(session.id, history=history).model_dump_json()

@@ -39,7 +39,7 @@ def timeline(
     rows = _follow(store, session, after, wanted) if follow else store.rows(session, after, types=wanted)
     if not as_json:
         events = (to_event(*row[:4], row.data, row.time, row.received) for row in islice(rows, limit))
-        show_timeline(events, whole=whole)
+        show_timeline(events, whole=whole, live=follow)
     elif follow:
         for row in islice(rows, limit):
             print_json(row.document())

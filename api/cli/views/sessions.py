@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 from rich.text import Text
 
-from api.cli.output import console, plain, say
+from api.cli.output import console, plain, print_lines, printable, say, styled
 from api.paging import Page
 from ledger.codec import dumps
 from ledger.context import Context
@@ -65,13 +65,22 @@ def show_hits(page: Page[Hit], store: Store) -> None:
         say("There are more: narrow the search, or raise --limit.", "dim")
 
 
-def show_timeline(events: Iterable[Event], *, whole: bool = False) -> None:
+def show_timeline(events: Iterable[Event], *, whole: bool = False, live: bool = False) -> None:
     """A line an event, printed as it comes, because a timeline may be long or live."""
-    for event in events:
+    dim, labels, width = (
+        styled("dim"),
+        {label: styled(style) for label, style in STYLES.items()},
+        console.width,
+    )
+
+    def line(event: Event) -> str:
         label = event.as_message["role"] if event.kind == "message" else event.type
         label = "runtime" if label == "user" and not event.from_human else label
-        lead = Text.assemble((f"{event.seq:>6}  ", "dim"), (f"{label:<12}", STYLES.get(label, "")))
-        say(lead + plain(gist(event), limit=None if whole else max(console.width - len(lead), 20)))
+        seq, padded = f"{event.seq:>6}  ", f"{label:<12}"
+        text = printable(gist(event), None if whole else max(width - len(seq) - len(padded), 20))
+        return dim.format(seq) + labels.get(label, "{}").format(padded) + text
+
+    print_lines(map(line, events), live=live)
 
 
 def gist(event: Event) -> str:
