@@ -16,7 +16,8 @@ from ledger.store.tables import Base
 Reader = Literal["checks", "audits", "judges"]
 
 PASS_CPU_SECONDS = 1
-CLOCK_SKEW_SECONDS = 60
+COMMIT_SECONDS, LOOK_BACK_SECONDS = 1, 60
+"""Passes overlap by the first. Now and then one looks further back, for slow commits and clocks."""
 SWEEP_SECONDS = 300
 GIVEN_UP = 2**62
 """The cursor of a session that cannot be checked. Each new look would run into the same event."""
@@ -43,6 +44,7 @@ class Cursors:
         """Without `every`, only sessions that have constraints are checked."""
         self._store, self._task, self._page, self._every = store, task, page, every
         self._since, self._swept = "", time.monotonic()
+        self._looked_back = self._swept
         self.cut_short = False
         """Whether the last pass left sessions for the next."""
 
@@ -50,7 +52,9 @@ class Cursors:
         """One pass over those sessions, each with its cursor. A session recurs until that catches up."""
         if time.monotonic() - self._swept > SWEEP_SECONDS:  # For a very slow commit, or a very wrong clock.
             self._since, self._swept = "", time.monotonic()
-        since, query = now(-CLOCK_SKEW_SECONDS), self._behind()
+        elif time.monotonic() - self._looked_back > LOOK_BACK_SECONDS / 2:
+            self._since, self._looked_back = min(self._since, now(-LOOK_BACK_SECONDS)), time.monotonic()
+        since, query = now(-COMMIT_SECONDS), self._behind()
         # The newest first, and in short passes, so that what is live does not wait for an old backlog.
         recent = query.where(sessions.c.updated >= self._since).order_by(sessions.c.updated.desc())
         with self._store.database.read() as connection:

@@ -1,5 +1,6 @@
 """A session's summary row: where its chain stands, what it holds, and what never arrived."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -25,6 +26,7 @@ KEPT_PRODUCERS = 8
 _COLUMNS = sessions.columns.keys()
 _CHANGING = ("events", "hash", "updated", "importer", "counts", "producers", "about", "time")
 _TIME = TypeAdapter(datetime)
+_AS_NOW = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z")
 OPENING_CHARACTERS = 120
 ABOUT_FIELDS = tuple(SessionData.__annotations__)
 
@@ -78,6 +80,8 @@ def is_project(project: str | None, name: str) -> bool:
 
 def in_utc(time: str) -> str:
     """An event's time, written as `now` writes it. One without a zone is taken as UTC."""
+    if _AS_NOW.fullmatch(time):  # As a `Recorder` writes it, so nearly always.
+        return time
     moment = _TIME.validate_python(time)
     with suppress(OverflowError):  # In the year 1 or 9999.
         moment = moment.astimezone(UTC) if moment.tzinfo else moment
@@ -122,7 +126,7 @@ class Head:
             "created": self.created,
             "updated": self.updated,
             "importer": self.importer,
-            "counts": dumps(self.counts),
+            "counts": orjson.dumps(self.counts),
             "producers": orjson.dumps(self.producers),
             "about": dumps(self.about),
             "time": self.time and min(in_utc(self.time), self.updated),  # A sender's clock may run ahead.
@@ -210,7 +214,7 @@ def save_heads(database: Database, connection: Connection, heads: Collection[Hea
         upsert = "INSERT INTO producers VALUES ({0}, {0}, {0}) ON CONFLICT (session, producer) DO UPDATE"
         database.run(connection, f"{upsert.format(database.mark)} SET highest = excluded.highest", *retired)
     changes = ", ".join(f"{name} = {database.mark}" for name in _CHANGING)
-    rows = [tuple(row[name] for name in (*_CHANGING, "id")) for row in map(Head.to_row, heads)]
+    rows = map(itemgetter(*_CHANGING, "id"), map(Head.to_row, heads))
     database.run(connection, f"UPDATE sessions SET {changes} WHERE id = {database.mark}", *rows)
 
 

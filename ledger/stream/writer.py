@@ -11,6 +11,7 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
+from itertools import repeat
 
 from nats.errors import Error as NatsError
 
@@ -29,6 +30,9 @@ LEASE_SECONDS = 6
 COMMIT_BYTES = 4 * 1024 * 1024
 COMMITTERS = 2
 """One checks its events while the other waits for the database. A shard is with one at a time."""
+LINGER_SECONDS = 0.04
+LINGER_RATE, LINGER_BYTES = 300, 256 * 1024
+"""Above so many messages a second, a commit of fewer bytes waits for more. Below, latency comes first."""
 ELECTION_SECONDS = 0.25
 RETRY_SECONDS = 0.25
 SWEEP_SECONDS = 30
@@ -67,7 +71,8 @@ class _Writer:
         self._connection = connection
         self._waiting: deque[tuple[list[Message], asyncio.Event]] = deque()
         self._work = asyncio.Event()
-        self._quiet_until = 0.0
+        self._quiet_until = self._linger_until = 0.0
+        self._arrivals: deque[float] = deque(maxlen=LINGER_RATE // 4)
         self._one_object = asyncio.Lock()  # Sixteen at once could be a gigabyte.
 
     async def run(self, election: Election, stop: threading.Event) -> None:
@@ -121,6 +126,7 @@ class _Writer:
         if messages:
             committed = asyncio.Event()
             self._waiting.append((messages, committed))
+            self._arrivals.extend(repeat(time.monotonic(), len(messages)))
             self._work.set()
             await committed.wait()
             await consumer.acknowledge(messages)
@@ -142,7 +148,18 @@ class _Writer:
             await self._work.wait()
             self._work.clear()
             while self._waiting:
+                self._linger()
                 await self._commit_some()
+
+    def _linger(self) -> None:
+        """It blocks the loop on purpose, so that one read takes all that came meanwhile from the socket."""
+        is_busy = len(self._arrivals) == self._arrivals.maxlen and time.monotonic() - self._arrivals[0] < 0.25
+        if (
+            is_busy
+            and sum(len(each.body) for messages, _ in self._waiting for each in messages) < LINGER_BYTES
+        ):
+            time.sleep(max(0, self._linger_until - time.monotonic()))
+            self._linger_until = time.monotonic() + LINGER_SECONDS
 
     async def _commit_some(self) -> None:
         batch: list[Message] = []

@@ -2,7 +2,7 @@
 
 import random
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 
 from nats.errors import Error as NatsError
@@ -41,7 +41,7 @@ def run(layout, folder, events, faults):
             repaired = time.monotonic()
             load.allow(max(0, each * done // len(faults) - load.allowed))
             load.until_settled()
-            eventually(lambda: _is_drained(deployment.nats_url), PATIENCE)
+            _until_drained(deployment.nats_url)
             name, seconds = fault.__name__.replace("_", " "), time.monotonic() - repaired
             print(f"{done:4}/{len(faults)}  {name:<26} caught up in {seconds:4.1f} s", flush=True)
         acknowledged = {name: agent.acknowledged for name, agent in load.agents.items()}
@@ -55,7 +55,13 @@ def run(layout, folder, events, faults):
             )
 
 
-def _is_drained(url):
-    time.sleep(0.1)  # Each look is a new connection.
-    with suppress(NatsError, OSError):
-        return waiting(url) == 0
+def _until_drained(url):
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        time.sleep(0.1)  # Each look is a new connection.
+        try:
+            if not (left := waiting(url)):
+                return
+        except (NatsError, OSError) as error:
+            left = repr(error)
+        assert time.monotonic() < deadline, f"the stream did not drain; the last look gave {left}"
