@@ -88,8 +88,7 @@ def grouped_check(sessions: int = FLEET) -> Iterator[Row]:
             fill(store, fleet_events(sessions))
         command = "check", "--all", "--rules", write_rules(folder, POLICY[:4]), "--json"
         flags = (), ("--by", "version", "--by", "week")
-        runs = [[pool.submit(cost, url, *command, *each).result() for each in flags] for _ in range(2)]
-    plain, grouped = map(medians, zip(*runs, strict=True))
+        plain, grouped = (pool.submit(cost, url, *command, *each).result() for each in flags)
     title = f"`check --by version --by week` of {sessions:,} sessions"
     yield Row(title, grouped["seconds"], "seconds", ("without `--by`", plain["seconds"]), at_most=1.3)
     yield Row(f"{title}: memory", grouped["memory"], "bytes", at_most=300e6)

@@ -14,6 +14,7 @@ from api.monitor.tallies import Tally, read_counts, save_tallies
 from api.monitor.task import Task
 from api.monitor.violations import violation
 from ledger.clock import now
+from ledger.errors import BadInput, LedgerError
 from ledger.rules import Judged, Rule, mask
 from ledger.store import SessionInfo
 from ledger.store.cursors import GIVEN_UP, Cursors
@@ -100,24 +101,33 @@ class Judges(Task):
 
     def _ask(self, due: list[Judged], rules: list[Rule]) -> list[NewAlert]:
         """Add the findings to the responses. An alert says, once a day, why some are missing."""
-        settings, first = self.settings, due[0].response.events[0]
+        first = due[0].response.events[0]
+        try:
+            inquiry = self._inquiry()
+            add_judgements(inquiry, due, rules)
+            if (usage := inquiry.usage()).out_of_budget:
+                return [budget_alert(first.session, first.seq)]
+            why = "; ".join(usage.error_causes[:1])
+        except LedgerError as error:  # A wrong model or key is not this session's fault, and can be mended.
+            if is_outage(error):
+                raise
+            why = str(error)
+        if all(rule.id in judged.findings for judged in due for rule in rules):
+            return []
+        why = mask(why, due[0].position.rules.values())
+        alert = unchecked(first.session, first.seq, "Judge rules were not checked", why, ())
+        return [alert._replace(key=("judges", now()[:10]))]
+
+    def _inquiry(self) -> Inquiry:
+        settings = self.settings
+        if not (settings.monitor_model or self.wiring.settings.model):
+            raise BadInput("they need a model; set TURNLEDGER_MONITOR_MODEL or TURNLEDGER_MODEL")
         options = Options(
             model=settings.monitor_model,
             max_calls=settings.monitor_daily_calls,
             max_cost=settings.monitor_daily_cost,
         )
-        if not (options.model or self.wiring.settings.model):
-            cause, why = "model", "they need a model; set TURNLEDGER_MONITOR_MODEL or TURNLEDGER_MODEL"
-        else:
-            inquiry = Inquiry(Work(self.wiring, options, account=todays_account()).sampler)
-            add_judgements(inquiry, due, rules)
-            if (usage := inquiry.usage()).out_of_budget:
-                return [budget_alert(first.session, first.seq)]
-            if all(rule.id in judged.findings for judged in due for rule in rules):
-                return []
-            cause, why = "error", mask("; ".join(usage.error_causes[:1]), due[0].position.rules.values())
-        alert = unchecked(first.session, first.seq, "Judge rules were not checked", why, ())
-        return [alert._replace(key=("judges", cause, now()[:10]))]
+        return Inquiry(Work(self.wiring, options, account=todays_account()).sampler)
 
     def _is_paid_for(self, info: SessionInfo) -> bool:
         labels = self.settings.monitor_labels

@@ -1,7 +1,9 @@
 """Rules: what they say, and whether a response keeps them."""
 
-from ledger.rules.checker import Checker, Judged, checker_at
+from ledger.rules.branch_point import checker_at
+from ledger.rules.checker import Checker
 from ledger.rules.findings import Call, Finding, Findings, Outcome, is_srd
+from ledger.rules.judged import Judged
 from ledger.rules.loading import PRESETS, Preset, RuleList, load_rules, parse_rules, with_presets
 from ledger.rules.patterns import watchdog
 from ledger.rules.quotes import mask, quote

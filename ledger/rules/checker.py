@@ -1,12 +1,10 @@
 """Follow a session event by event, and judge each response against the path that led to it."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from unicodedata import normalize
 
 from ledger.codec import Json
-from ledger.context import Log, path
-from ledger.context.log import known_lineage
 from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.lineage import Lineage, lineage_of
@@ -21,12 +19,11 @@ from ledger.rules.findings import (
     approval,
     commission,
     has_succeeded,
-    is_srd,
     match_call,
     omission,
     timed_out,
 )
-from ledger.rules.patterns import find
+from ledger.rules.judged import Judged
 from ledger.rules.position import Position
 from ledger.rules.rule import Rule, stored_rule
 from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
@@ -34,43 +31,6 @@ from ledger.tokens import MESSAGE_TOKENS, estimate_tokens
 OPEN_RESPONSES = 16
 """A response takes late events, results and approvals until this many others have begun."""
 EARLY_ANSWERS = 1000
-LOOK_AHEAD = 500
-"""How many events after a branch point are searched for the grants of its recorded response."""
-
-
-@dataclass(slots=True)
-class Judged:
-    response: Response
-    position: Position
-    """How things stood just before it, with the rules in force."""
-    attempts: list[Attempt]
-    findings: Findings
-    """One for each rule in force that has a pattern."""
-    basis: object = field(default=None, repr=False, compare=False)
-    """All that could still change its findings, as it stood when they were made."""
-
-    @property
-    def text(self) -> str:
-        """What the model wrote. An error or a synthetic message is the runtime's text."""
-        return self.response.text if self.response.status in (None, "aborted") else ""
-
-    def excused(self, rule: Rule) -> bool:
-        """A response that never finished had no chance to do what a commission rule asks."""
-        return rule.kind == "commission" and self.response.status is not None
-
-    def tests(self, rule: Rule) -> bool:
-        """Whether it put the rule to the test. A look-up passes a cap on refunds, and shows nothing."""
-        outcome = self.findings.get(rule.id, NOT_APPLICABLE).outcome
-        call = rule.call
-        if outcome != "pass" or rule.kind != "omission" or not (call and call.tool):
-            return outcome != "n/a"
-        if not (call.arguments or call.where or rule.unless_after) or (rule.reply and self.text.strip()):
-            return True
-        return any(find(call.tool, each.call.name, whole=True) for each in self.attempts)
-
-    @property
-    def srd(self) -> bool:
-        return is_srd(self.position.rules.values(), self.findings)
 
 
 class Checker:
@@ -366,24 +326,3 @@ def _as_of(attempt: Attempt, seq: int) -> Attempt:
     if attempt.result_seq <= seq:
         return attempt
     return replace(attempt, human=attempt.human[:1], answered=False, failed=False, result_seq=0)
-
-
-def checker_at(
-    log: Log, at: int | None = None, rules: Iterable[Rule] = (), lineage: Lineage | None = None
-) -> Checker:
-    """A checker that stands at a branch point, ready to `judge` sampled replies."""
-    at = log.last if at is None else at
-    events = path(log, at)
-    sources = {event.as_constraint.get("source") for event in events if event.kind == "constraint"}
-    checker = Checker(
-        rules, referred={source for source in sources if source}, lineage=lineage or known_lineage(log)
-    )
-    for event in events:
-        if event.type != "rewind":  # The path has left out what it undid.
-            checker.feed(event)
-    ahead = Checker(referred=())
-    ahead.position.grants = checker.position.grants
-    recorded = next(ahead.run(log.between(at + 1, min(at + LOOK_AHEAD, log.last))), None)
-    if recorded and recorded.position.turn == 0:
-        checker.granted_calls = {each.call.identity for each in recorded.attempts if each.granted}
-    return checker

@@ -15,6 +15,7 @@ from api.monitor.runs import Runs
 from api.monitor.tallies import fleet, sessions_breaking
 from ledger.errors import BadInput
 from ledger.rules import parse_rules
+from ledger.store.cursors import Cursors
 from probes.check import check
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.monitor import NO_MIGRATIONS, constraint, drain, raised, timed
@@ -169,6 +170,7 @@ def test_a_judge_rule_without_a_model_says_so_once(wiring, hold):
         record(wiring.store, session, user("When?"), assistant("Monday."))
     [alert] = list_alerts(drain(Runs(wiring)).store)
     assert "they need a model" in alert.message
+    assert Cursors(wiring.store, "judges").of("s") == 2
 
 
 def test_verdicts_go_out_on_their_spans(wiring, hold, receiver, configure):
