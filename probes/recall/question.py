@@ -73,7 +73,7 @@ class Question:
         folded, every = fold(text), words(text)
         self.asks_for = {source for source, cue in _ASKS_FOR.items() if cue.search(folded)}
         """Whose words the question is about."""
-        found = [(fold(name),) for name in _NAME.findall(text)]
+        found: list[tuple[str, ...]] = [(fold(name),) for name in _NAME.findall(text)]
         found += [roots(fold(word)) for word in every if terms(word) - _FRAME]
         self.for_orders = not found and Source.PERSON in self.asks_for
         if not found:
