@@ -1,12 +1,14 @@
 """The one definition of an analysis. Its command, route, job, form and `Ledger` method derive from it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import ValidationError
 
+from ledger.errors import LedgerError
 from probes import jobs
 from probes.catalog import COMMANDS
 from probes.options import Options
@@ -45,7 +47,14 @@ class Analysis(Generic[Given, Found]):
         return (self.estimate if options.dry_run else self.run)(options, work)
 
     def perform_and_keep(self, options: Given, work: Work) -> Found | Estimate:
-        result = self.perform(options, work)
+        try:
+            result = self.perform(options, work)
+        except LedgerError as error:
+            # A run that got as far as the model is worth a row. One on files leaves no trace.
+            if work.has_sampler and not (options.dry_run or options.reads_files):
+                with suppress(LedgerError):
+                    jobs.keep(work.wiring, self.name, options, error, work.started)
+            raise
         if not (options.dry_run or isinstance(result, Estimate)) and (kept := self.to_keep(options, result)):
             jobs.keep(work.wiring, self.name, options, kept, work.started)
         return result

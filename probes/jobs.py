@@ -11,7 +11,7 @@ from sqlmodel import Field
 
 from ledger.clock import now
 from ledger.codec import Json
-from ledger.errors import Busy, NotFound
+from ledger.errors import Busy, LedgerError, NotFound
 from ledger.store.erase import erased_since
 from ledger.store.tables import Base, JsonBytes
 from ledger.wiring import Wiring
@@ -76,9 +76,14 @@ def submit(wiring: Wiring, kind: str, options: Options, account: str = "job") ->
     return find(wiring, row["id"])
 
 
-def keep(wiring: Wiring, kind: str, options: Options, result: BaseModel, started: str | None = None) -> None:
+def keep(
+    wiring: Wiring, kind: str, options: Options, result: BaseModel | LedgerError, started: str | None = None
+) -> None:
     """Keep the result of a run that had no job as a finished one, so that the web app shows it too."""
-    row = _row(kind, options) | {"state": "done", "result": result.model_dump(mode="json", by_alias=True)}
+    if isinstance(result, LedgerError):
+        row = _row(kind, options) | {"state": "failed", "error": str(result)}
+    else:
+        row = _row(kind, options) | {"state": "done", "result": result.model_dump(mode="json", by_alias=True)}
     with wiring.store.database.write() as connection:
         # After an erasure during the run, the result may quote what went.
         if not erased_since(connection, options.only_session, started or wiring.started):

@@ -146,6 +146,12 @@ class Options(BaseModel):
         return False
 
     @property
+    def reads_files(self) -> bool:
+        """Whether it runs on transcripts that are not in the ledger."""
+        targets = getattr(self, "targets", None)
+        return bool(targets and (targets.files or targets.found))
+
+    @property
     def only_session(self) -> str | None:
         """The session under which its job is filed. Erasure searches the other jobs' text."""
         several: list[str] = getattr(self, "sessions", [])

@@ -46,6 +46,10 @@ class Work:
             )
         return name
 
+    @property
+    def has_sampler(self) -> bool:
+        return "sampler" in self.__dict__
+
     @cached_property
     def sampler(self) -> Sampler:
         """Made on first use, so work that turns out to need no model needs no name."""

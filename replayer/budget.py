@@ -26,12 +26,15 @@ class Budget:
     def cost_cap(self) -> float:
         return DEFAULT_MAX_COST if self.max_cost is None else self.max_cost
 
-    def reserve(self, model: Model, expected: float) -> None:
-        """Count a request that is about to be sent, or refuse it."""
+    def check(self, model: Model) -> None:
         if not model.priced and self.max_cost is not None and self.max_calls is None:
             raise BadInput(
                 f"the price of {model.name} is unknown, so --max-cost cannot cap it; give --max-calls"
             )
+
+    def reserve(self, model: Model, expected: float) -> None:
+        """Count a request that is about to be sent, or refuse it."""
+        self.check(model)
         max_calls = DEFAULT_UNPRICED_CALLS if self.max_calls is None and not model.priced else self.max_calls
         with self._lock:
             if max_calls is not None and self.calls >= max_calls:

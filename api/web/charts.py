@@ -3,9 +3,17 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 Point = tuple[float, float]
+
+
+class Dot(NamedTuple):
+    first: int
+    last: int
+    passed: int
+    n: int
+    interval: tuple[float, float] | None
 
 
 @dataclass
@@ -77,4 +85,15 @@ def runs(seqs: Iterable[int], slack: int) -> list[tuple[int, int]]:
             found[-1] = found[-1][0], seq
         else:
             found.append((seq, seq))
+    return found
+
+
+def dots(points: Sequence[Any], axis: str, most: int = 100) -> list[Dot]:
+    """A dot for each point of a curve or, where they would be too many, for each few neighbours."""
+    size, found = math.ceil(len(points) / most) or 1, []
+    for start in range(0, len(points), size):
+        group = points[start : start + size]
+        first, last = getattr(group[0], axis), getattr(group[-1], axis)
+        passed, n = sum(each.passed for each in group), sum(each.n for each in group)
+        found.append(Dot(first, last, passed, n, group[0].interval if size == 1 else None))
     return found

@@ -79,7 +79,16 @@ def span(interval: tuple[float, float]) -> str:
 
 
 def evidence(value: float) -> str:
-    return short(value) if 10 <= value < 1e12 else f"{value:.2g}"
+    """An e-value in words. Chance alone reaches 20 in at most one run of 20."""
+    steps = ((1000, "Overwhelming"), (100, "Very strong"), (20, "Strong"), (3, "Some"))
+    return next((words for least, words in steps if value >= least), "None")
+
+
+def chance_of(value: float) -> str:
+    if value < 3:
+        return "chance gives as much"
+    runs = "under 1 run of a million" if value > 1e6 else f"at most 1 run of {int(value):,}"
+    return f"chance gives this in {runs}"
 
 
 def dollars(cost: float) -> str:

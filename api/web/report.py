@@ -11,7 +11,8 @@ from api.web.templating import STATIC, render, stylesheet
 from ledger.clock import now
 
 
-def html_report(kind: str, document: BaseModel) -> str:
+def html_report(kind: str, document: BaseModel, ran: str | None = None) -> str:
+    """`ran` is when the run began. Default: now."""
     styles = re.sub(r'url\("(fonts/[\w.-]+)"\)', _embedded, stylesheet())
     digest = b64encode(sha256(styles.encode()).digest()).decode()
     return render(
@@ -21,7 +22,7 @@ def html_report(kind: str, document: BaseModel) -> str:
         document=document,
         styles=Markup(styles),
         digest=digest,
-        written=now(),
+        written=ran or now(),
     )
 
 

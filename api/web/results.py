@@ -1,25 +1,12 @@
-"""A job as the pages show it, and the form that starts one."""
+"""A job as the pages show it."""
 
-from typing import Any, NamedTuple, get_args
+from collections.abc import Mapping
 
-from probes.analysis import Analysis, analyses
-from probes.comparison.options import PointOptions
+from api.web.filters import counted
+from probes.analysis import analyses
 from probes.jobs import Job
-from probes.options import flag_of
 from probes.result import Result
 from replayer.estimate import Estimate
-
-IN_VIEW = ("model", "arms", "samples", "max_cost")
-"""A form's other fields are folded away."""
-
-
-class Input(NamedTuple):
-    name: str
-    label: str
-    hint: str
-    placeholder: str
-    type: str
-    choices: list[str]
 
 
 def title_of(kind: str) -> str:
@@ -35,21 +22,15 @@ def outcome_of(job: Job) -> str:
     return document.outcome if isinstance(document := document_of(job), Result) else job.state
 
 
-def point_analyses() -> dict[str, Analysis[Any, Any]]:
-    found = {name: each for name, each in analyses().items() if issubclass(each.options, PointOptions)}
-    return dict(sorted(found.items(), key=lambda item: item[1].panel))  # Judge, and then repair.
-
-
-def inputs_of(analysis: Analysis[Any, Any]) -> list[Input]:
-    """The options that a person can type. The page itself gives the session and the point."""
-    found = []
-    for name, field in analysis.options.model_fields.items():
-        if not (field.exclude or flag_of(field).read or name in ("session", "at", "dry_run")):
-            kinds = {field.annotation, *get_args(field.annotation)}
-            type = "checkbox" if bool in kinds else "number" if kinds & {int, float} else "text"
-            label = field.title or name.replace("_", " ").capitalize()
-            choices = [",".join(each) for each in field.examples or ()]
-            hint = field.description or ""
-            default = str(field.default or hint.partition("Default: ")[2].rstrip("."))
-            found.append(Input(name, label, hint, default, type, choices))
-    return found
+def subject_of(job: Job, names: Mapping[str, str]) -> str:
+    """The sessions that it ran on, in a few words."""
+    request = job.request or {}
+    if job.session:
+        return names.get(job.session, job.session)
+    return (
+        "all sessions"
+        if request.get("all")
+        else counted(len(chosen), "session")
+        if (chosen := request.get("sessions"))
+        else ""
+    )

@@ -21,12 +21,16 @@ MAX_RULES = 1000
 def load_rules(path: str | Path) -> list[Rule]:
     """Read a rules file: a list under `rules`, and the names of presets under `presets`."""
     with open_fields(path, "rules", known=("rules", "presets")) as fields:
-        presets = fields.get("presets") or []
-        rules = with_presets(
-            parse_rules(fields.get("rules") or []), presets if isinstance(presets, list) else [presets]
-        )
-        if not rules:
-            raise BadInput("holds no rules")
+        return rules_in(fields)
+
+
+def rules_in(fields: dict[str, Any]) -> list[Rule]:
+    presets = fields.get("presets") or []
+    rules = with_presets(
+        parse_rules(fields.get("rules") or []), presets if isinstance(presets, list) else [presets]
+    )
+    if not rules:
+        raise BadInput("holds no rules")
     return rules
 
 

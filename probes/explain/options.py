@@ -1,3 +1,5 @@
+from typing import Literal
+
 from pydantic import Field
 
 from probes.comparison.options import PointOptions
@@ -9,3 +11,9 @@ class ExplainOptions(PointOptions):
     @property
     def alters_histories(self) -> bool:
         return True
+
+    baseline: Literal["full", "before"] | None = Field(
+        None,
+        description="The history to compare with. Default: full, if it fits the model.",
+        examples=["full", "before"],
+    )

@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 
+from ledger.context import History
 from ledger.events import Event
 from probes.analysis import Analysis
 from probes.asking import Inquiry
@@ -32,10 +33,15 @@ NOTHING_LOST = "Nothing was dropped before this point, so both arms are the same
 
 
 def explain(
-    sampler: Sampler, point: BranchPoint, call: Event | None = None, judge: bool = False
+    sampler: Sampler,
+    point: BranchPoint,
+    call: Event | None = None,
+    judge: bool = False,
+    history: History | None = None,
 ) -> Explanation:
-    """With `call`, explain why that call of the recorded response was made."""
-    baseline, compacted = baseline_arm(sampler, point), point.history("compacted")
+    """With `call`, explain why that call of the recorded response was made. `history` is the baseline."""
+    chosen = point.history(history) if history else None
+    baseline, compacted = chosen or baseline_arm(sampler, point), point.history("compacted")
     report = Explanation(
         session=point.session,
         at=point.at,
@@ -48,29 +54,34 @@ def explain(
         notes=notes_before_sampling(point),
     )
     inquiry = Inquiry(sampler)
-    if why := why_skipped(point.history("full"), compacted) or no_baseline(point):
+    if why := why_skipped(point.history("full"), compacted) or no_baseline(point, history or "full"):
         report.skipped, report.reason = why, f"Skipped: {why}."
     else:
         try:
-            comparison = Comparison(point, find_baseline(sampler, point), Judge(inquiry, point, judge))
+            comparison = Comparison(
+                point, find_baseline(sampler, point, chosen), Judge(inquiry, point, judge)
+            )
         except OutOfBudget as error:
             report.reason = f"No samples: {error}."
         else:
             _investigate(Trials(sampler, comparison, compacted, Symptom(comparison, call)), report)
+    if report.baseline == "before" and not (history or report.skipped):
+        report.notes.append(FULL_TOO_LONG)
     return report.model_copy(update=dict(inquiry.usage()))
 
 
 def run(options: ExplainOptions, work: Work) -> Explanation:
     point, call = _subject(options, work)
-    report = explain(work.sampler, point, call, options.judge)
+    report = explain(work.sampler, point, call, options.judge, options.baseline)
     report.obstacles += idle_rules(work.store, point)
     return report
 
 
 def estimate_explanation(options: ExplainOptions, work: Work) -> Estimate:
     (point, _), sampler = _subject(options, work), work.sampler
-    baseline, compacted = baseline_arm(sampler, point), point.history("compacted")
-    if why := why_skipped(point.history("full"), compacted) or no_baseline(point):
+    baseline = point.history(options.baseline) if options.baseline else baseline_arm(sampler, point)
+    compacted = point.history("compacted")
+    if why := why_skipped(point.history("full"), compacted) or no_baseline(point, options.baseline or "full"):
         return estimate(sampler, [], [f"Skipped: {why}."])
     searching = 10 * math.ceil(math.log2(len(_lost(point, baseline)) + 1))
     # A context with events restored is at most about as long as the baseline.
@@ -103,8 +114,6 @@ def _investigate(trials: Trials, report: Explanation) -> None:
     report.arms = {arm.name: results.arm_result(comparison, arm) for arm in (comparison.baseline, compacted)}
     report.dropped = sum(len(loss.seqs) for loss in lost)
     report.notes = notes_on(comparison, compacted)
-    if report.baseline == "before":
-        report.notes.append(FULL_TOO_LONG)
     if compacted.same_as(comparison.baseline):
         report.notes.append(NOTHING_LOST)
     if report.finding == "compaction":

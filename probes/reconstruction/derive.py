@@ -1,11 +1,14 @@
 """Probes that need no model: from constraints, decisions, approvals, meanings and clear orders."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from ledger.context import Log, path
 from ledger.events import Event, text_of
+from probes.asking import batches
 from probes.audit.directives import Directive, InForce, call_words
 from probes.audit.meanings import Meaning, Required
 from probes.audit.stretch import branches
@@ -38,6 +41,7 @@ def derive_probes(log: Log, meanings: Sequence[Meaning] = (), at: int | None = N
     for on_path, moments in histories(log, at):
         in_force, required = InForce(), Required(meanings, log.between(1, log.last))
         held: dict[Directive, list[Probe]] = {}
+        asked: dict[str, Probe] = {}
         for event in on_path:
             in_force.take(event)
             required.take(event)
@@ -45,12 +49,24 @@ def derive_probes(log: Log, meanings: Sequence[Meaning] = (), at: int | None = N
                 continue
             now = {each: held.get(each) or list(_from_directive(each, log)) for each in in_force.directives()}
             now |= {each: [_from_meaning(meaning, each, log)] for meaning, each in required.held()}
-            for directive in held.keys() - now.keys():
-                for probe in held[directive]:
-                    probe.until = event.seq
-            found |= {probe.id: probe for probes in now.values() for probe in probes}
+            earlier, asked = asked, {each.id: each for each in _joined(chain.from_iterable(now.values()))}
+            for id in earlier.keys() - asked.keys():
+                earlier[id].until = event.seq
+            found |= asked
             held = now
     return sorted(found.values(), key=lambda probe: probe.sources)
+
+
+def _joined(probes: Iterable[Probe]) -> Iterator[Probe]:
+    """One probe for each question, with every answer to it. Those of a team's meanings stay apart."""
+    twins: dict[object, list[Probe]] = defaultdict(list)
+    for probe in probes:
+        twins[probe.id if probe.origin == "meaning" else probe.question].append(probe)
+    for same in twins.values():
+        for group in batches(same, lambda probe: len(probe.answer) + 100, 2000):
+            answer = "\n".join(dict.fromkeys(probe.answer for probe in group))
+            sources = sorted({seq for probe in group for seq in probe.sources})
+            yield Probe(**dict(group[0]) | {"id": "", "answer": answer, "sources": sources[:100]})
 
 
 def _from_meaning(meaning: Meaning, directive: Directive, log: Log) -> Probe:

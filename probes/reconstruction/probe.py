@@ -51,6 +51,11 @@ class Probe(BaseModel):
         self.id = self.id or "p" + hashlib.sha256(content.encode()).hexdigest()[:11]
         return self
 
+    @property
+    def wording(self) -> str:
+        """A digest that changes when the probe is reworded."""
+        return hashlib.sha256(canonical([self.question, self.answer]).encode()).hexdigest()[:16]
+
     def holds_at(self, at: int) -> bool:
         return max(self.sources) <= at and (self.until is None or at < self.until)
 

@@ -74,9 +74,13 @@ def put_probes(store: Store, reviewed: Sequence[Probe]) -> list[Probe]:
         return [_write(store, connection, probe) for probe in reviewed]
 
 
-def edit_probes(store: Store, ids: Sequence[str], edit: Edit) -> list[Probe]:
+def edit_probes(store: Store, ids: Sequence[str], edit: Edit, seen: str | None = None) -> list[Probe]:
+    """With `seen`, the `wording` that the reviewer had before them: another's rewording is not overruled."""
     with store.database.write() as connection:
-        return [_write(store, connection, edit.apply(_existing(connection, id))) for id in ids]
+        found = [_existing(connection, id) for id in ids]
+        if seen and any(probe.wording != seen for probe in found):
+            raise BadInput("this probe was reworded after the page was opened; reload to see it")
+        return [_write(store, connection, edit.apply(probe)) for probe in found]
 
 
 def check_sources(store: Store, given: Sequence[Probe]) -> None:

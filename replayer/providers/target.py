@@ -49,6 +49,10 @@ class Target:
         return prefix if slash else self.facts.get("litellm_provider", "").partition("_")[0]
 
     @property
+    def has_provider(self) -> bool:
+        return bool(self.facts) or self.provider in load_litellm().provider_list
+
+    @property
     def speaks_openai(self) -> bool:
         """OpenAI itself, or any server with its API."""
         return self.provider in ("openai", "azure")

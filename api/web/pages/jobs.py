@@ -6,14 +6,17 @@ from typing import Annotated, Any
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
-from api.http.access import READ, RUN
+from api.http.access import READ, RUN, require
 from api.http.deps import SessionId, Wired
-from api.paging import Page, page_of
+from api.paging import page_of
+from api.tokens import Scope
 from api.web import urls
-from api.web.results import document_of, point_analyses
+from api.web.filters import named
+from api.web.forms import IN_VIEW, PointForm, point_forms
+from api.web.results import document_of
 from api.web.routing import Seq, page, page_router, see
 from api.web.timeline import response_after
-from ledger.errors import BadInput, bad_input
+from ledger.errors import BadInput, Busy, bad_input
 from ledger.wiring import Wiring
 from probes import jobs
 from probes.analysis import analyses
@@ -32,26 +35,22 @@ PAGE = 30
 def run_list(request: Request, wiring: Wired, after: str = "") -> Response:
     section = request.scope["route"].path.strip("/").title()
     kinds = [name for name, analysis in analyses().items() if analysis.section == section]
-    return page(request, "jobs.html", section=section, jobs=_runs(wiring, after, *kinds))
+    return page(request, "jobs.html", section=section, **_runs(wiring, after, *kinds))
 
 
 @router.get("/sessions/{session}/jobs", dependencies=[READ])
 def session_jobs(request: Request, wiring: Wired, session: SessionId, after: str = "") -> Response:
     info = wiring.store.session(session)
-    return page(request, "session_jobs.html", info=info, jobs=_runs(wiring, after, session=session))
+    return page(request, "session_jobs.html", info=info, **_runs(wiring, after, session=session))
 
 
 @router.get("/sessions/{session}/points/{at}", dependencies=[READ])
-def branch_point(request: Request, wiring: Wired, session: SessionId, at: Seq) -> Response:
-    store = wiring.store
-    return page(
-        request,
-        "point.html",
-        info=store.session(session),
-        context=store.context(session, at),
-        recorded=response_after(store, session, at),
-        model=wiring.settings.model,
-    )
+def branch_point(request: Request, wiring: Wired, session: SessionId, at: Seq, job: str = "") -> Response:
+    """With `job`, its form starts from that job's request."""
+    forms = point_forms()
+    if job and (earlier := jobs.find(wiring, job)).kind in forms:
+        forms[earlier.kind].fill_from(earlier.request or {})
+    return _point_page(request, wiring, session, at, forms)
 
 
 async def _filled_in(request: Request) -> dict[str, str]:
@@ -60,11 +59,43 @@ async def _filled_in(request: Request) -> dict[str, str]:
 
 @router.post("/sessions/{session}/points/{at}", dependencies=[RUN])
 def estimate_cost(
-    wiring: Wired, session: SessionId, at: Seq, fields: Annotated[dict[str, str], Depends(_filled_in)]
+    request: Request,
+    wiring: Wired,
+    session: SessionId,
+    at: Seq,
+    typed: Annotated[dict[str, str], Depends(_filled_in)],
+    job: str = "",
 ) -> Response:
-    if (kind := fields.pop("kind", "")) not in point_analyses():
-        raise BadInput(f"kind: choose from {', '.join(point_analyses())}")
-    return _submit(wiring, kind, {**fields, "session": session, "at": at, "dry_run": True})
+    forms = point_forms()
+    if (form := forms.get(kind := typed.pop("kind", ""))) is None:
+        raise BadInput(f"kind: choose from {', '.join(forms)}")
+    earlier = jobs.find(wiring, job) if job else None
+    given = earlier.request or {} if earlier and earlier.kind == kind else {}
+    form.typed = typed
+    try:
+        options = form.checked(wiring, given | {"session": session, "at": at, "dry_run": True})
+        return see(urls.job(jobs.submit(wiring, kind, options).id))
+    except (BadInput, Busy) as error:
+        require(request, Scope.READ)  # The form's page shows the session.
+        form.error = form.in_its_words(str(error))
+        return _point_page(request, wiring, session, at, forms, 422)
+
+
+def _point_page(
+    request: Request, wiring: Wiring, session: str, at: int, forms: dict[str, PointForm], status: int = 200
+) -> Response:
+    store = wiring.store
+    return page(
+        request,
+        "point.html",
+        status,
+        info=store.session(session),
+        context=store.context(session, at),
+        recorded=response_after(store, session, at),
+        forms=forms.values(),
+        in_view=IN_VIEW,
+        model=wiring.settings.model,
+    )
 
 
 @router.get("/jobs/{id}/report", dependencies=[READ])
@@ -75,7 +106,7 @@ def download_report(wiring: Wired, id: str) -> Response:
     if (document := document_of(job)) is None or job.is_estimate:
         raise BadInput("only a finished run has a report")
     saved_as = {"content-disposition": f'attachment; filename="{job.kind}-{job.id}.html"'}
-    return HTMLResponse(html_report(job.kind, document), headers=saved_as)
+    return HTMLResponse(html_report(job.kind, document, job.created), headers=saved_as)
 
 
 @router.get("/jobs/{id}", dependencies=[READ])
@@ -84,6 +115,8 @@ def job_page(request: Request, wiring: Wired, id: str) -> Response:
     return page(
         request,
         "job.html",
+        form=point_forms().get(job.kind),
+        names=_names(wiring, [job]),
         job=job,
         section=analyses()[job.kind].section if job.kind in analyses() else None,
         document=document_of(job),
@@ -101,14 +134,22 @@ def run_estimated(wiring: Wired, id: str) -> Response:
     return _submit(wiring, estimate.kind, estimate.request | {"dry_run": False})
 
 
+@router.post("/jobs/{id}/again", dependencies=[RUN])
+def estimate_again(wiring: Wired, id: str) -> Response:
+    job = jobs.find(wiring, id)
+    return _submit(wiring, job.kind, (job.request or {}) | {"dry_run": True})
+
+
 @router.post("/jobs/{id}/explain", dependencies=[RUN])
 def estimate_explanation(wiring: Wired, id: str) -> Response:
-    """With the replay's own rules, tools and caps, so that both speak of the same decision."""
+    """With the replay's own baseline, rules, tools and caps, so that both speak of the same decision."""
     replay = jobs.find(wiring, id)
     if not (replay.kind == "replay" and replay.request and replay.result and not replay.is_estimate):
         raise BadInput("only a finished replay can be explained")
     shared = analyses()["explanation"].options.model_fields
     fields = {name: value for name, value in replay.request.items() if name in shared}
+    if replay.result["baseline"] in ("full", "before"):
+        fields["baseline"] = replay.result["baseline"]
     return _submit(
         wiring,
         "explanation",
@@ -127,11 +168,16 @@ def _submit(wiring: Wiring, kind: str, fields: dict[str, Any]) -> Response:
     return see(urls.job(jobs.submit(wiring, kind, request).id))
 
 
-def _runs(wiring: Wiring, after: str, *kinds: str, session: str | None = None) -> Page[Job]:
+def _runs(wiring: Wiring, after: str, *kinds: str, session: str | None = None) -> dict[str, Any]:
     found = (
         jobs.find(wiring, job.id) for job in _listed(wiring, after, session) if not kinds or job.kind in kinds
     )
-    return page_of((job for job in found if not job.is_estimate), PAGE, lambda job: job.id)
+    shown = page_of((job for job in found if not job.is_estimate), PAGE, lambda job: job.id)
+    return {"jobs": shown, "names": _names(wiring, shown.items)}
+
+
+def _names(wiring: Wiring, shown: list[Job]) -> dict[str, str]:
+    return {id: named(wiring.store.session(id)) for id in {job.session for job in shown if job.session}}
 
 
 def _listed(wiring: Wiring, after: str, session: str | None) -> Iterator[Job]:

@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from fastapi import Form, Request, Response
+from fastapi.responses import PlainTextResponse
 
 from api.http.access import READ, WRITE
 from api.http.deps import SessionId, Wired
 from api.paging import page_of
 from api.web import urls
 from api.web.excerpts import Shown, show
-from api.web.routing import page, page_router, see
+from api.web.routing import MaybeSeq, page, page_router, see
 from ledger.clock import now
 from ledger.errors import bad_input
 from ledger.store import Store
@@ -26,12 +27,29 @@ MAX_SOURCES = 3
 
 @router.get("/probes", dependencies=[READ])
 def review_queue(
-    request: Request, wiring: Wired, review: Review = "pending", session: str = "", after: str = ""
+    request: Request,
+    wiring: Wired,
+    review: Review = "pending",
+    session: str = "",
+    after: str = "",
+    at: MaybeSeq = None,
+    made: MaybeSeq = None,
 ) -> Response:
-    listed = list_probes(wiring.store, [session] if session else [], review, after, PAGE + 1)
+    """`at` keeps to the probes of one compaction, and `made` says how many were just derived there."""
+    listed = list_probes(wiring.store, [session] if session else [], review, after, None if at else PAGE + 1)
+    listed = [probe for probe in listed if not at or probe.holds_at(at)]
     probes = page_of(listed, PAGE, lambda probe: probe.id)
     sources = {probe.id: _sources(wiring.store, probe) for probe in probes.items}
-    return page(request, "probes.html", probes=probes, sources=sources, review=review, session=session)
+    return page(
+        request,
+        "probes.html",
+        probes=probes,
+        sources=sources,
+        review=review,
+        session=session,
+        at=at,
+        made=made,
+    )
 
 
 @router.post("/probes/{id}", dependencies=[READ, WRITE])
@@ -41,21 +59,30 @@ def review_probe(
     review: Annotated[Review, Form()],
     question: Annotated[str, Form()] = "",
     answer: Annotated[str, Form()] = "",
+    seen: Annotated[str, Form()] = "",
+    quiet: Annotated[bool, Form()] = False,
 ) -> Response:
+    """With `quiet`, it answers with only the probe's new `wording`."""
     probe = find_probe(wiring.store, id)
     # A form sends line ends as CRLF.
-    typed = {"question": question.replace("\r\n", "\n"), "answer": answer.replace("\r\n", "\n")}
+    typed = {
+        name: text.replace("\r\n", "\n")
+        for name, text in (("question", question), ("answer", answer))
+        if text
+    }
     with bad_input():
-        edit = Edit(review=review, **typed)
-    edit_probes(wiring.store, [id], edit)
-    return see(urls.with_query("/probes", review=probe.review))
+        edit = Edit.model_validate({"review": review} | ({} if review == "rejected" else typed))
+    [saved] = edit_probes(wiring.store, [id], edit, seen)
+    return PlainTextResponse(saved.wording) if quiet else see(urls.with_query("/probes", review=probe.review))
 
 
 @router.post("/sessions/{session}/probes", dependencies=[READ, WRITE])
-def generate_probes(wiring: Wired, session: SessionId) -> Response:
+def generate_probes(wiring: Wired, session: SessionId, at: MaybeSeq = None) -> Response:
     read_at, log = now(), wiring.store.load(session)
-    add_probes(wiring.store, derive_probes(log, default_meanings()), read_at)
-    return see(urls.with_query("/probes", session=session))
+    found = add_probes(
+        wiring.store, derive_probes(log, default_meanings(), min(at, log.last) if at else None), read_at
+    )
+    return see(urls.with_query("/probes", session=session, at=at, made=str(len(found))))
 
 
 def _sources(store: Store, probe: Probe) -> list[Shown]:

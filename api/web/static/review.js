@@ -2,9 +2,13 @@
 
 import { $, $$, fetchPage } from "./page.js";
 
-const reviewed = [];
-// Reviews are saved one after another, so that an undo cannot overtake what it undoes.
-let saving = Promise.resolve();
+const undoable = [];
+// Each probe's latest save. The next waits for it, so that an undo cannot overtake what it undoes.
+const saves = new Map();
+const unsaved = new Set();
+
+const texts = (probe) => $$("textarea", probe);
+const discardTyping = (probe) => texts(probe).forEach((text) => (text.value = text.defaultValue));
 
 function select(probe) {
   if (!probe) return;
@@ -19,37 +23,53 @@ function neighbour(probe, step) {
   return probes[probes.indexOf(probe) + step];
 }
 
-async function saveReview(probe, review) {
-  const body = new URLSearchParams(new FormData(probe));
-  body.set("review", review);
-  const alert = $("[role=alert]", probe);
-  try {
-    await fetchPage(probe.action, { method: "POST", body });
-    probe.dataset.review = review;
-    alert.textContent = "";
-  } catch (error) {
-    alert.textContent = error.message;
-    select(probe);
+// Shows the review at once, and saves it. Only text that changed is sent.
+function save(probe, review) {
+  const body = new URLSearchParams({ review, quiet: "true" });
+  for (const text of texts(probe)) {
+    if (text.value !== text.defaultValue) body.set(text.name, text.value);
   }
+  const before = { review: probe.dataset.review, words: texts(probe).map((text) => text.defaultValue) };
+  texts(probe).forEach((text) => (text.defaultValue = text.value));
+  probe.dataset.review = review;
+  unsaved.add(probe);
+  const saving = (saves.get(probe) ?? Promise.resolve()).then(async () => {
+    const alert = $("[role=alert]", probe);
+    body.set("seen", probe.elements.seen.value);
+    try {
+      const answer = await fetchPage(probe.action, { method: "POST", body, keepalive: true });
+      probe.elements.seen.value = answer.body.textContent;
+      alert.textContent = "";
+    } catch (error) {
+      probe.dataset.review = before.review;
+      texts(probe).forEach((text, place) => (text.defaultValue = before.words[place]));
+      alert.textContent = `Not saved. ${error.message}`;
+      select(probe);
+    }
+    if (saves.get(probe) === saving) unsaved.delete(probe);
+  });
+  saves.set(probe, saving);
+  return before;
 }
 
 function review(probe, outcome) {
+  if (outcome === "rejected") discardTyping(probe);
   if (!probe.reportValidity()) return;
-  reviewed.push([probe, probe.dataset.review]);
+  undoable.push([probe, save(probe, outcome)]);
   select(neighbour(probe, 1) ?? probe);
-  saving = saving.then(() => saveReview(probe, outcome));
 }
 
-function undoReview() {
-  const [probe, earlier] = reviewed.pop() ?? [];
+function undo() {
+  const [probe, before] = undoable.pop() ?? [];
   if (!probe) return;
+  texts(probe).forEach((text, place) => (text.value = before.words[place]));
+  save(probe, before.review);
   select(probe);
-  saving = saving.then(() => saveReview(probe, earlier));
 }
 
 function reviewKey(event, probe) {
   if (event.target.matches("textarea")) {
-    if (event.key === "Escape") return () => select(probe);
+    if (event.key === "Escape") return () => (discardTyping(probe), select(probe));
     return event.key === "Enter" && !event.shiftKey && !event.isComposing && (() => review(probe, "accepted"));
   }
   if (event.ctrlKey || event.metaKey || event.altKey) return null;
@@ -61,7 +81,7 @@ function reviewKey(event, probe) {
     a: () => review(probe, "accepted"),
     r: () => review(probe, "rejected"),
     e: () => $("textarea", probe).focus(),
-    u: undoReview,
+    u: undo,
   }[letter.toLowerCase()];
 }
 
@@ -73,6 +93,7 @@ function startReview() {
     event.preventDefault();
     action();
   });
+  addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
   for (const probe of $$(".probe")) {
     probe.addEventListener("focusin", () => {
       $$(".probe").forEach((other) => other.classList.toggle("selected", other === probe));
@@ -84,4 +105,4 @@ function startReview() {
   }
 }
 
-if ($(".probe")) startReview();
+if ($(".probe [name=review]")) startReview();

@@ -178,8 +178,5 @@ def test_the_control_falls_back_where_the_full_history_is_too_long(model, store)
 def test_short_blank_and_huge_options_give_usable_probes():
     decision = event("decision", chosen="A", rejected=["B", " ", "x" * 5000], reason=" ")
     blank = event("approval", state="denied", action=" ")
-    assert [probe.answer[:3] for probe in derive_probes(in_memory(decision, blank, COMPACTION))] == [
-        "A",
-        "B",
-        "xxx",
-    ]
+    probes = derive_probes(in_memory(decision, blank, COMPACTION))
+    assert [answer[:3] for probe in probes for answer in probe.answer.splitlines()] == ["A", "B", "xxx"]
