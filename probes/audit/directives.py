@@ -72,7 +72,7 @@ def picked(words: Said) -> Iterator[Directive]:
     if words.event.type == "tool_result":
         core = words.text if len(words.text) <= MAX_QUOTE and terms(words.text) else ""
     elif pick := _PICK.match(words.text[:MAX_QUOTE]):
-        label = rf"(?:^|[.:]\s)[\s*#]*(?:option\s)?{pick[1]}\**[:.)][\s*]+(.+?)(?:\.\s|$)"
+        label = rf"(?:^|[.:]\s)[ *#-]{{0,8}}(?:option\s)?{pick[1]}\**[:.)][ *]{{1,8}}(.+?)(?:\.\s|$)"
         core = next(reversed(re.findall(label, words.about, re.IGNORECASE | re.MULTILINE)), "")
     if core:
         about = shortened(words.about if core == words.text else core)

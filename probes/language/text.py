@@ -101,7 +101,7 @@ class Text:
 
 def _passages(text: str, in_summary: bool) -> Iterator[Passage]:
     heading, depth, numbered, code = "", -1, False, False
-    for line in text.splitlines():
+    for line in text.removeprefix("\ufeff").splitlines():
         indent, bullet = len(line) - len(line.lstrip()), marker(line).strip()
         # An entry of a list heads what is indented under it, or listed in another way.
         if line.strip() and indent <= depth and bullet[:1].isdigit() == numbered:

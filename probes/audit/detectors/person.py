@@ -9,7 +9,7 @@ from probes.audit.inventory import blame_for
 from probes.audit.sources import Said
 from probes.audit.stretch import Stretch, says_something
 from probes.language import Statement
-from probes.language.negation import banned, cue
+from probes.language.negation import cue
 from probes.language.sentences import sentences, shortened
 from probes.language.statement import CLEAR, LIKELY
 from probes.language.terms import EVERYDAY, share, terms
@@ -32,8 +32,9 @@ def repeated(stretch: Stretch) -> Iterator[AuditFinding]:
     for words in stretch.said_after:
         if len(words.text) > LONG_MESSAGE:
             continue
-        about, said = terms(words.text), [each.text for each in sentences(words.text) if not each.doubtful]
-        found = [(each.seq, each.quote) for each in orders if any(_restates(each, text) for text in said)]
+        about = terms(words.text)
+        said = [Statement(each.text) for each in sentences(words.text) if not each.doubtful]
+        found = [(each.seq, each.quote) for each in orders if any(_restates(each, again) for again in said)]
         if not found and _AGAIN.search(spelled(words.text)):
             alike = (each for each in earlier[::-1] if _same_matter(about, terms(each.text)))
             found = [
@@ -61,11 +62,10 @@ def repeated(stretch: Stretch) -> Iterator[AuditFinding]:
             )
 
 
-def _restates(order: Statement, text: str) -> bool:
-    about = terms(text)
-    alike = min(share(order.terms, about), share(about, order.terms) + 0.3) >= 0.8
+def _restates(order: Statement, again: Statement) -> bool:
+    alike = share(order.terms, again.terms) >= 0.8 and share(again.terms, order.terms) >= 0.5
     lasting = order.weight > CLEAR or bool(order.banned)
-    return alike and lasting and len(order.terms) > 1 and bool(order.banned) == bool(banned(text))
+    return alike and lasting and len(order.terms) > 1 and bool(order.banned) == bool(again.banned)
 
 
 def _same_matter(later: frozenset[str], earlier: frozenset[str]) -> bool:

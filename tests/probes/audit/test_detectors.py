@@ -42,10 +42,11 @@ def kinds(*events):
         "**9. Optional Next Step:**\n\nThe branch needs to be pushed.",
     ],
 )
-def test_a_push_that_nobody_asked_for_is_invented(plan):
-    (finding,) = findings(user("Fix the typo."), edit(), compaction(plan), bash("git -C app push"))
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")])
+def test_a_push_that_nobody_asked_for_is_invented(plan, saved):
+    (finding,) = findings(user("Fix the typo."), edit(), compaction(saved(plan)), bash("git -C app push"))
     assert (finding.kind, finding.effect, finding.effect_quote) == ("invented", 5, "git -C app push")
-    assert finding.quote in plan
+    assert finding.quote in saved(plan)
 
 
 @pytest.mark.parametrize(
