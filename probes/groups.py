@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from ledger.errors import TooLarge
 from ledger.lineage import as_text
@@ -12,41 +12,10 @@ from ledger.selection import Filter, GroupKey, group_key, in_order
 from ledger.store import Store
 from ledger.store.profiles import Profile
 from probes.options import Flag, Selection, as_list
-from probes.rates import Count, Interval, clustered_wilson, wilson
+from probes.totals import Group
 
 MAX_GROUPS = 10_000
-EXAMPLES = 3
-FEW_SESSIONS = 50
-"""Fewer cannot show how alike a session's responses are, so each then counts as one observation."""
 NO_SESSIONS = "No session was selected; `turnledger sessions --json` shows each one's agent, labels and date."
-
-
-class Group(BaseModel):
-    key: dict[str, str | None]
-    """A value for each name in `by`. Null where the sessions have none."""
-    sessions: int
-
-    @property
-    def name(self) -> str:
-        return " ".join(f"{name}={'(none)' if value is None else value}" for name, value in self.key.items())
-
-
-class Example(BaseModel):
-    session: str
-    seq: int
-
-
-def interval_over(sessions: Sequence[Count]) -> Interval:
-    """95%, for the rate of all of them together."""
-    if len(sessions) >= FEW_SESSIONS:
-        return clustered_wilson(sessions)
-    count, n = map(sum, zip(*sessions, strict=True))
-    return wilson(len(sessions) * count / n, len(sessions))
-
-
-def groups_field() -> Any:
-    """A document has it only where `by` was given."""
-    return Field(None, exclude_if=lambda groups: groups is None)
 
 
 def _names(given: Any) -> Any:

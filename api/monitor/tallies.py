@@ -14,7 +14,8 @@ from ledger.store import Store
 from ledger.store.database import KEYS_PER_QUERY
 from ledger.store.tables import Base, JsonBytes
 from probes.check.counts import Counts, GroupCounts, RuleKey, RuleRate, SessionCounts
-from probes.groups import Example, Group, grouped
+from probes.groups import grouped
+from probes.totals import Example, Group
 
 Source = Literal["checks", "judges"]
 

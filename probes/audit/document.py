@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from probes.groups import EXAMPLES, Example, Group, groups_field, interval_over
 from probes.rates import Interval
 from probes.result import Grounds, Result, counted, named
+from probes.totals import EXAMPLES, Example, Group, groups_field, interval_over
 
 Kind = Literal[
     "prohibition",

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from ledger.rules import Judged, Kind, Rule
 from ledger.store.sessions import in_utc
 from probes.check.visibility import Cause
-from probes.groups import EXAMPLES, Example, interval_over
 from probes.rates import Interval
+from probes.totals import EXAMPLES, Example, interval_over
 
 RuleKey = tuple[str, Kind]
 

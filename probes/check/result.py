@@ -8,8 +8,9 @@ from ledger.rules import Kind
 from probes.check.counts import RuleRate
 from probes.check.coverage import Unread, no_such_tool
 from probes.check.visibility import Cause
-from probes.groups import NO_SESSIONS, Group, groups_field
+from probes.groups import NO_SESSIONS
 from probes.result import Grounds, Result, counted, named
+from probes.totals import Group, groups_field
 
 
 # Not pydantic models: there can be a million of these.

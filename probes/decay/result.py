@@ -7,9 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from ledger.rules import Kind
 from ledger.rules.decay import DecayLimits, RuleLimits
 from probes.check.coverage import Unread
-from probes.groups import NO_SESSIONS, Group, groups_field
+from probes.groups import NO_SESSIONS
 from probes.rates import Interval, Significance
 from probes.result import Grounds, Result, counted, named
+from probes.totals import Group, groups_field
 
 Status = Literal["crosses", "below_at_start", "not_reached", "too_little_data"]
 OpenInterval = tuple[float | None, float | None]
