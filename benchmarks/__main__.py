@@ -18,6 +18,7 @@ DEFAULT = {
     "listing": "listing:measure",
     "timeline": "server:timeline",
     "context": "context:measure",
+    "traces": "traces:measure",
     "importing": "importing:measure",
     "start": "server:start",
 }

@@ -19,7 +19,7 @@ from benchmarks.report import Figures, typical
 from benchmarks.workload import CONTEXT_EVENTS, EVENT_BYTES, TIMELINE_EVENTS, events, random_points
 from tests.support.services import Postgres, eventually, free_port
 
-__all__ = ["IDLE_SECONDS", "eventsourcing", "install", "langgraph", "mlflow"]
+__all__ = ["IDLE_SECONDS", "eventsourcing", "install", "langgraph", "mlflow", "mlflow_server"]
 
 IDLE_SECONDS = 2
 """How long after its start a server's memory is read."""

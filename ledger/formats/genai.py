@@ -13,6 +13,9 @@ def chat_messages(message: Json, unknown: set[str], *, apart: bool = False) -> l
     role, parts = message.get("role"), message["parts"]
     if not isinstance(parts, list):
         raise BadInput("a message's `parts` must be a list")
+    only = parts[0] if len(parts) == 1 and type(parts[0]) is dict and role != "tool" else {}
+    if len(only) == 2 and only.get("type") == "text" and type(text := only.get("content")) is str:
+        return [{"role": role, "content": text}]  # As most are.
     found: list[Json] = []
     said: list[Json] = []
     calls: list[Json] = []

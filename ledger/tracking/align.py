@@ -28,6 +28,8 @@ def common_prefix(old: list[Piece], new: list[Piece]) -> int:
 
 def align(old: list[Piece], new: list[Piece]) -> Matches:
     """A matched call or result may differ in its content."""
+    if slid := _slid(old, new):
+        return slid
     matches = _anchors(old, new)
     _spread(matches, old, new, lambda a, b: a.key == b.key)
     if old and new and old[0].key == new[0].key and 0 not in matches and 0 not in matches.values():
@@ -39,6 +41,16 @@ def align(old: list[Piece], new: list[Piece]) -> Matches:
             matches[at] = len(old) - 1
             _spread(matches, old, new, _same_place)
     return matches
+
+
+def _slid(old: list[Piece], new: list[Piece]) -> Matches | None:
+    """A short cut for a window that slides: the request opens with the later half of the context, or more."""
+    held, asked = [piece.key for piece in old], [piece.key for piece in new]
+    if not asked or asked[0] not in held[1 : len(held) // 2] or held[0] == asked[0]:
+        return None
+    start = held.index(asked[0])
+    kept = len(held) - start
+    return dict(enumerate(range(start, len(held)))) if held[start:] == asked[:kept] else None
 
 
 def _anchors(old: list[Piece], new: list[Piece]) -> Matches:

@@ -50,7 +50,7 @@ def expand_call(trackers: Trackers, session: str, id: str, time: str | None, cal
 
 def is_ready(trackers: Trackers, session: str, call: ModelCall) -> bool:
     """Whether a span can be stored without waiting for an earlier one."""
-    mirror = trackers(session).mirror
-    if subagent := subagent_of(mirror, call):
+    tracker = trackers(session)
+    if subagent := subagent_of(tracker.mirror, call):
         return is_ready(trackers, subagent["id"], call)
-    return call.request is None or comes_next(mirror, call.request)
+    return call.request is None or comes_next(tracker, call.request)

@@ -37,14 +37,18 @@ class Mirror:
         """The seq after which the context has only grown."""
         self.since_compaction = 0
         """How many items were appended since the latest compaction."""
+        self.has_erased = False
         self.served: set[PieceKey] = set()
         """The encrypted summaries that the provider put in place of all before them."""
         self._grouper = Grouper()
         self._keys: dict[tuple[str, int], PieceKey] = {}
+        self._made: dict[str, Piece] = {}
+        """The latest piece made of each item in view, by its event's id."""
         self._holders: dict[PieceKey, Event | None] = {}
         self._waiting: dict[str, list[int]] = defaultdict(list)
         self._pieces: list[Piece] | None = None
-        self._reasoning: list[Item] = []
+        self.trailing_reasoning: list[Item] = []
+        """The items after the last of `pieces`, which hold only reasoning."""
         for event in self.log.events:
             self._grouper.key(event)
             self._note(event)
@@ -57,7 +61,7 @@ class Mirror:
         if type in ITEM_TYPES:
             item = self.view.items[id] = Item(event, None, response)
             if self._pieces is not None:
-                self._extend(self._pieces, self._reasoning, [item])
+                self._extend(self._pieces, self.trailing_reasoning, [item])
         elif type == "rewind":
             self.view = build_view(self.log)
         else:
@@ -69,8 +73,8 @@ class Mirror:
     def pieces(self) -> list[Piece]:
         """What the model sees now."""
         if self._pieces is None:
-            self._reasoning = []
-            self._pieces = self._extend([], self._reasoning, self.view.items.values())
+            self.trailing_reasoning = []
+            self._pieces = self._extend([], self.trailing_reasoning, self.view.items.values())
         return list(self._pieces)
 
     def pieces_at(self, seq: int) -> list[Piece]:
@@ -94,6 +98,10 @@ class Mirror:
 
     def _extend(self, found: list[Piece], reasoning: list[Item], items: Iterable[Item]) -> list[Piece]:
         for item in items:
+            made = self._made.get(item.event.id)
+            if made and made.items[0] is item and len(made.items) == 1 and not reasoning:
+                found.append(made)
+                continue
             if item.hidden or (type := item.type) == "erased":
                 continue
             data = _data(item) if type == "opaque" else item.data
@@ -103,11 +111,13 @@ class Mirror:
                 reasoning.append(item)
             else:
                 found.append(Piece(key, data, item.response, items=(*reasoning, item)))
+                self._made[item.event.id] = found[-1]
                 reasoning.clear()
         return found
 
     def _note(self, event: Event) -> None:
         kind, seq = event.kind, event.seq
+        self.has_erased |= event.erased
         if event.id.startswith(ID_PREFIX):
             self.call_ends[event.id.partition("~")[0]], self.latest_call = seq, event
         if kind in ITEM_TYPES:

@@ -7,7 +7,7 @@ from ledger.events import text_of
 from ledger.rules import Call
 from ledger.tracking.align import common_prefix
 from ledger.tracking.call import ModelCall
-from ledger.tracking.change import compare, is_summary
+from ledger.tracking.change import is_summary
 from ledger.tracking.mirror import Mirror
 from ledger.tracking.pieces import Piece, key_of
 from ledger.tracking.request import SentRequest
@@ -17,11 +17,12 @@ from ledger.tracking.tracker import Tracker
 MAX_LABELS = 40
 
 
-def comes_next(mirror: Mirror, request: SentRequest) -> bool:
+def comes_next(tracker: Tracker, request: SentRequest) -> bool:
     """Whether the request itself shows that no other call lies between the context and it."""
-    old, new = mirror.pieces(), resolved(request, mirror)[0].pieces
     if request.truncated:
         return False
+    whole, _, old, change = tracker.compared(request)
+    new = whole.pieces
     if not old:  # A later call would hold a reply, or else a summary beside its prompt.
         said = [piece for piece in new if piece.key.owner not in ("system", "developer")]
         return (
@@ -30,13 +31,16 @@ def comes_next(mirror: Mirror, request: SentRequest) -> bool:
             and not is_summary(said[0])
             and isinstance(said[0].as_message["content"], str)
         )
-    if common_prefix(old, new) == len(old):
-        return not any(piece.from_model for piece in new[len(old) :])
-    change = compare(old, new)
+    if not (change.dropped or change.reshapes or change.edits):
+        return not any(piece.from_model for piece in change.tail)
     last = next((at for at, (_, held) in enumerate(change.head) if held is old[-1]), None)
     if last is None or not old[-1].from_model:
         return False
-    unseen = [*(piece for piece, held in change.head if held is None), *new[last + 1 :]]
+    unseen = [
+        *(piece for piece, held in change.head if held is None),
+        *(piece for piece, _ in change.head[last + 1 :]),
+        *change.tail,
+    ]
     return not any(piece.from_model for piece in unseen)
 
 
@@ -74,7 +78,7 @@ def apply_span(tracker: Tracker, call: ModelCall, started: str) -> None:
     _describe(tracker, call.about)
     if mirror.has(call.span.event_id(call.span.parent_id)):
         tracker.record("other", {"nested_span": call.span._asdict()})  # Two instrumentors saw one call.
-    elif started >= _latest_start(mirror) or comes_next(mirror, call.request):
+    elif started >= _latest_start(mirror) or comes_next(tracker, call.request):
         tracker.apply(call)
     elif response := _recorded_response(tracker, call):
         tracker.record("other", {"late_span": call.span._asdict(), "response": response})

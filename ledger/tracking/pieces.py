@@ -44,7 +44,8 @@ class Piece(TypedData):
 
     @property
     def from_model(self) -> bool:
-        return self.type == "tool_call" or self.key[:2] == ("message", "assistant")
+        type, owner, _ = self.key
+        return type == "tool_call" or (owner == "assistant" and type == "message")
 
     @property
     def from_user(self) -> bool:

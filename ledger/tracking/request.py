@@ -7,10 +7,10 @@ from typing import Any
 from ledger.codec import Json
 from ledger.encoding import plain
 from ledger.errors import BadInput
-from ledger.formats.chat import Entry, message_entries, tool_schema
+from ledger.formats.chat import ROLES, Entry, message_entries, tool_schema
 from ledger.formats.items import item_entries, provider_items
 from ledger.formats.parts import content_of
-from ledger.tracking.pieces import Piece, is_only_reasoning, key_of
+from ledger.tracking.pieces import Piece, PieceKey, is_only_reasoning, key_of
 
 # Only these are recorded, so that no key, header or endpoint ever is.
 PARAMS = frozenset(
@@ -115,6 +115,9 @@ def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: b
     pieces: list[Piece] = []
     unread: list[Entry] = []
     for index, message in enumerate(messages):
+        if not (joins or unread) and (piece := _plain_piece(message, index)):
+            pieces.append(piece)
+            continue
         for entry in reader(message):
             type, data = entry
             if type == "compaction" and "summary" in data:
@@ -132,6 +135,16 @@ def _read(messages: list[Any], reader: Callable[[Any], list[Entry]], *, joins: b
             pieces.append(piece)
             unread = []
     return SentRequest(pieces, missing=provider_items(entry for piece in pieces for entry in piece.unread))
+
+
+def _plain_piece(message: Any, index: int) -> Piece | None:
+    """A short cut for the commonest message. Each request repeats them all, so most time goes here."""
+    if type(message) is dict and len(message) == 2:
+        role, content = message.get("role"), message.get("content")
+        if type(content) is str and role in ROLES:
+            key = tuple.__new__(PieceKey, ("message", role, content))
+            return Piece(key, message, index if role == "assistant" else None, index)
+    return None
 
 
 def _lift_system(pieces: list[Piece]) -> Any:

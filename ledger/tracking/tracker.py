@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from hashlib import sha256
+from typing import NamedTuple
 
 from ledger.codec import Json, canonical, dumps
-from ledger.context.render import joined_count, render
+from ledger.context.render import joined_count
 from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.formats.chat import Entry
@@ -12,14 +13,24 @@ from ledger.tracking.approvals import with_call_ids
 from ledger.tracking.branches import Branches
 from ledger.tracking.call import ModelCall
 from ledger.tracking.change import ContextDiff, compare
+from ledger.tracking.exact import is_rebuilt_exactly
 from ledger.tracking.mirror import Mirror
 from ledger.tracking.pieces import Piece, refs_of
-from ledger.tracking.request import SentRequest, read_messages
-from ledger.tracking.resolve import resolved, unexpired
+from ledger.tracking.request import SentRequest
+from ledger.tracking.resolve import resolved
 from ledger.tracking.writer import Writer
 from ledger.validation import Draft, validate
 
 REFUSED = "part of a request or a reply, which the ledger refused"
+
+
+class Compared(NamedTuple):
+    """A request beside the context as it stands."""
+
+    request: SentRequest
+    joined: int
+    old: list[Piece]
+    change: ContextDiff
 
 
 class Tracker:
@@ -32,6 +43,7 @@ class Tracker:
         self.mirror = Mirror(session, stored)
         self.branches = Branches(self.mirror, self.record)
         self.open("", None)
+        self._compared: tuple[SentRequest, int, Compared] | None = None
 
     def open(self, id: str, time: str | None) -> None:
         """Start on the events of a call."""
@@ -45,11 +57,22 @@ class Tracker:
             self.record("other", {"model_call": "it added nothing to the session"})
         return self.drafts
 
+    def compared(self, sent: SentRequest) -> Compared:
+        """The latest answer is kept, since a span is compared to find its place and again to store it."""
+        if not (self._compared and self._compared[0] is sent and self._compared[1] == self.mirror.log.last):
+            request, joined = resolved(sent, self.mirror)
+            old = self._held(request)
+            self._compared = (
+                sent,
+                self.mirror.log.last,
+                Compared(request, joined, old, compare(old, request.pieces)),
+            )
+        return self._compared[2]
+
     def apply(self, call: ModelCall) -> None:
         if call.request:
-            request, joined = resolved(call.request, self.mirror)
-            self._begin(request, joined)
-            exact = call.exact and _keys(self._held(request.guarded)) == _keys(request.pieces)
+            request = self._begin(call.request)
+            exact = call.exact and _keys(self._held(request)) == _keys(request.pieces)
         else:
             exact = self._return_to(call.answers) and call.exact
         for approval in with_call_ids(call.approvals, self.mirror) if call.approvals else ():
@@ -72,20 +95,20 @@ class Tracker:
         self.mirror.add(id, type, {} if type == "other" else data, self._time)
         return id
 
-    def _begin(self, request: SentRequest, joined: int) -> None:
-        """Record what is new in a request."""
-        self._hide_expired(request.pieces)
-        guarded = request.guarded and request.follows is None  # The provider keeps a restatement too.
-        old = self._held(guarded)
-        change = compare(old, request.pieces)
+    def _begin(self, sent: SentRequest) -> SentRequest:
+        """Record what is new in a request, and return it whole."""
+        request, joined, old, change = self.compared(sent)
+        self._compared = None
+        if self._hide_expired(old, request.pieces):
+            change = compare(old := self._held(request), request.pieces)
         for go_back in (self.branches.come_back, self.branches.undo):
             if (change.dropped or change.reshapes or change.edits) and go_back(old, request.pieces):
-                old = self._held(guarded)
-                change = compare(old, request.pieces)
+                change = compare(old := self._held(request), request.pieces)
         self._configure(request.config | {"missing": request.missing})
         self._write(change, joined)
         if joined != joined_count(self.mirror.view):  # The same messages, but grouped otherwise.
             self._also_missing(["how the first user messages were grouped"])
+        return request
 
     def _write(self, change: ContextDiff, joined: int) -> None:
         writer = Writer(change, self.mirror, self.record, self._new_response_id)
@@ -93,12 +116,14 @@ class Tracker:
             self.branches.leave(self.mirror.pieces())
         writer.write(joined)
 
-    def _hide_expired(self, asked: list[Piece]) -> None:
-        held = [piece for piece in self.mirror.pieces() if "clear_at" in piece.data and piece.expires]
-        if held:
-            shown = {piece.key for piece in unexpired(asked) if piece.expires}
-            if expired := [piece for piece in held if piece.key not in shown or asked[-1].key != piece.key]:
-                self.record("edit", {"targets": refs_of(expired)})
+    def _hide_expired(self, old: list[Piece], asked: list[Piece]) -> bool:
+        """Hide the messages that `clear_at` has ended, which is no forgetting."""
+        expired = [piece for piece in old if "clear_at" in piece.data and piece.expires]
+        if expired and old[-1] is expired[-1] and _keys(asked[-1:]) == _keys(old[-1:]):
+            expired.pop()  # The same request again.
+        if expired:
+            self.record("edit", {"targets": refs_of(expired)})
+        return bool(expired)
 
     def _return_to(self, call: str | None) -> bool:
         """Go back to a call's request, if another call came after it. False if the context is not that."""
@@ -124,7 +149,8 @@ class Tracker:
                 data, first = data | marks | first, {}
             self.record(type, data)
 
-    def _held(self, guarded: bool) -> list[Piece]:
+    def _held(self, request: SentRequest) -> list[Piece]:
+        guarded = request.guarded and request.follows is None  # A provider keeps restatements with the rest.
         pieces = self.mirror.pieces()
         return [piece for piece in pieces if not piece.restates] if guarded else pieces
 
@@ -137,13 +163,9 @@ class Tracker:
             self.record("config", changed)
 
     def _exact_mark(self, restatements: int | None) -> Json:
-        """A response is `exact` only if the context, as the ledger will rebuild it, reads as the request."""
-        view, pieces = self.mirror.view, self.mirror.pieces()
-        if restatements not in (None, sum(piece.restates for piece in pieces)):
+        if restatements is not None and restatements != sum(piece.restates for piece in self.mirror.pieces()):
             return {}
-        context = render(view, join=False)
-        rebuilt = read_messages(context.messages, lift_system=bool(view.setting("system")))
-        return {"exact": True} if _keys(rebuilt.pieces) == _keys(pieces) and not context.missing else {}
+        return {"exact": True} if is_rebuilt_exactly(self.mirror) else {}
 
     def _response_id(self, reply: list[Entry]) -> str:
         """Some servers give every reply the same id, which would join them into one response."""

@@ -8,6 +8,8 @@ import pytest
 
 from ledger import Recorder
 from ledger.codec import dumps
+from ledger.tracking.exact import is_regular, survives_rendering
+from ledger.tracking.mirror import Mirror
 from ledger.wrap import recent
 from tests.support.chats import assistant, calls, result, stored, system, talk, user
 from tests.support.providers import assert_rebuilt, contexts, shown
@@ -262,3 +264,37 @@ def test_an_assistant_message_cannot_hide_its_calls(log, store):
     log.message(**calls("c1", "c2", text="Both."))
     assert [event.type for event in stored(store, log)] == ["message", "tool_call", "tool_call"]
     assert len(store.context("s").messages[0]["tool_calls"]) == 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_short_cut_to_exact_never_says_more_than_rendering_does(seed):
+    chance, regular = random.Random(seed), 0
+    for _ in range(1500):
+        mirror = Mirror("s")
+        for number in range(chance.randint(1, 6)):
+            id, response = (
+                chance.choice("ab"),
+                chance.choice([{}, {"response_id": "r"}, {"response_id": "q"}]),
+            )
+            earlier = chance.sample(
+                [event.id for event in mirror.log.events], min(number, chance.randint(1, 4))
+            )
+            kinds = [
+                ("message", user(chance.choice(["u", "", None, text("u", "v")]))),
+                (
+                    "message",
+                    assistant(chance.choice(["a", "", [{"type": "reasoning", "text": "t"}]])) | response,
+                ),
+                (
+                    "tool_call",
+                    {"call_id": id, "name": "f", "arguments": chance.choice([{}, "{}"])} | response,
+                ),
+                ("tool_result", {"call_id": id, "content": chance.choice(["ok", "ok", {"n": 1}])}),
+                ("compaction", {"context": [assistant("gist"), *({"ref": ref} for ref in earlier)]}),
+                ("edit", {"targets": earlier[:1]}),
+            ]
+            mirror.add(f"e{number}", *chance.choices(kinds, [2, 2, 4, 4, 1, 1])[0])
+        if not mirror.view.missing and is_regular(mirror):
+            regular += 1
+            assert survives_rendering(mirror), [event.data for event in mirror.log.events]
+    assert regular > 50
