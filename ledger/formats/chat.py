@@ -108,10 +108,10 @@ def tool_result(call_id: Any, content: Any, is_error: Any = None) -> Entry:
 
 def tool_schema(tool: Json) -> Json:
     """A tool in OpenAI's chat form. One that the provider runs has no such form, and stays as it is."""
-    if "input_schema" in tool:
-        parameters = tool["input_schema"]
-    elif tool.get("type") == "function" and "function" not in tool:  # The Responses API's flat form.
-        parameters = tool.get("parameters")
+    if "input_schema" in tool or "inputSchema" in tool:  # Anthropic's form; MCP's and the AI SDK's.
+        parameters = tool.get("input_schema", tool.get("inputSchema"))
+    elif tool.get("type", "name" in tool and "function") == "function" and "function" not in tool:
+        parameters = tool.get("parameters")  # The flat form of the Responses API, and of spans.
     else:
         return without_cache_mark(tool)
     fields = {name: tool.get(name) for name in ("name", "description", "strict")} | {"parameters": parameters}

@@ -5,12 +5,13 @@ from typing import Any
 from ledger.codec import Json, dumps
 from ledger.errors import BadInput
 
+_ROLES = {"human": "user", "ai": "assistant", "model": "assistant"}
 _SILENT = ("reasoning", "thinking", "step-start")
 
 
 def chat_messages(message: Json, unknown: set[str], *, apart: bool = False) -> list[Json]:
     """Each result becomes a message, and with `apart` each text. `unknown` gets the types left out."""
-    role, parts = message.get("role"), message["parts"]
+    role, parts = role_of(message.get("role")), message["parts"]
     if not isinstance(parts, list):
         raise BadInput("a message's `parts` must be a list")
     only = parts[0] if len(parts) == 1 and type(parts[0]) is dict and role != "tool" else {}
@@ -51,6 +52,11 @@ def chat_messages(message: Json, unknown: set[str], *, apart: bool = False) -> l
             _message("user" if role == "tool" else role, said) | ({"tool_calls": calls} if calls else {})
         )
     return found
+
+
+def role_of(name: Any) -> str:
+    """Tracers pass on the names that a framework or a provider uses."""
+    return _ROLES.get(role := str(name).lower(), role)
 
 
 def _message(role: Any, said: list[Json]) -> Json:

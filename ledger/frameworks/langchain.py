@@ -30,6 +30,12 @@ RECORDERS = 200
 """How many threads keep their recorder, which saves sending each request whole."""
 
 
+class _ThreadRecorder(Recorder):
+    def record(self, type: str, data: Any, *, id: str | None = None, time: str | None = None) -> str:
+        """Nobody can call its `check`, so it keeps no copy of what it sends."""
+        return self._producer.send(type, data, id, time)[0]
+
+
 @dataclass
 class _Conversation:
     """A thread, or an agent inside one of its tools. Its recorder is made at its first model call."""
@@ -179,7 +185,7 @@ class LedgerCallback(BaseCallbackHandler):
         return _Conversation(thread, recorder)
 
     def _new_recorder(self, url: str, thread: str) -> Recorder:
-        log = Recorder(url, _session_of(thread), **self._options)
+        log = _ThreadRecorder(url, _session_of(thread), **self._options)
         if self._about:
             log.describe(**self._about)
         return log

@@ -132,6 +132,9 @@ def _about(span: Span) -> Json:
         if (name in _AGENT_LABELS or not name.startswith(_NOT_LABELS)) and _is_label(value)
     }
     agent = _first(span, "gen_ai.agent.name", "agent.name", "service.name")
+    if str(agent).startswith("unknown_service"):  # What an SDK says when it was given no name.
+        agent = None
+        labels.pop("service.name", None)
     return ({"agent": str(agent)[:MAX_LABEL]} if agent else {}) | ({"labels": labels} if labels else {})
 
 

@@ -4,6 +4,8 @@ from typing import Any
 
 from ledger.codec import Json, load_or_error
 from ledger.errors import BadInput
+from ledger.events import text_of
+from ledger.formats.genai import role_of
 from ledger.traces.content import CUT_COUNT, CUT_VALUE, SpanContent
 from ledger.traces.otlp import Span
 
@@ -17,7 +19,7 @@ def read_openinference(span: Span) -> SpanContent:
     whole = load_or_error(str(fields.get("input.value", "")).encode(errors="replace"))
     params = load_or_error(str(fields.get("llm.invocation_parameters", "")).encode(errors="replace"))
     params = params if isinstance(params, dict) else {}
-    if not messages or any(HIDDEN in str(message["content"])[:60] for message in messages):
+    if not messages or _is_hidden(messages):
         return content
     tools = [_schema(each["tool"]["json_schema"], content) for each in _listed(tree.get("tools"))]
     model = params.get("model") or fields.get("llm.request.model_name") or fields.get("llm.model_name")
@@ -28,13 +30,15 @@ def read_openinference(span: Span) -> SpanContent:
         "tools": [*filter(None, tools)] or params.get("tools"),
     }
     said = _joined([_message(each) for each in _listed(tree.get("output_messages"))])
-    content.said = said[:1] if params.get("n", 1) != 1 else said
+    content.said = [] if _is_hidden(said) else said[:1] if params.get("n") not in (None, 1) else said
+    if any(name.startswith("llm.input_messages.") and value == HIDDEN for name, value in fields.items()):
+        content.missing.add("images that the tracer hid; raise OPENINFERENCE_BASE64_IMAGE_MAX_LENGTH")
     content.usage = {
         f"{name}_tokens": fields.get(f"llm.token_count.{name}") for name in ("prompt", "completion")
     }
     if span.dropped_attributes:
         _recover(content, whole, load_or_error(str(fields.get("output.value", "")).encode(errors="replace")))
-    elif isinstance(whole, BadInput) and str(fields.get("input.value"))[:1] in "{[":
+    elif isinstance(whole, BadInput) and str(fields.get("input.value")).startswith(("{", "[")):
         # The whole request, as JSON, was cut at the limit. So was any other text that is just as long.
         limit = len(fields["input.value"])
         if any(
@@ -44,6 +48,10 @@ def read_openinference(span: Span) -> SpanContent:
         ):
             content.missing.add(CUT_VALUE)
     return content
+
+
+def _is_hidden(messages: list[Json]) -> bool:
+    return any(text_of(message["content"]).startswith(HIDDEN) for message in messages)
 
 
 def _recover(content: SpanContent, request: Any, reply: Any) -> None:
@@ -84,16 +92,14 @@ def _message(entry: Json) -> Json:
     fields, parts = entry["message"], []
     for part in (each.get("message_content", {}) for each in _listed(fields.get("contents"))):
         match part:
-            case {"image": {"image": {"url": url}}}:
+            case {"image": {"image": {"url": url}}} if url != HIDDEN:
                 parts.append({"type": "image_url", "image_url": {"url": url}})
             case {"text": text}:
                 parts.append(
                     {"type": "reasoning" if part.get("type") == "reasoning" else "text", "text": text}
                 )
     is_plain = len(parts) == 1 and parts[0]["type"] == "text"
-    role = {"model": "assistant", "human": "user", "ai": "assistant"}.get(
-        fields.get("role"), fields.get("role")
-    )
+    role = fields.get("role") and role_of(fields["role"])
     return {
         "role": "tool" if fields.get("tool_call_id") else role,
         "content": (parts[0]["text"] if is_plain else parts) or fields.get("content"),

@@ -228,3 +228,23 @@ def test_import_reads_the_same_from_a_file(form, store, tmp_path):
     once = list(store.export("s"))
     send(store, *spans)
     assert list(store.export("s")) == once
+
+
+def test_the_spellings_of_other_tracers(store):
+    call = genai([user("hi")], assistant("Hello."))
+    tool = {"type": "function", "name": "bash", "description": "Run it.", "inputSchema": TOOL["parameters"]}
+    call["gen_ai.tool.definitions"] = json.dumps([tool])
+    call["gen_ai.input.messages"] = call["gen_ai.input.messages"].replace('"user"', '"Human"')
+    send(store, span(0, call), resource={"service.name": "unknown_service:node"})
+    assert shown(by_span(store)[0].model_dump()) == shown({"messages": [user("hi")], "tools": [TOOL]})
+    assert store.session("s").agent is None
+
+
+def test_an_image_that_the_tracer_hid_leaves_the_rest_of_the_call(store):
+    prefix = "llm.input_messages.0.message.contents"
+    parts = {
+        f"{prefix}.0.message_content.image.image.url": "__REDACTED__",
+        f"{prefix}.1.message_content.text": "See?",
+    }
+    send(store, span(0, openinference([user(None)], assistant("Yes.")) | parts))
+    assert (by_span(store)[0].messages, by_span(store)[0].fidelity) == ([user("See?")], "partial")
