@@ -143,6 +143,11 @@ def test_hooks_follow_handoffs_and_input_filters(agent, providers, log, store):
     assert sum(event.from_human for event in store.events("s")) == 6
 
 
+def model():
+    """With a client of its own, since the shared one holds connections of event loops that have ended."""
+    return OpenAIResponsesModel("m", AsyncOpenAI())
+
+
 def calling(*made):
     def script(number, request):
         asked = request["tools"] and request["input"][-1].get("role") == "user"
@@ -153,7 +158,7 @@ def calling(*made):
 
 @pytest.mark.parametrize("how", ["as_tool", "function"])
 def test_an_agent_inside_a_tool_has_its_own_session(how, providers, log, store):
-    hooks, inner = LedgerHooks(log), Agent("Researcher", instructions="Research.", model="m")
+    hooks, inner = LedgerHooks(log), Agent("Researcher", instructions="Research.", model=model())
 
     @function_tool
     async def research(input: str) -> str:
@@ -161,7 +166,7 @@ def test_an_agent_inside_a_tool_has_its_own_session(how, providers, log, store):
 
     tool = inner.as_tool("research", "Ask.", hooks=hooks) if how == "as_tool" else research
     providers.script = calling(("research", {"input": "cats"}), ("research", {"input": "dogs"}))
-    Runner.run_sync(Agent("Lead", model="m", tools=[tool]), "Compare.", hooks=hooks)
+    Runner.run_sync(Agent("Lead", model=model(), tools=[tool]), "Compare.", hooks=hooks)
 
     assert_rebuilt(store, log, [each for each in providers.requests if each["tools"]])
     assert stored(store, log, "compaction", "rewind") == []
@@ -179,7 +184,7 @@ def test_a_persons_decision_is_recorded(adapters, decision, outcome, providers, 
         return "Paid"
 
     providers.script = calling(("refund", {"amount": 900}))
-    agent, inner = Agent("Support", model="m", tools=[refund]), SQLiteSession("s")
+    agent, inner = Agent("Support", model=model(), tools=[refund]), SQLiteSession("s")
 
     def run(given):
         with Recorder(os.environ["TURNLEDGER_DB"], session="s") as log:
