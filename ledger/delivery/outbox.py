@@ -24,8 +24,8 @@ RETRY_SECONDS = 0.25
 IDLE_SECONDS = 1.0
 FLUSH_PATIENCE = 5.0
 CLOSE_PATIENCE = 0.25
-SILENCE_SECONDS = 1.0
-"""How long `close` waits for an answer (on an event loop, a quarter), and again for each megabyte."""
+SILENCE_SECONDS = 2.0
+"""How long `close` waits for an answer, plus a second a megabyte. On an event loop, `CLOSE_PATIENCE`."""
 
 logger = logging.getLogger("turnledger")
 
@@ -131,8 +131,8 @@ class Outbox:
         allowed = SILENCE_SECONDS
         with suppress(RuntimeError):
             asyncio.get_running_loop()
-            allowed /= 4
-        return time.monotonic() - began > allowed + SILENCE_SECONDS * size / 1e6
+            allowed = min(allowed, CLOSE_PATIENCE)
+        return time.monotonic() - began > allowed + size / 1e6
 
     def _ask(self) -> int:
         with self._changed:
