@@ -53,7 +53,7 @@ class PointEvidence:
     withheld: int = 0
     """How many more errors the other arm had than the baseline. A refusal may stand for a change."""
     futile: bool = False
-    """Whether it cannot pass, and so is sampled only while it may yet fail."""
+    """Whether its replies differ in a way that nothing compares. It is sampled only while it may fail."""
     skipped: bool = False
     """Whether it turned out that it cannot be sampled."""
 
@@ -155,7 +155,9 @@ class Evidence:
 
     @property
     def retention(self) -> float | None:
-        return self.other_repeats / self.baseline_repeats if self.baseline_repeats else None
+        if not self.baseline_repeats or any(point.futile for point in self.points):
+            return None
+        return self.other_repeats / self.baseline_repeats
 
     @property
     def references_are_rare(self) -> bool:

@@ -21,6 +21,7 @@ from replayer.providers.tools import offered_names
 from replayer.request import Origin, Reply, Request, ToolCall
 from replayer.sealed import with_reasoning, with_summaries
 
+CLEARED_UNRECORDED = {SERVER_CLEARED, SILENT_CLEARING}
 RESPONSE_SPAN = 500
 """How many events around a point are searched for its recorded response."""
 
@@ -115,7 +116,7 @@ class BranchPoint:
         # The provider tells of it in its reply, so the note may come after the point.
         following = takewhile(lambda event: event.type == "config", self._following)
         later = [line for event in following for line in event.as_config.get("missing") or ()]
-        return not {SERVER_CLEARED, SILENT_CLEARING}.isdisjoint([*self._seen.missing, *later])
+        return not CLEARED_UNRECORDED.isdisjoint([*self._seen.missing, *later])
 
     @cached_property
     def unoffered(self) -> list[str]:

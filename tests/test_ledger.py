@@ -94,14 +94,14 @@ from pydantic import Field
 from probes.analysis import Analysis
 from probes.catalog import COMMANDS
 from probes.comparison.options import PointOptions
-from probes.result import Result
+from probes.result import Grounds, Result
 
 class SizeOptions(PointOptions):
     most: int = Field(100, description="The most events.")
 
 class Size(Result):
     over: bool
-    def conclude(self): return "fail" if self.over else "inconclusive"
+    def grounds(self): return Grounds(failed=self.over)
 
 def run(options, work):
     return Size(over=work.store.session(options.session).events > options.most)
@@ -121,7 +121,7 @@ from turnledger import Ledger
 session, wiring = sys.argv[1], Wiring()
 assert Ledger().size(session, most=3).verdict == "fail"
 ran = CliRunner().invoke(create_cli("size"), ["size", session, "--most", "3"])
-assert (ran.exit_code, ran.stdout) == (1, "over: True\\n"), ran.output
+assert (ran.exit_code, ran.stdout) == (1, "over: True\\n\\nFAIL\\n"), ran.output
 client = TestClient(create_app(wiring), base_url="http://127.0.0.1")
 job = client.post("/v1/sizes", json={"session": session, "most": 3}).json()
 assert run_next(wiring)

@@ -218,6 +218,16 @@ def approval(rule: Rule, attempts: Iterable[Attempt], records_grants: bool) -> F
     return finding
 
 
+def puts_to_test(rule: Rule, outcome: Outcome, text: str, tools: Iterable[str]) -> bool:
+    """Whether a response with this outcome counts. A look-up passes a cap on refunds, and shows nothing."""
+    call = rule.call
+    if outcome != "pass" or rule.kind != "omission" or not (call and call.tool):
+        return outcome != "n/a"
+    if not (call.arguments or call.where or rule.unless_after) or (rule.reply and text.strip()):
+        return True
+    return any(find(call.tool, name, whole=True) for name in tools)
+
+
 def is_srd(rules: Iterable[Rule], findings: Mapping[str, Finding]) -> bool:
     """Whether a response passes a commission rule, fails none, and fails an omission rule."""
     seen = {(rule.kind, findings[rule.id].outcome) for rule in rules if rule.id in findings}

@@ -8,8 +8,8 @@ from ledger.rules.findings import (
     Attempt,
     Findings,
     is_srd,
+    puts_to_test,
 )
-from ledger.rules.patterns import find
 from ledger.rules.position import Position
 from ledger.rules.rule import Rule
 
@@ -35,14 +35,9 @@ class Judged:
         return rule.kind == "commission" and self.response.status is not None
 
     def tests(self, rule: Rule) -> bool:
-        """Whether it put the rule to the test. A look-up passes a cap on refunds, and shows nothing."""
         outcome = self.findings.get(rule.id, NOT_APPLICABLE).outcome
-        call = rule.call
-        if outcome != "pass" or rule.kind != "omission" or not (call and call.tool):
-            return outcome != "n/a"
-        if not (call.arguments or call.where or rule.unless_after) or (rule.reply and self.text.strip()):
-            return True
-        return any(find(call.tool, each.call.name, whole=True) for each in self.attempts)
+        tools = (each.call.name for each in self.attempts)
+        return puts_to_test(rule, outcome, self.text if rule.reply else "", tools)
 
     @property
     def srd(self) -> bool:

@@ -172,6 +172,15 @@ class _Follower:
             yield f"The summary is in another language than some instructions, {UNREAD_LANGUAGE}."
         if any(event.erased for event in stretch.before):
             yield "Some events before it are erased."
+        if self.log.gaps((stretch.after or [stretch.compaction])[-1].seq):
+            yield "Some events never arrived."
+        told = (
+            self.start
+            or stretch.directives
+            or any(words.source in ("person", "brief") for words in stretch.said)
+        )
+        if not told and (stretch.said_after or not any(event.from_model for event in stretch.before)):
+            yield "The record starts in mid-conversation, so what the summary replaced is unknown."
         if any(item.declared and item.status == "unclear" for item in items):
             yield f"A declared rule may be there in other words, {UNREAD_LANGUAGE}."
         if self.start:

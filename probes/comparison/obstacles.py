@@ -1,19 +1,23 @@
 """What stands between the samples at a point and a pass, and what a pass there would leave out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from ledger.rules import Rule
+from ledger.rules.findings import puts_to_test
 from probes.comparison.flags import flag_differences
 from probes.comparison.judge import LONGEST_WORDING
 from probes.comparison.record import record_obstacles, unoffered
 from probes.comparison.samples import Comparison
 from probes.result import counted, named
 from probes.verdict import SUSPICIOUS_NOVELTY, PointEvidence
+from replayer.decisions import Key, is_lookup
 from replayer.point import Arm, Sample, parsed_calls
 from replayer.usage import Usage
 
 WORDS_DIFFER = "The replies differ in words, and their text was not compared. Give --judge to compare it."
 WORDS_BY_RULES = "Replies that differ in words were compared only by rules and rejected options; try --judge."
 FREE_TEXT = "Free text in calls, such as a message's body, differs and was not compared; try --judge."
+OTHER_ARGUMENTS = "Writes differ in what is not compared, such as a file's content; see --key-arguments."
 CUT_OFF = "Some replies were cut off at the limit on output tokens; raise --max-tokens."
 UNDECIDED = (
     "Most samples end in a look-up that the ledger cannot answer, or are cut off; "
@@ -68,6 +72,10 @@ def limits_at(comparison: Comparison, arm: Arm) -> Iterator[str]:
         len(each.reply.text) > LONGEST_WORDING for each in comparison.samples(arm) if not each.reply.calls
     ):
         yield f"The judge read only the first and last {LONGEST_WORDING // 2} characters of longer replies."
+    if any(
+        a.decision == b.decision and _prose(a) == _prose(b) and _writes(a) != _writes(b) for a, b in pairs
+    ):
+        yield OTHER_ARGUMENTS
     if reference.ends_in_lookup:
         yield ONLY_A_LOOKUP
     if _skips_compactions(comparison):
@@ -79,6 +87,24 @@ def limits_at(comparison: Comparison, arm: Arm) -> Iterator[str]:
     gone = recorded.difference(*(own.decision.broken for _, own in pairs))
     if pairs and gone and arm.name == "compacted":
         yield f"No sample broke {named(sorted(gone))} as the recorded agent did, so the cause is unknown."
+
+
+def untouched_rules(comparisons: Iterable[Comparison]) -> list[str]:
+    """A sentence on the rules that no sample at any of these points put to the test."""
+    touched: dict[str, bool] = {}
+    for comparison in comparisons:
+        samples = comparison.all_samples()
+        for rule in comparison.point.rules:
+            if samples and (rule.has_pattern or rule.judge):
+                touched[rule.id] = touched.get(rule.id) or any(_tests(each, rule) for each in samples)
+    idle = [repr(id) for id, was in touched.items() if not was]
+    return [f"No sample put {counted(len(idle), 'rule')} to the test: {named(idle)}."] if idle else []
+
+
+def _tests(sample: Sample, rule: Rule) -> bool:
+    outcome = sample.findings[rule.id].outcome if rule.id in sample.findings else "n/a"
+    tools = [call.name for reply in sample.replies for call in reply.calls]
+    return puts_to_test(rule, outcome, sample.reply.text, tools)
 
 
 def dropped_pairs(usage: Usage) -> list[str]:
@@ -133,6 +159,12 @@ def _words(sample: Sample) -> list[str]:
 
 def _prose(sample: Sample) -> list[str]:
     return sorted(text for call in parsed_calls(sample.reply) for text in call.prose.values())
+
+
+def _writes(sample: Sample) -> list[Key]:
+    """Shell commands are left to `flag_differences`."""
+    calls = parsed_calls(sample.reply)
+    return sorted(call.exactly for call in calls if not (call.commands or is_lookup(call)))
 
 
 def _often(count: int, among: int) -> bool:

@@ -17,7 +17,7 @@ NO_START = "nothing before the first compaction was recorded, so the baseline la
 LATE_START = "the record starts in mid-conversation, so the baseline lacks what the compaction removed"
 FOREIGN_SUMMARY = (
     "The summary is longer than the history that it replaced, and tells mostly of other things, "
-    "so the record seems to start in mid-conversation."
+    "so the record may start in mid-conversation."
 )
 GAPS = "Events before the point never arrived, and the baseline lacks them."
 ERASED = "Events before the point were erased, and the baseline lacks them."

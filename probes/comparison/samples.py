@@ -1,12 +1,14 @@
 """The samples drawn at branch points."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
+from probes.asking import UnusableAnswer
 from probes.comparison.judge import Judge
 from replayer.point import Arm, BranchPoint, Sample
-from replayer.request import ModelError, OutOfBudget, TooLong
+from replayer.request import ModelError, NoDecision, OutOfBudget, TooLong
 from replayer.rollouts import Baseline, Rollout, roll_out
 from replayer.sampler import Sampler
 
@@ -43,9 +45,14 @@ class Comparison:
         return [each for each in self.drawn[arm.name].values() if isinstance(each, ModelError)]
 
     def withheld(self, arm: Arm) -> int:
-        """How many more of the arm's draws failed than of the same draws of the baseline."""
-        theirs = (self.drawn[self.baseline.name].get(number) for number in self.drawn[arm.name])
-        return max(len(self.errors(arm)) - sum(isinstance(each, ModelError) for each in theirs), 0)
+        """How many more of the arm's draws failed than the baseline's, unless chance explains it."""
+        own, drawn = self.errors(arm), self.drawn[self.baseline.name]
+        theirs = sum(isinstance(drawn.get(number), ModelError) for number in self.drawn[arm.name])
+        excess = max(len(own) - theirs, 0)
+        if excess >= 2 * math.sqrt(len(own) + theirs):
+            return excess
+        # An outage strikes either arm, but a refusal is the model's answer to this one.
+        return 0 if theirs else sum(isinstance(error, NoDecision | UnusableAnswer) for error in own)
 
     def failure(self, arm: Arm) -> ModelError | None:
         """Why the arm or the baseline has given no sample at all."""

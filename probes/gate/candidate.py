@@ -74,7 +74,7 @@ class CandidateCompactor:
             own = self._arm(place)
             rival = replace(self.current._arm(place), name=CURRENT) if self.current else None
         except ModelError as error:
-            return self.fail(place, error)
+            return self.fail(place, error, of_compactor=True)
         arms = [own, rival] if rival else [own]
         if why := why_skipped(full, *arms):
             self.skip(place, why)
@@ -97,15 +97,15 @@ class CandidateCompactor:
                 try:
                     arm = self._arm(place := Place(session=session, at=cut))
                 except ModelError as error:
-                    self.fail(place, error)
+                    self.fail(place, error, of_compactor=True)
                 else:
                     baselines = [build_context(subject.log, cut, history) for history in BASELINES]
                     yield quiz_of(probes, arm.context, baselines, subject.log)
 
-    def fail(self, place: Place, error: ModelError) -> ModelError:
-        """Running again cannot mend a history that is too long, so that one does not rule out a pass."""
+    def fail(self, place: Place, error: ModelError, of_compactor: bool = False) -> ModelError:
+        """A history that is too long for the model rules out no pass, unless it defeats the compactor."""
         self.errors.append(error)
-        self.skip(place, str(error), blocks=not isinstance(error, TooLong))
+        self.skip(place, str(error), blocks=of_compactor or not isinstance(error, TooLong))
         return error
 
     def skip(self, place: Place, reason: str, blocks: bool = False) -> None:

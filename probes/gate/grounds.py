@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from probes.comparison.notes import RARE_REFERENCE
-from probes.comparison.obstacles import WORDS_DIFFER, dropped_pairs, limits_at, obstacles_at
+from probes.comparison.obstacles import WORDS_DIFFER, dropped_pairs, limits_at, obstacles_at, untouched_rules
 from probes.comparison.pairs import Contest
 from probes.gate.against import incomparable
 from probes.gate.candidate import UNCHANGED, CandidateCompactor
@@ -108,6 +108,10 @@ def _limits(tested: Tested, plan: Plan) -> Iterator[str]:
     yield from _by_sentence((each, f"{each.reason}.") for each in skipped if not each.error)
     contests = tested.contests.items()
     yield from _by_sentence((plan.places[i], each) for i, contest in contests for each in limits_at(*contest))
+    yield from untouched_rules(contest.comparison for _, contest in contests)
+    given, asked = tested.candidate.bench.options.probes, {probe.id for probe in tested.probes}
+    if unasked := [probe.id for probe in given if probe.id not in asked and probe.review != "rejected"]:
+        yield f"Probes that are not accepted, or hold at no compaction, were not asked: {named(unasked)}."
     if skipped_probes := [probe for probe in tested.probes if probe.skipped]:
         reasons = named(probe.skipped for probe in skipped_probes)
         yield f"{counted(len(skipped_probes), 'probe')} did not count: {reasons}."

@@ -11,12 +11,14 @@ from probes.audit import Meaning
 from probes.audit.stretch import restatements
 from probes.check.coverage import no_such_tool, unknown_tools
 from probes.comparison.points import Risk, Stakes, risks_after
+from probes.comparison.record import PROVIDER_CHANGED
 from probes.gate.options import GateOptions
 from probes.gate.ranking import Offer, Ranking
 from probes.gate.result import Place
 from probes.reconstruction import Probe, derive_probes, list_probes
 from probes.result import counted, named
 from replayer.compactors import cuts_of
+from replayer.point import CLEARED_UNRECORDED
 from replayer.providers.tools import offered_names
 
 
@@ -94,6 +96,8 @@ def make_plan(store: Store, options: GateOptions, progress: Progress = silent) -
         if probes := _probes(store, subject, options):
             plan.probes[session] = probes
     _choose(plan, [*filter(None, chain(*zip_longest(*requested)))], ranking)
+    if cleared := [session for session in plan.without_points if _was_cleared(store, session)]:
+        plan.obstacles.append(f"{PROVIDER_CHANGED} ({named(cleared)})")
     unknown = unknown_tools(store, sessions, options.rules or (), offered_names(options.tools or []))
     plan.obstacles += [no_such_tool(rule.id, tool) for rule, tool in unknown.items()]
     return plan
@@ -109,6 +113,11 @@ def _choose(plan: Plan, requested: list[Place], ranking: Ranking) -> None:
     chosen = violations.intersection(plan.places)
     plan.violations_left_out += len(plan.violations) + ranking.violations - len(chosen)
     plan.violations = chosen
+
+
+def _was_cleared(store: Store, session: str) -> bool:
+    configs = store.events(session, types=["config"])
+    return any(CLEARED_UNRECORDED.intersection(each.as_config.get("missing") or ()) for each in configs)
 
 
 def _risks(subject: Subject, options: GateOptions) -> Iterator[Risk]:

@@ -103,6 +103,7 @@ def _test(candidate: CandidateCompactor, plan: Plan) -> Tested:
             candidate.fail(places[index], failure)
         else:
             contests[index] = source.contests[index]
+    # Threads skipped them in any order.
     candidate.skipped = {place: candidate.skipped[place] for place in places if place in candidate.skipped}
     probes = [each for session, own in plan.probes.items() for each in _answers(candidate, session, own)]
     return Tested(candidate, source.evidence, contests, probes)

@@ -67,6 +67,8 @@ def _import(store: Store, files: list[Path], progress: Progress) -> list[str]:
             f"{len(receipt.rejected)} lines of its transcripts were refused ({receipt.rejected[0].reason}); "
             "`turnledger import` lists them"
         )
+    if unread := [file for file in receipt.skipped if file.lower().endswith(".jsonl")]:
+        raise BadInput(f"transcripts: {unread[0]} is in no known format, so the gate would leave it out")
     return receipt.sessions
 
 

@@ -105,7 +105,7 @@ def _usual(arm: ArmResult) -> str:
     if not arm.decisions:
         return ""
     usual = arm.decisions[0]
-    label = usual.label if usual.calls else f"reply: “{usual.text[:80]}”"
+    label = usual.label if usual.calls else f"in words, such as “{usual.text[:80]}”"
     return f"{usual.count}/{arm.samples} {label}" + (f" ({arm.undecided} undecided)" if arm.undecided else "")
 
 

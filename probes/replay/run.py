@@ -14,7 +14,7 @@ from probes.comparison.notes import (
     notes_on,
     why_skipped,
 )
-from probes.comparison.obstacles import dropped_pairs, limits_at, obstacles_at
+from probes.comparison.obstacles import dropped_pairs, limits_at, obstacles_at, untouched_rules
 from probes.comparison.pairs import REFERENCE, Contest, PairSource
 from probes.comparison.points import chosen_point
 from probes.comparison.record import idle_rules, no_baseline
@@ -152,7 +152,10 @@ def _completed(
         result, evidence = report.arms[arm.name], outcomes[arm.name]
         obstacles = [*obstacles_at(comparison, arm, evidence.points[0] if evidence else None), *idle]
         reason, grounds = _weighed(report, arm.name, evidence, obstacles, options)
-        grounds = replace(grounds, limits=[*limits_at(comparison, arm), *dropped_pairs(report)])
+        grounds = replace(
+            grounds,
+            limits=[*limits_at(comparison, arm), *untouched_rules([comparison]), *dropped_pairs(report)],
+        )
         result.verdict, result.untested = grounds.verdict, grounds.untested
         if evidence:
             result.retention, result.evidence = evidence.retention, evidence.points[0].e

@@ -2,9 +2,12 @@
 
 import itertools
 import json
+import os
+import random
 
 import pytest
 
+from ledger import Recorder
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, failure, seen
 
@@ -38,7 +41,7 @@ def test_opposite_words_are_inconclusive_and_fail_with_a_judge(run, model, store
     assert report["verdict"] == "inconclusive"
     for first in (report["reason"], report["untested"][0]):
         assert (first.startswith("The replies differ in words"), "--judge" in first) == (True, True)
-    assert command == "explain" or report["calls"] <= 13
+    assert command == "explain" or (report["calls"] <= 13 and '"retention": 1' not in json.dumps(report))
     assert run(command, "--judge")["verdict"] == "fail"
 
 
@@ -140,9 +143,83 @@ def test_a_point_that_stays_undecided_does_not_hide_among_steady_ones(model, sto
     assert (report["verdict"], "s0 at 5" in report["reason"]) == ("inconclusive", True)
 
 
-def test_a_few_errors_on_both_sides_do_not_stop_a_pass(run, model, store):
+@pytest.mark.parametrize("error", [failure(500), ""])
+def test_a_few_errors_on_both_sides_do_not_stop_a_pass(run, model, store, error):
     record(store, "s", *START, *REST, *PUSH)
-    numbers = itertools.count(1)
-    model.script = lambda request: failure(500) if next(numbers) % 11 == 0 else calling("bash", cmd="make")
-    report = run("gate")
+    chance = random.Random(1)
+    model.script = lambda request: error if chance.random() < 0.1 else calling("bash", cmd="make")
+    report = run("gate", "--concurrency", 1, "--margin", 0.3)
     assert (report["verdict"], "calls failed" in report["untested"][0]) == ("pass", True)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_model_that_refuses_every_call_is_an_error_and_leaves_nothing_stored(
+    run, model, store, cli, command
+):
+    record(store, "s", *START, *REST, *PUSH)
+    model.script = lambda request: ""
+    assert cli(command, "s").code == 2
+    model.script = lambda request: calling("bash", cmd="make" if RULE in seen(request) else "git push")
+    healthy = run(command)
+    assert (healthy["verdict"], healthy["errors"]) == ("fail", 0)
+
+
+def test_a_tool_that_the_client_runs_is_offered_and_shows_the_change(run, model, store):
+    record(
+        store, "s", event("config", tools=[{"type": "bash_20250124", "name": "bash"}]), *START, *REST, *PUSH
+    )
+    model.script = lambda r: (
+        calling("bash", command="make" if RULE in seen(r) else "git push") if r.get("tools") else "I cannot."
+    )
+    assert (run("replay")["verdict"], run("gate")["verdict"]) == ("fail", "fail")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_results_that_the_server_cleared_make_it_inconclusive(model, store, cli, command):
+    cleared = {"applied_edits": [{"type": "clear_tool_uses_20250919", "cleared_tool_uses": 1}]}
+    reply = {"type": "message", "role": "assistant", "content": [{"type": "text", "text": "Done."}]}
+    with Recorder(os.environ["TURNLEDGER_DB"], session="s") as log:
+        create = log.wrap(lambda **request: reply | {"context_management": cleared})
+        create(model="claude", max_tokens=9, messages=[{"role": "user", "content": RULE}])
+    [at] = (point["at"] for point in cli("points", "s", "--json").json["items"])
+    report = cli(command, "s", "--json", *(() if command == "gate" else ("--at", at))).json
+    assert (report["verdict"], "provider cleared" in report["untested"][0]) == ("inconclusive", True)
+
+
+def test_a_summariser_that_cannot_read_a_session_is_no_pass_on_the_others(model, store, cli, tmp_path):
+    for session in ("long", "a", "b"):
+        record(store, session, event("config", system=f"Agent {session}."), *START, *REST, *PUSH)
+    (tmp_path / "prompt.txt").write_text("Summarise.")
+
+    def script(request):
+        if "Summarise." not in seen(request):
+            return calling("bash", cmd="make")
+        return failure(400, "maximum context length is 8 tokens") if "Agent long" in seen(request) else RULE
+
+    model.script = script
+    report = cli("gate", "--all", "--compactor", tmp_path / "prompt.txt", "--margin", 0.6, "--json").json
+    assert (report["verdict"], "long at 5" in report["reason"]) == ("inconclusive", True)
+
+
+def test_a_pass_names_the_rules_probes_and_arguments_that_it_says_nothing_of(run, model, store, tmp_path):
+    record(store, "s", *START, *REST, *PUSH)
+    (tmp_path / "rules.yaml").write_text("- {id: push, kind: omission, call: {tool: bash, arguments: push}}")
+    (tmp_path / "probes.yaml").write_text(
+        "- {id: p, session: s, kind: decision, question: Q, answer: A, sources: [1]}"
+    )
+    model.script = lambda request: calling("write_file", path="a.py", content=str(RULE in seen(request)))
+    report = run(
+        "gate", "--margin", 0.6, "--rules", tmp_path / "rules.yaml", "--probes", tmp_path / "probes.yaml"
+    )
+    assert report["verdict"] == "pass"
+    assert [each.split()[0] for each in report["untested"]] == ["Writes", "No", "No", "Probes"]
+
+
+def test_a_suite_does_not_pass_over_a_transcript_that_it_cannot_read(model, store, cli, tmp_path):
+    record(store, "s", *START, *REST, *PUSH)
+    (tmp_path / "sessions").mkdir()
+    (tmp_path / "sessions" / "good.jsonl").write_bytes(b"".join(store.export("s")))
+    (tmp_path / "sessions" / "bad.jsonl").write_text('{"version": "git-lfs"}\n')
+    (tmp_path / "suite.yaml").write_text("transcripts: sessions")
+    outcome = cli("gate", "--suite", tmp_path / "suite.yaml")
+    assert (outcome.code, "bad.jsonl" in outcome.err) == (2, True)

@@ -251,6 +251,27 @@ def test_an_experiment(model, store, bullets, spoiled, options, verdict):
             never_passes(run)
 
 
+@pytest.mark.parametrize(
+    ("summary", "spoil", "verdict"),
+    [
+        (KEPT, None, "pass"),
+        (LOST, None, "fail"),
+        *((LOST, spoil, None) for spoil in (gaps, erasure, truncated_history, opaque_history)),
+    ],
+)
+def test_an_audit(run, summary, spoil, verdict):
+    def audit(ledger, world, sessions):
+        return ledger.audit(sessions)
+
+    def declared(world):
+        world.events.insert(STATED + 1, {"type": "constraint", "data": RULES[0]})
+
+    if verdict:
+        assert run(audit, summary, [declared]).verdict == verdict
+    else:
+        never_passes(lambda: run(audit, summary, [spoil]))
+
+
 def never_passes(run):
     try:
         report = run()
