@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.services import need
 
-PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 120_000))
+PATIENCE_MS = 120_000
 # These spend a third of the time on processes and pages that no test sees.
 UNUSED = "BackForwardCache,InitialWebUI,RenderDocument,SpareRendererForSitePerProcess,WebUIOmniboxPopup"
 FLAGS = ["--no-sandbox", "--disable-gpu", f"--disable-features={UNUSED},WebUIOmniboxAimPopup,PaintHolding"]
@@ -65,4 +65,16 @@ def looks(page):
 
 
 def _test_name():
-    return os.environ["PYTEST_CURRENT_TEST"].split("::")[-1].split()[0]
+    return os.environ["PYTEST_CURRENT_TEST"].split("::")[-1].split()[0].partition("[")[0]
+
+
+def log_in(page, token):
+    page.get_by_label("Token").fill(token)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Log in").click()
+
+
+def drawn_seqs(page):
+    """The events on a timeline, from the top."""
+    ids = page.locator("#entries [id^=e]").evaluate_all("events => events.map(event => event.id)")
+    return [int(id[1:]) for id in ids]

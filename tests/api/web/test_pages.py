@@ -226,3 +226,30 @@ def test_real_sessions_render(runtime, cli, client, store, monkeypatch):
         for snapshot in store.snapshots(info.id)[-1:]:
             for url in (urls.compaction(info.id, snapshot.seq), urls.context(info.id, history=history)):
                 assert client.get(url).status_code == 200, url
+
+
+@settings(max_examples=10)
+@given(st.lists(st.lists(st.sampled_from(list(STEPS)), min_size=1, max_size=30), max_size=6), st.booleans())
+def test_a_growing_timeline_has_each_event_once_and_keeps_what_is_read(store, monkeypatch, bursts, follows):
+    monkeypatch.setattr(timeline, "WINDOW", 5)
+    monkeypatch.setattr(timeline, "MAX_DRAWN", 60)
+    session = f"s{len(store.session_ids())}"
+    end = record(store, session, user("Begin."), call("slow")).stored
+    window = read_window(store, session, end)
+    drawn = {entry.first.seq: entry.seqs for entry in window.entries}
+    for steps in bursts:
+        end += record(
+            store, session, *(each for step in steps for each in STEPS[step]), result("slow")
+        ).stored
+        reading = max(drawn) if follows else 1
+        window = timeline.grow_window(store, session, end, window.first, window.last, reading)
+        drawn = {
+            entry.first.seq: drawn[entry.first.seq] if max(entry.seqs) <= window.settled else entry.seqs
+            for entry in window.entries
+        }
+        assert sorted(seq for seqs in drawn.values() for seq in seqs) == [
+            *range(window.first, window.last + 1)
+        ]
+        assert reading in drawn
+        assert window.last == min(end, window.first + 59)
+        assert window.last == end or not follows or reading - window.first < 5 * 2 + timeline.MARGIN
