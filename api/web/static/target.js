@@ -2,6 +2,9 @@
 
 import { $, $$ } from "./page.js";
 
+// The fold that holds an event: a call, a response's first call, or bookkeeping.
+const OWN_FOLD = ":scope > .call, :scope > div > .entry-head + div > .call, :scope.minor > div > details";
+
 function unfold(element) {
   for (let around = element; around; around = around.parentElement) {
     const details = around.matches(".fold") ? $(":scope > details", around) : around;
@@ -14,7 +17,7 @@ function reveal(marks) {
   const [longest] = marks.toSorted((one, other) => other.textContent.length - one.textContent.length);
   const target = longest ?? document.getElementById(location.hash.slice(1) || `e${seq}`);
   if (!target) return;
-  [...marks, $(":scope > details.call", target) ?? target].forEach(unfold);
+  [...marks, $(OWN_FOLD, target) ?? target].forEach(unfold);
   target.scrollIntoView({ block: longest || target.id === "point" ? "center" : "start" });
 }
 
