@@ -41,6 +41,7 @@ faults: .venv/tools programs
 
 docs: .venv/product
 	$(BIN)/python -m scripts.command_reference > docs/commands.md
+	$(BIN)/python -m scripts.python_reference > docs/python-reference.md
 	$(BIN)/turnledger schema > docs/event.schema.json
 
 programs:

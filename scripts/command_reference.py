@@ -7,17 +7,19 @@ from typer.main import get_command
 
 from api.cli.app import create_cli
 from api.cli.options import Panel
-from probes.options import Options
 
 INTRODUCTION = """# Commands
 
-This page is generated from `turnledger --help` by `make docs`.
-
-Commands work on the database in `TURNLEDGER_DB`, with or without a running server. `--json` prints the
-route's document and nothing else. The exit code is 0 when all is well, 1 when a check failed, 2 for bad
-input or an error, and 3 when a gate was inconclusive. It is 141 when a reader such as `head` closed the pipe.
+`make docs` generates this page. `turnledger COMMAND --help` explains each option. Commands need no server,
+and most take `--json`, which prints their route's document. See also the [shared options](#shared-options)
+and the [exit codes](verdicts.md#exit-codes).
 """
-MODEL_OPTIONS = set(Options.model_fields)
+SHARED = {
+    "selection": "--all --label --agent --agent-model --since --until",
+    "model": "--model --api-base --max-calls --max-cost --max-tokens --temperature --concurrency --fresh "
+    "--dry-run",
+    "report": "--strict --html",
+}
 
 
 def reference() -> Iterator[str]:
@@ -27,34 +29,33 @@ def reference() -> Iterator[str]:
         yield f"## {panel}\n"
         for name, command in commands.items():
             if command.rich_help_panel == panel:
-                yield from _command(name, command)
+                yield from _entries(name, command)
+        yield ""
+    yield "## Shared options\n"
+    described = {each.opts[0]: each.help for each in commands["check"].params}
+    for group, flags in SHARED.items():
+        yield f"`[{group}]`\n"
+        yield from (f"- `{flag}`: {described[flag]}" for flag in flags.split())
+        yield ""
 
 
-def _command(name: str, command: Any) -> Iterator[str]:
-    yield f"### `{name}`\n\n{command.help}\n"
-    calls_model = {parameter.name for parameter in command.params} >= MODEL_OPTIONS
-    shown = [
-        parameter
-        for parameter in command.params
-        if not parameter.hidden and not (calls_model and parameter.name in MODEL_OPTIONS)
-    ]
-    if shown:
-        yield "\n".join(["| | |", "|---|---|", *map(_row, shown), ""])
-    if calls_model:
-        yield "It also takes the [model options](models.md#options).\n"
-    for child, subcommand in getattr(command, "commands", {}).items():
-        yield from _command(f"{name} {child}", subcommand)
+def _entries(name: str, command: Any) -> Iterator[str]:
+    children = getattr(command, "commands", {})
+    if not children or command.invoke_without_command:
+        yield f"- **`{name}`** {_usage(command)}".rstrip() + f"\n  {command.help}"
+    for child, subcommand in children.items():
+        yield from _entries(f"{name} {child}", subcommand)
 
 
-def _row(parameter: Any) -> str:
-    if parameter.param_type_name == "argument":
-        names = parameter.name.upper() + ("…" if parameter.nargs < 0 else "")
-    else:
-        names = ", ".join([*parameter.opts, *parameter.secondary_opts])
-    text = parameter.help or ""
-    if parameter.default and parameter.show_default and "default" not in text.lower():
-        text += f" Default: {parameter.default}."
-    return f"| `{names}` | {text.strip().replace('|', '&#124;')} |"
+def _usage(command: Any) -> str:
+    shown = [each for each in command.params if not each.hidden]
+    arguments = [each for each in shown if each.param_type_name == "argument"]
+    flags = [each.opts[0] for each in shown if each not in arguments and each.opts != ["--json"]]
+    for group, members in SHARED.items():
+        if set(members.split()) <= set(flags):
+            flags = [*(flag for flag in flags if flag not in members.split()), f"[{group}]"]
+    words = [each.name.upper() + "…" * (each.nargs < 0) for each in arguments] + flags
+    return f"`{' '.join(words)}`" if words else ""
 
 
 if __name__ == "__main__":
