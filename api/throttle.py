@@ -33,7 +33,7 @@ class IngestRate:
         moment = time.monotonic()
         if moment > self._second_ends:
             self._events, self._second_ends = 0, moment + 1
-        self._events += EVENTS_PER_COMMIT + receipt.stored + receipt.duplicates
+        self._events += EVENTS_PER_COMMIT + receipt.stored + receipt.duplicates + receipt.compared
         for rate in self._shares:
             if self._events >= rate:
                 self._busy_until[rate] = moment + 1

@@ -36,7 +36,7 @@ def bodies(message_bytes: int = MESSAGE_BYTES) -> tuple[list[bytes], list[bytes]
         text = " ".join(chance.choices(words, k=message_bytes // 4))[:message_bytes]
         return {"role": role, "parts": [{"type": "text", "content": text}]}
 
-    histories, spans = [[] for _ in range(SESSIONS)], []
+    histories, spans = [list[object]() for _ in range(SESSIONS)], []
     for _ in range(OPENING + CALLS):
         for session, history in enumerate(histories):
             history += [message("user"), message("assistant")]

@@ -1,7 +1,9 @@
 """Recording from OpenTelemetry: an OTLP/HTTP receiver."""
 
+import gc
 import gzip
 import zlib
+from contextlib import ExitStack
 from io import BytesIO
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -53,7 +55,11 @@ def _receive(store: Store, body: bytes, is_json: bool, is_packed: bool) -> bytes
         if is_json:
             check_values(body)
         spans = spans_of_json(loads(body.removeprefix(BOM))) if is_json else spans_of_protobuf(body)
-        receipt = receive_spans(store, spans)
+        with ExitStack() as stack:
+            if gc.isenabled():  # Each message makes several objects and no cycles. Collecting adds a seventh.
+                gc.disable()
+                stack.callback(gc.enable)
+            receipt = receive_spans(store, spans)
     except TooLarge:
         raise
     except BadInput as error:

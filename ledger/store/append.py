@@ -18,7 +18,7 @@ from ledger.store.chain import SALT_BYTES, digest_of, link
 from ledger.store.database import KEYS_PER_QUERY, Database
 from ledger.store.rows import events
 from ledger.store.sessions import Head, lock_heads, recall_producer, save_heads
-from ledger.store.snapshots import take_snapshot
+from ledger.store.snapshots import Folded, take_snapshot
 from ledger.validation import Draft
 
 Known = dict[tuple[str, str], tuple[str, bytes | None]]
@@ -49,6 +49,8 @@ class Receipt(BaseModel):
     duplicates: int = 0
     rejected: list[Rejection] = []
     sessions: list[str] = []
+    compared: int = Field(0, exclude=True)
+    """How many messages of spans were compared with their sessions. Each costs about as much as an event."""
 
     def add(self, other: "Receipt") -> None:
         self.stored += other.stored
@@ -113,6 +115,7 @@ def append_within(
     before_insert: Callable[[], None] | None = None,
     *,
     look_up: bool,
+    folded: Folded | None = None,
 ) -> Receipt:
     received, drafts = now(), [draft for _, draft, _, _ in batch]
     names = list(dict.fromkeys([draft.session for draft in drafts]))
@@ -157,7 +160,7 @@ def append_within(
         database.insert_rows(connection, events, rows)
     save_heads(database, connection, heads.values())
     for compaction in compactions:
-        take_snapshot(connection, *compaction)
+        take_snapshot(connection, *compaction, folded)
     receipt.stored = len(rows)
     return receipt
 

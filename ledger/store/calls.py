@@ -8,7 +8,9 @@ from weakref import WeakKeyDictionary
 from cachetools import TTLCache
 from sqlalchemy import Connection
 
+from ledger.context import View
 from ledger.errors import BadInput
+from ledger.events import Event
 from ledger.forks import fork_safe_lock
 from ledger.store.database import Database
 from ledger.store.log import to_event
@@ -39,6 +41,7 @@ class StoredTrackers:
         self._database, self._connection = database, connection
         self.heads = heads
         """The sessions that the transaction holds. A subagent's is added when it turns up."""
+        self.folded: dict[tuple[str, int], tuple[Event, dict[str, View]]] = {}
         self._open: dict[str, _Cached] = {}
         with _lock:
             self._cache = _caches.setdefault(database, TTLCache(CACHE_BYTES, CACHE_SECONDS, getsizeof=_size))
@@ -60,7 +63,9 @@ class StoredTrackers:
                 sizes[draft.session] += _weight(draft.payload)
         with _lock:
             for session, (tracker, _) in self._open.items():
+                self.folded |= {(session, each[0].seq): each for each in tracker.mirror.folded}
                 tracker.open("", None)
+                tracker.mirror.folded = []
                 self._cache[session] = _Cached(tracker, sizes[session])
 
     def _read(self, session: str) -> _Cached:

@@ -1,5 +1,7 @@
 """The snapshot that is stored with each compaction."""
 
+from collections.abc import Mapping
+
 from pydantic import BaseModel
 from sqlalchemy import Connection, delete, insert, select
 
@@ -21,11 +23,20 @@ class Snapshot(BaseModel):
     hash: str
 
 
-def take_snapshot(connection: Connection, head: Head, seq: int, hash: bytes) -> None:
-    log = StoredLog(connection, head)
-    compaction = log.by_seq([seq])[seq]
+Folded = Mapping[tuple[str, int], tuple[Event, dict[str, View]]]
+"""By session and seq, compactions with the views around them, which a tracker has folded already."""
+
+
+def take_snapshot(
+    connection: Connection, head: Head, seq: int, hash: bytes, folded: Folded | None = None
+) -> None:
+    if folded and (head.id, seq) in folded:
+        compaction, views = folded[head.id, seq]
+    else:
+        log = StoredLog(connection, head)
+        views = views_around(log, compaction := log.by_seq([seq])[seq])
     row = {"session": head.id, "seq": seq, "hash": hash}
-    for side, view in views_around(log, compaction).items():
+    for side, view in views.items():
         reported = compaction.data.get(f"tokens_{side}")
         row[f"tokens_{side}"] = render(view).tokens if reported is None else reported
         row[side] = dumps(freeze(view))

@@ -132,7 +132,14 @@ def _store(store: Store, arrived: Mapping[str, list[SpanCall]], moment: str) -> 
                 refused += reasons[:1]
         trackers.keep(drafts)
         stored = (
-            append_within(database, connection, salted([*enumerate(drafts)]), None, look_up=False)
+            append_within(
+                database,
+                connection,
+                salted([*enumerate(drafts)]),
+                None,
+                look_up=False,
+                folded=trackers.folded,
+            )
             if drafts
             else Receipt()
         )
@@ -140,6 +147,7 @@ def _store(store: Store, arrived: Mapping[str, list[SpanCall]], moment: str) -> 
             name for name, head in trackers.heads.items() if not head.events and name not in stored.sessions
         ]:
             connection.execute(delete(sessions).where(sessions.c.id.in_(unused)))  # Made only to be locked.
+    stored.compared = sum(span.order[1] for calls in arrived.values() for span in calls)
     for listener in store.on_append:
         listener(stored)
     return refused

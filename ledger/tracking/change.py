@@ -29,6 +29,17 @@ class ContextDiff:
         """Whether it takes a compaction to express."""
         return self.moved or any(held is None for _, held in self.head)
 
+    def keeps_end(self, old: list[Piece]) -> bool:
+        """Whether the request goes on from where the context ends, so that it cannot be going back."""
+        if not (self.dropped or self.reshapes or self.edits):
+            return True
+        ends = self.head[-2:]
+        return (
+            len(old) > 2
+            and [(p.key, held) for p, held in ends] == [(held.key, held) for held in old[-2:]]
+            and old[-1].from_model
+        )
+
     @property
     def edits(self) -> list[tuple[Piece, Piece]]:
         return [(piece, held) for piece, held in self.head if held and held.key != piece.key]

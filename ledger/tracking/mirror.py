@@ -11,6 +11,8 @@ from ledger.responses import Grouper
 from ledger.tracking.call import ID_PREFIX
 from ledger.tracking.pieces import Piece, PieceKey, is_only_reasoning, key_of
 
+FOLDED = 4
+
 
 class Mirror:
     def __init__(self, session: str, stored: Iterable[Event] = ()) -> None:
@@ -37,6 +39,8 @@ class Mirror:
         """The seq after which the context has only grown."""
         self.since_compaction = 0
         """How many items were appended since the latest compaction."""
+        self.folded: list[tuple[Event, dict[str, View]]] = []
+        """The compactions that were added, with the views before and after, for whoever takes snapshots."""
         self.has_erased = False
         self.served: set[PieceKey] = set()
         """The encrypted summaries that the provider put in place of all before them."""
@@ -64,6 +68,9 @@ class Mirror:
                 self._extend(self._pieces, self.trailing_reasoning, [item])
         elif type == "rewind":
             self.view = build_view(self.log)
+        elif type == "compaction":
+            before, self.view = self.view, fold(self.view.copy(), [event], self.log)
+            self.folded = [*self.folded[-FOLDED:], (event, {"before": before, "after": self.view.copy()})]
         else:
             fold(self.view, [event], self.log)
 

@@ -102,7 +102,7 @@ class Tracker:
         if self._hide_expired(old, request.pieces):
             change = compare(old := self._held(request), request.pieces)
         for go_back in (self.branches.come_back, self.branches.undo):
-            if (change.dropped or change.reshapes or change.edits) and go_back(old, request.pieces):
+            if not change.keeps_end(old) and go_back(old, request.pieces):
                 change = compare(old := self._held(request), request.pieces)
         self._configure(request.config | {"missing": request.missing})
         self._write(change, joined)

@@ -12,6 +12,7 @@ from ledger.importers import import_paths, read_sessions
 from ledger.responses import responses
 from ledger.store import Store
 from ledger.store.rejects import count_rejects
+from ledger.store.verify import verify
 from ledger.traces import intake
 from ledger.traces.otlp import spans_of_json
 from ledger.traces.tables import waiting_sessions
@@ -47,6 +48,7 @@ def assert_true(store, made=MADE, session="s"):
     assert [shown(context.model_dump()) for context in contexts] == expected
     assert {(c.fidelity, c.model, c.params["temperature"]) for c in contexts} == {("exact", "m", 0.5)}
     assert len(responses(store.events(session))) == len(made)
+    assert verify(store, [session]).ok  # It folds each snapshot again.
     counts = store.session(session).counts
     assert (counts["compaction"], counts.keys() & {"rewind", "edit", "other"}) == (2, set())
 
