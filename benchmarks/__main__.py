@@ -34,6 +34,7 @@ BENCHMARKS = DEFAULT | {
     "alerts": "fleet:alert_delay",
     "hook": "hook:measure",
     "monitor": "monitor:measure",
+    "overview": "overview:measure",
     "pages": "pages:measure",
     "repeats": "repeats:measure",
     "wrapping": "wrapping:measure",

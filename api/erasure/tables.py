@@ -3,7 +3,9 @@
 from sqlalchemy import ColumnElement, Connection, Table, delete, or_
 
 from api.monitor.alerts import alerts
+from api.monitor.findings import audits
 from api.monitor.tallies import tallies
+from api.web.dismissals import dismissals
 from ledger.codec import dumps
 from ledger.search import forget
 from ledger.store import Database
@@ -31,7 +33,17 @@ WITHOUT_TEXT = {
     "tokens": "hashes and the names of tokens",
 }
 
-DERIVED = ("search_blocks", "samples", "probes", "jobs", "rejects", "alerts", "tallies")
+DERIVED = (
+    "search_blocks",
+    "samples",
+    "probes",
+    "jobs",
+    "rejects",
+    "alerts",
+    "tallies",
+    "audits",
+    "dismissals",
+)
 """A session's rows go even when one event is erased: a model may have put that event into its own words."""
 
 
@@ -55,5 +67,7 @@ def remove_derived(database: Database, connection: Connection, session: str) -> 
         "rejects": forget_rejects(database, connection, session),
         "alerts": remove(alerts),
         "tallies": remove(tallies),
+        "audits": remove(audits),
+        "dismissals": remove(dismissals),
     }
     return {name: count for name, count in removed.items() if count}

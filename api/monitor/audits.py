@@ -1,13 +1,16 @@
 """Audit each compaction, and queue the paid work that the policy asks for."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from api.monitor.alerts import AlertContent, Kind, NewAlert, is_outage, unchecked
+from api.monitor.findings import StoredAudit, outdated, save_audits
 from api.monitor.followups import Followup, State, add_followups
 from api.monitor.policy import Policy, PolicyFile
 from api.monitor.recency import is_historic, is_live, is_quiet
 from api.monitor.task import Task
+from ledger.clock import now
 from ledger.codec import Json
 from ledger.context import Log
 from ledger.errors import TooLarge
@@ -15,21 +18,28 @@ from ledger.rules import Rule, mask
 from ledger.rules.rule import stored_rule
 from ledger.store import SessionInfo
 from ledger.store.browse import stored_bytes
-from ledger.store.cursors import Cursors
+from ledger.store.cursors import PASS_CPU_SECONDS, Cursors
+from ledger.store.profiles import infos
+from ledger.store.sessions import in_utc
 from ledger.wiring import Wiring
 from probes.asking import batches
 from probes.audit import AuditFinding, AuditItem, CompactionAudit, Meaning
 from probes.audit.follow import examine
 from probes.audit.meanings import Required
 from probes.audit.options import default_meanings
+from probes.audit.stretch import LOOK_AHEAD as HARM_WITHIN
 from probes.audit.stretch import LOOK_BACK, Stretch
 
 EVENT_BYTES = 1000
 """What an event takes in memory besides its data."""
 LOOK_AHEAD = 50
 ITEMS = 20
+NOT_AUDITED = "The compaction was not audited"
 AT_ONCE = 10
 """How many compactions of a backlog share one reading of the events before them."""
+RENEW_SECONDS = 15
+RENEW_AFTER_SETTLES = 6
+"""A session's audits are renewed only in a longer pause, or a busy one would be audited over and over."""
 
 
 class Audits(Task):
@@ -39,6 +49,7 @@ class Audits(Task):
         super().__init__(wiring, throttle)
         self._cursors = Cursors(self.store, "audits", page=5)
         self._file = PolicyFile(self.store, self.settings)
+        self._renew_at = 0.0
 
     def step(self) -> bool:
         for page in self._cursors.pages():
@@ -47,7 +58,35 @@ class Audits(Task):
                 for due in batches(self._due(info, cursor), lambda _: 1, AT_ONCE):
                     self._audit(info, due, meanings)
                 self.throttle()
-        return self._cursors.cut_short
+        return self._cursors.cut_short or self._renew()
+
+    def _renew(self) -> bool:
+        """Replace the stored audits that are out of date, and tell whether more are. It raises no alert."""
+        if time.monotonic() < self._renew_at:
+            return False
+        waiting, began = outdated(self.store), time.thread_time()
+        for info in infos(self.store, waiting):
+            if time.thread_time() - began > PASS_CPU_SECONDS:
+                return True
+            if is_quiet(info, RENEW_AFTER_SETTLES * self.settings.monitor_settle):
+                for due in batches(waiting[info.id], lambda _: 1, AT_ONCE):
+                    self._audit_again(info, due)
+                self.throttle()
+        self._renew_at = time.monotonic() + RENEW_SECONDS
+        return False
+
+    def _audit_again(self, info: SessionInfo, due: list[int]) -> None:
+        policy, meanings, read_at = self._file.current(), default_meanings(), now()
+        try:
+            with self.store.log(info.id) as log:
+                self._check_size(log, due)
+                stored = [_stored(info, log, *each, policy) for each in examine(log, due, meanings)]
+        except Exception as error:
+            if is_outage(error):
+                raise
+            stored = _failed(info, due, unchecked(info.id, due[-1], NOT_AUDITED, error, ()))
+        with self.store.database.write() as connection:
+            save_audits(self.store, connection, stored, read_at)
 
     def _due(self, info: SessionInfo, cursor: int) -> list[int]:
         """The latest compaction waits for the next response: a message may yet restore what it lost."""
@@ -59,7 +98,7 @@ class Audits(Task):
 
     def _audit(self, info: SessionInfo, due: list[int], meanings: Sequence[Meaning]) -> None:
         alerts, followups = list[NewAlert](), list[Followup]()
-        policy = self._file.current()
+        policy, stored, read_at = self._file.current(), list[StoredAudit](), now()
         try:
             # The compaction before is audited again, since all that followed it is now known.
             with self.store.log(info.id) as log:
@@ -68,16 +107,19 @@ class Audits(Task):
                 for stretch, audit in examine(log, wanted, meanings):
                     found = list(_alerts(info, stretch, audit, audit.seq in due, policy))
                     alerts += found
+                    stored.append(_stored(info, log, stretch, audit, policy))
                     if audit.seq in due and (found or not self.settings.monitor_only_losses):
                         followups += self._followups(info, stretch)
         except Exception as error:  # One session must not end the audits of all.
             if is_outage(error):
                 raise
-            alert = unchecked(info.id, due[-1], "The compaction was not audited", error, ("audits",))
+            alert = unchecked(info.id, due[-1], NOT_AUDITED, error, ("audits",))
             alert.finding.historic = is_historic(info, next(self.store.events(info.id, due[-1] - 1, 1)))
             alerts.append(alert)
+            stored = _failed(info, due, alert)
         with self.store.database.write() as connection:
             self.alert(connection, alerts)
+            save_audits(self.store, connection, stored, read_at)
             add_followups(self.store, connection, followups)
             self._cursors.advance(connection, {info.id: due[-1]})
 
@@ -113,14 +155,7 @@ def _alerts(
         elif is_new and said not in old:
             certain = finding.kind == "broken_summary" or said in declared
             groups["loss" if certain else "possible_loss", ""].append(finding)
-    constraints = (
-        event
-        for event in (*stretch.view.rules.values(), *stretch.before, *stretch.after)
-        if event.kind == "constraint"
-    )
-    secret = [
-        rule for rule in (*policy.rules, *(stored_rule(event.data) for event in constraints)) if rule.secret
-    ]
+    secret = _secret_rules(stretch, policy)
     for (kind, harm), findings in groups.items():
         shown = findings[:ITEMS]
         items = [item for item in audit.items if any(item.quote == finding.quote for finding in shown)]
@@ -139,6 +174,32 @@ def _alerts(
         )
         quoted = {audit.seq, *(seq for each in shown for seq in (each.seq, each.effect) if seq)}
         yield NewAlert(content, (info.id, audit.seq, *filter(None, [harm])), quoted)
+
+
+def _stored(
+    info: SessionInfo, log: Log, stretch: Stretch, audit: CompactionAudit, policy: Policy
+) -> StoredAudit:
+    compaction, secret = stretch.compaction, _secret_rules(stretch, policy)
+    happened = in_utc(compaction.time) if compaction.time else compaction.received
+    is_open = log.last - audit.seq < HARM_WITHIN and log.snapshot_seq(log.last) == audit.seq
+    return StoredAudit(
+        session=info.id,
+        seq=audit.seq,
+        found_at=happened if audit.findings else None,
+        unsettled_at=log.last if is_open else None,
+        findings={finding.key: _masked(finding, secret) for finding in audit.findings},
+        untested=audit.untested,
+    )
+
+
+def _failed(info: SessionInfo, seqs: list[int], alert: NewAlert) -> list[StoredAudit]:
+    return [StoredAudit(session=info.id, seq=seq, untested=[alert.finding.message]) for seq in seqs]
+
+
+def _secret_rules(stretch: Stretch, policy: Policy) -> list[Rule]:
+    events = (*stretch.view.rules.values(), *stretch.before, *stretch.after)
+    own = (stored_rule(event.data) for event in events if event.kind == "constraint")
+    return [rule for rule in (*policy.rules, *own) if rule.secret]
 
 
 def _masked(found: AuditFinding | AuditItem, rules: list[Rule]) -> Json:

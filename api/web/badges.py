@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache, cached
 
+from api.web.dismissals import Dismissed, dismissed_in
 from ledger.errors import BadInput
 from ledger.store import SessionInfo
 from ledger.store.erase import erasure_count
@@ -30,6 +31,7 @@ Audits = list[CompactionAudit]
 @dataclass(frozen=True)
 class Badges:
     findings: dict[int, int]
+    """For each compaction, how many are not dismissed."""
     violations: dict[int, list[str]]
     audited: bool
     pending: bool
@@ -44,8 +46,8 @@ class Badges:
 class _Counts:
     lock: threading.RLock = field(default_factory=threading.RLock)
     """Held while counting, so that reloading a page does not repeat the work."""
-    findings: dict[int, int] = field(default_factory=dict)
-    """For each compaction, how many the audit has."""
+    findings: dict[int, set[str]] = field(default_factory=dict)
+    """For each compaction, the keys of those that the audit has."""
     unsettled_at: int | None = None
     """The session's length, if its last compaction was so recent that new events may change the findings."""
     violations: dict[int, list[str]] = field(default_factory=dict)
@@ -61,6 +63,9 @@ class _Counts:
 
     def needs_check(self, info: SessionInfo) -> bool:
         return "constraint" in info.counts and self.checked < info.events
+
+    def pending(self, info: SessionInfo) -> bool:
+        return self.needs_check(info) or self.needs_audit(info)
 
 
 # An erasure is recorded as an `other` event, so the count can change only with those.
@@ -85,10 +90,11 @@ def _audits(wiring: Wiring, info: SessionInfo) -> dict[str, Audits]:
 def quick_badges(wiring: Wiring, sessions: list[SessionInfo]) -> dict[str, Badges]:
     allowance = EVENTS_PER_PAGE
     for info in sessions:
-        if _badges(wiring, info).pending and info.events <= allowance:
+        if _counts(wiring, info).pending(info) and info.events <= allowance:
             update_badges(wiring, info)
             allowance -= info.events
-    return {info.id: _badges(wiring, info) for info in sessions}
+    dismissed = dismissed_in(wiring.store, [info.id for info in sessions if "compaction" in info.counts])
+    return {info.id: _badges(_counts(wiring, info), info, dismissed) for info in sessions}
 
 
 def update_badges(wiring: Wiring, info: SessionInfo) -> None:
@@ -118,7 +124,7 @@ def read_audits(wiring: Wiring, info: SessionInfo) -> Audits:
                 audits = audit_stored(wiring, info.id, ITEMS).compactions
             _audits(wiring, info).clear()
             _audits(wiring, info)[inputs] = audits
-            counts.findings = {audit.seq: len(audit.findings) for audit in audits}
+            counts.findings = {audit.seq: {each.key for each in audit.findings} for audit in audits}
             recent = audits and info.events - audits[-1].seq < LOOK_AHEAD
             counts.unsettled_at = info.events if recent else None
         return audits
@@ -128,10 +134,9 @@ def _cached(wiring: Wiring, info: SessionInfo, inputs: str) -> Audits | None:
     return _audits(wiring, info).get(inputs) if _counts(wiring, info).audited(info) else None
 
 
-def _badges(wiring: Wiring, info: SessionInfo) -> Badges:
-    counts = _counts(wiring, info)
-    pending = counts.needs_check(info) or counts.needs_audit(info)
-    return Badges(counts.findings, counts.violations, counts.audited(info), pending)
+def _badges(counts: _Counts, info: SessionInfo, dismissed: Dismissed) -> Badges:
+    findings = {seq: len(keys - dismissed[info.id, seq]) for seq, keys in counts.findings.items()}
+    return Badges(findings, counts.violations, counts.audited(info), counts.pending(info))
 
 
 def _violations(wiring: Wiring, session: str) -> dict[int, list[str]]:

@@ -15,7 +15,7 @@ from api.tokens import Scope
 from api.web import charts, filters, instructions, results, stalls, urls
 
 STATIC = Path(__file__).with_name("static")
-STYLES = ("base.css", "components.css", "timeline.css", "results.css")
+STYLES = ("base.css", "components.css", "timeline.css", "results.css", "overview.css")
 MAX_VALUE = 20_000
 
 # Not a template variable, because an imported macro sees none of those.

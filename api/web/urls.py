@@ -29,6 +29,10 @@ def compaction(id: str, seq: int) -> str:
     return session(id, f"/compactions/{seq}")
 
 
+def finding(id: str, seq: int, key: str) -> str:
+    return f"{compaction(id, seq)}/findings/{key}"
+
+
 def point(id: str, at: int) -> str:
     return session(id, f"/points/{at}")
 

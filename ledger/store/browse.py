@@ -3,13 +3,24 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import ColumnElement, LargeBinary, ScalarSelect, case, func, literal, or_, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    LargeBinary,
+    ScalarSelect,
+    Subquery,
+    case,
+    func,
+    literal,
+    or_,
+    select,
+    tuple_,
+)
 
 from ledger.codec import dumps, loads
 from ledger.events import Event
 from ledger.store.database import Database
 from ledger.store.log import to_event
-from ledger.store.rows import events, sessions
+from ledger.store.rows import events, sessions, snapshots
 from ledger.store.sessions import Head, SessionInfo
 
 PAGE_ROWS = 200
@@ -51,6 +62,23 @@ def lengths(database: Database, names: Collection[str]) -> dict[str, int]:
 def length_of(session: ColumnElement[str]) -> ScalarSelect[int]:
     """For a query on another table: how many events the session in that column has."""
     return select(sessions.c.events).where(sessions.c.id == session).scalar_subquery()
+
+
+def date_of(session: ColumnElement[str]) -> ScalarSelect[str]:
+    """Likewise: when it was last active."""
+    date = func.coalesce(sessions.c.time, sessions.c.updated)
+    return select(date).where(sessions.c.id == session).scalar_subquery()
+
+
+def compactions() -> Subquery:
+    """For a query on another table: the `session` and `seq` of every compaction."""
+    return select(snapshots.c.session, snapshots.c.seq).subquery()
+
+
+def first_lengths(database: Database, limit: int) -> list[int]:
+    """Of any `limit` sessions, which tells whether the ledger is small without counting a large one."""
+    with database.read() as connection:
+        return list(connection.scalars(select(sessions.c.events).limit(limit)))
 
 
 def last_append(database: Database) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -61,6 +62,11 @@ class AuditFinding(BaseModel):
     effect_quote: str | None = None
     judged: bool = False
     """Whether a model found it."""
+
+    @property
+    def key(self) -> str:
+        """Tells it from the compaction's other findings, and stays the same from one audit to the next."""
+        return sha256(f"{self.kind} {self.seq} {self.quote}".encode()).hexdigest()[:12]
 
     @property
     def severity(self) -> tuple[bool, int]:

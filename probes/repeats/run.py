@@ -1,7 +1,8 @@
 """Find the repeats in stored sessions and transcript files, with a model or without."""
 
-from ledger.selection import moment
+from ledger.selection import Filter, moment
 from ledger.store import Store
+from ledger.store.profiles import infos
 from probes.analysis import Analysis
 from probes.asking import Inquiry
 from probes.repeats.merging import Group, merged, request_for
@@ -36,12 +37,19 @@ def estimate_repeats(options: RepeatsOptions, work: Work) -> Estimate | Repeats:
     return estimate(work.sampler, ((request_for(groups, window)[0], 1) for groups in projects))
 
 
-def recent_repeats(store: Store, project: str | None = None, sessions: int = 200, limit: int = 5) -> Repeats:
+def recent_repeats(
+    store: Store,
+    project: str | None = None,
+    sessions: int = 200,
+    limit: int = 5,
+    chosen: Filter | None = None,
+) -> Repeats:
     """Of the latest sessions only, so that a page need not wait. It reads no file and calls no model."""
     reading = Reading(project)
-    wanted = (
-        info for info in store.sessions() if not info.parent and (not project or info.in_project(project))
+    selected = (
+        infos(store, [each.id for each in chosen.select(store)]) if chosen is not None else store.sessions()
     )
+    wanted = (info for info in selected if not info.parent and (not project or info.in_project(project)))
     for info in sorted(wanted, key=lambda info: info.date)[-sessions:]:
         reading.add_stored(store, info)
     return _result(reading, _by_wording(reading), limit, False, [])

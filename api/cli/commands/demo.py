@@ -27,6 +27,7 @@ def demo(
 ) -> None:
     """See a compaction change a decision, in a temporary ledger. Without --model it needs no key."""
     from api.cli.views.demo import Tour
+    from api.demo.history import history
     from api.demo.recorded import SHIPPED, Recording
     from api.demo.stage import staged
     from ledger.settings import Settings
@@ -45,8 +46,11 @@ def demo(
             if record and recording:
                 recording.write(record)
         if serve:
-            say(f"\nThe web app is at {stage.url}. Ctrl+C ends the demo and removes its ledger.", "bold")
+            stage.wiring.store.append(history())
+            url = f"{stage.url}/overview"
+            say("\nSix weeks of made-up sessions were added, for the overview.")
+            say(f"The web app is at {url}. Ctrl+C ends the demo and removes its ledger.", "bold")
             if errors.is_terminal:
-                typer.launch(stage.url)
+                typer.launch(url)
             with suppress(KeyboardInterrupt):
                 stage.server.wait()

@@ -17,7 +17,9 @@ from api.erasure.erasing import erase
 from api.erasure.retention import expire
 from api.hook import mailbox
 from api.monitor.alerts import AlertContent, NewAlert, add_alerts
+from api.monitor.findings import StoredAudit, save_audits
 from api.monitor.tallies import Tally, save_tallies
+from api.web.dismissals import Dismissal, dismiss
 from ledger import Recorder
 from ledger.clock import now
 from ledger.codec import dumps
@@ -69,6 +71,8 @@ def fill(wiring, session, text):
     with store.database.write() as connection:
         add_alerts(store, connection, [NewAlert(finding, (session,))], ())
         save_tallies(store, connection, [Tally(session, "checks", "", 3, [[text, "omission"]])])
+        save_audits(store, connection, [StoredAudit(session=session, seq=3, untested=[text])], now())
+    dismiss(store, Dismissal(session=session, seq=3, finding=text), now())
     jobs.keep(wiring, "replay", ReplayOptions(session=session), finding)
     jobs.keep(wiring, "gate", GateOptions(sessions=["elsewhere", session]), finding)
     batch = json.dumps([{"session": "elsewhere"}, {"session": session, "data": text}]).encode()

@@ -1,0 +1,1 @@
+"""The parts of the overview. They come from what the monitor stored."""
