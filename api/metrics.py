@@ -75,7 +75,7 @@ def _ledger(wiring: Wiring) -> Iterator[Metric]:
     yield Gauge("turnledger_events", "Events in the ledger.", events)
     yield Gauge("turnledger_gaps", "Events that a producer numbered and that have not arrived.", gaps)
     rejects = count_rejects(wiring.store.database)
-    yield Gauge("turnledger_rejects", "Invalid events from NATS that are kept for inspection.", rejects)
+    yield Gauge("turnledger_rejects", "Events that were set aside for inspection.", rejects)
 
 
 def _models(wiring: Wiring) -> Iterator[Metric]:

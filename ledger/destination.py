@@ -2,6 +2,7 @@
 
 import os
 import ssl
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
@@ -118,7 +119,14 @@ class Destination:
 
 def spool_folder(given: str | Path | None = None) -> Path:
     folder = given or os.environ.get("TURNLEDGER_SPOOL")
-    return Path(folder or user_data_path("turnledger", appauthor=False) / "spool").expanduser().absolute()
+    return absolute(folder or user_data_path("turnledger", appauthor=False) / "spool")
+
+
+def absolute(path: str | Path) -> Path:
+    try:
+        return Path(path).expanduser().absolute()
+    except (RuntimeError, ValueError):
+        raise BadInput(f"{str(path)[:100]!r} starts with a home folder that does not exist") from None
 
 
 def _checked(url: str) -> str:
@@ -127,9 +135,11 @@ def _checked(url: str) -> str:
     kind = scheme.partition("+")[0]
     if kind == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:"):
         # Absolute, because the agent may change its working folder before the first delivery.
-        return f"sqlite:///{Path(rest[1:]).expanduser().absolute()}"
+        return f"sqlite:///{absolute(rest[1:])}"
     if kind in ("postgresql", "postgres") and separator:
-        return f"{scheme}://{rest}"
+        with suppress(ValueError):
+            urlsplit(f"{scheme}://{rest}")
+            return f"{scheme}://{rest}"
     hosts = rest.split(",") if scheme in NATS_SCHEMES else [rest]
     servers = [
         host.strip() if "://" in host and host != rest else f"{scheme}://{host.strip()}" for host in hosts
@@ -153,7 +163,7 @@ def _has_address(url: str) -> bool:
 def _file(given: str | Path | None, variable: str) -> Path | None:
     if not (name := given or os.environ.get(variable)):
         return None
-    file = Path(name).expanduser().absolute()
+    file = absolute(name)
     if not file.is_file():
         raise BadInput(f"{file} is not a file; check {'that option' if given else variable}")
     return file

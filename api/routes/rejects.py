@@ -1,4 +1,4 @@
-"""Messages from NATS that were not valid events."""
+"""Events that were set aside."""
 
 from typing import Annotated
 
@@ -16,7 +16,7 @@ BYTES = "application/octet-stream"
 
 @router.get("/v1/rejects", dependencies=[READ])
 def get_rejects(wiring: Wired, after: After = 0, limit: Limit = 100) -> Page[Reject]:
-    """What came through NATS and was refused, oldest first, each with its reason."""
+    """Invalid events from NATS, and any that the ledger failed on, oldest first, each with its reason."""
     return page_of(list_rejects(wiring.store.database, after, limit + 1), limit, lambda reject: reject.id)
 
 

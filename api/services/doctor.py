@@ -66,6 +66,8 @@ def diagnose(work: Work) -> Diagnosis:
 
 def _database(work: Work) -> Outcome:
     summary, warnings = examine(work.wiring.store.database)
+    if rejects := count_rejects(work.wiring.store.database):
+        warnings.append(f"{rejects:,} event(s) were refused: see `turnledger rejects`")
     return "warning" if warnings else "ok", "; ".join([summary, *warnings])
 
 
@@ -92,8 +94,6 @@ def _nats(work: Work) -> Outcome:
     warnings = [status.warning] if status.warning else []
     if status.oldest_seconds > LATE_SECONDS:
         warnings.append(f"the oldest has waited {status.oldest_seconds:,.0f} s: is `serve` running?")
-    if rejects := count_rejects(work.wiring.store.database):
-        warnings.append(f"{rejects:,} event(s) were refused: see `turnledger rejects`")
     return "warning" if warnings else "ok", "; ".join([status.detail, *warnings])
 
 

@@ -10,6 +10,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Self
@@ -147,7 +148,7 @@ class Spool:
             except FileNotFoundError:
                 return 0  # Another process has delivered it.
             except OSError as error:
-                logger.warning("passed over %s: %s", file, error.strerror)
+                _warn_once(f"passed over {file}: {error.strerror}")
                 return 0
             found = [(_shard_of(line), line) for line in content.splitlines() if line]
             lines = [(shard, line) for shard, line in found if shard is not None]
@@ -214,6 +215,11 @@ def file_name(stem: str, ledger: str | None, suffix: str = ".jsonl") -> str:
 
 def ledger_of(file: Path) -> str | None:
     return file.stem.partition(".")[2] or None
+
+
+@cache
+def _warn_once(warning: str) -> None:
+    logger.warning("%s", warning)
 
 
 def _shard_of(line: bytes) -> int | None:

@@ -24,6 +24,7 @@ from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
+from ledger.destination import absolute
 from ledger.errors import BadInput, Unavailable
 from ledger.store import migrations, sqlite
 
@@ -177,4 +178,4 @@ def _parse(url: str) -> URL:
         return parsed.set(drivername="postgresql+psycopg")
     if backend != "sqlite" or parsed.database in (None, "", ":memory:"):
         raise BadInput(f"the database must be a SQLite file or PostgreSQL; {advice}")
-    return parsed.set(drivername="sqlite", database=str(Path(parsed.database or "").expanduser().absolute()))
+    return parsed.set(drivername="sqlite", database=str(absolute(parsed.database or "")))

@@ -11,6 +11,7 @@ from ledger.codec import load_batch, load_or_error
 from ledger.errors import BadInput, NotFound
 from ledger.events import MAX_BATCH_EVENTS
 from ledger.store import Store
+from ledger.store.append import failure
 from ledger.store.rejects import Refusal, keep_rejects, written
 from ledger.stream.consumer import Message
 
@@ -38,8 +39,9 @@ def _store(store: Store, messages: Sequence[Message], before_insert: Callable[[]
         starts.append(len(events))
         try:
             batch = load_batch(message.body, MAX_BATCH_EVENTS)
-        except BadInput as error:
-            refusals.append(Refusal(message.key, message.subject, None, str(error), message.body))
+        except Exception as error:
+            reason = str(error) if isinstance(error, BadInput) else failure(error)
+            refusals.append(Refusal(message.key, message.subject, None, reason, message.body))
             continue
         for index, event in enumerate(batch):
             if isinstance(event, dict) and event.get("id") is None:

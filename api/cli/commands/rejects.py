@@ -16,7 +16,7 @@ def rejects(
     clear: Annotated[bool, typer.Option("--clear", help="Delete them all.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """List the messages from NATS that were not valid events, with the reason for each."""
+    """List the events that were set aside, with the reason for each."""
     from api.paging import Page
     from ledger.store.rejects import clear_rejects, list_rejects, reject_body
 

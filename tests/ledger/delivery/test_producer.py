@@ -99,6 +99,7 @@ def test_what_cannot_be_stored_is_counted_logged_and_a_gap(store, url, caplog):
 @pytest.mark.parametrize(
     ("url", "session"),
     [("127.0.0.1:4222", "s"), ("nats://", "s"), ("http://h:port", "s"), ("sqlite://", "s"), ("ftp://h", "s")]
+    + [("sqlite:///~no-such-user/ledger.db", "s"), ("postgresql://host]", "s")]
     + [("nats://127.0.0.1", name) for name in ("", "a/b", "..", "a\n", "x" * 201, None)],
 )
 def test_a_wrong_url_or_session_is_refused_at_the_start(url, session):
