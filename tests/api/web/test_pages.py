@@ -97,7 +97,7 @@ def test_only_an_estimate_can_be_run_and_bad_fields_are_named(model, forgetful, 
     refused = client.post(
         "/sessions/billing/points/11", data={"kind": "replay", "samples": "many"}, headers=HTML
     )
-    assert (refused.status_code, "samples: " in refused.text) == (422, True)
+    assert (refused.status_code, "“Samples”: " in refused.text) == (422, True)
     job = client.post("/v1/replays", json={"session": "billing"}).json()
     assert client.post(f"/jobs/{job['id']}/run").status_code == 422
 
