@@ -250,3 +250,39 @@ def test_an_image_that_the_tracer_hid_leaves_the_rest_of_the_call(store):
     }
     send(store, span(0, openinference([user(None)], assistant("Yes.")) | parts))
     assert (by_span(store)[0].messages, by_span(store)[0].fidelity) == ([user("See?")], "partial")
+
+
+def test_100_calls_store_at_most_twice_the_conversation(store):
+    messages = [(user, assistant)[at % 2](f"m{at} ".ljust(1000, "x")) for at in range(200)]
+    send(store, *spans_of([(messages[:at], messages[at]) for at in range(1, 200, 2)]))
+    assert store.context("s").messages == messages
+    assert sum(map(len, store.export("s"))) <= 2 * 200 * 1000
+
+
+def mangled(value, chance):
+    """The value with one part of it, at any depth and inside JSON strings too, replaced by something odd."""
+    if isinstance(value, str) and value.startswith("[{") and chance.random() < 0.9:
+        return json.dumps(mangled(json.loads(value), chance))
+    if isinstance(value, dict | list) and value and chance.random() < 0.9:
+        key = chance.choice([*value] if isinstance(value, dict) else range(len(value)))
+        value = value.copy()
+        value[key] = mangled(value[key], chance)
+        return value
+    return chance.choice([None, 7, -1, 1e300, True, "", "x\0", "[", [], {}, [7], {"type": 7}, "9" * 30])
+
+
+@pytest.mark.parametrize("convention", [genai, openinference])
+def test_a_mangled_span_is_stored_or_refused_and_never_fails_the_ledger(convention, store, caplog):
+    chance = random.Random(0)
+    good = [
+        span(0, convention(*MADE[3]), session=f"s{n}") for n in range(int(os.environ.get("SEEDS", "8")) * 25)
+    ]
+    odd = [mangled(each, chance) for each in good[::4]]
+    odd += [
+        each | {"attributes": mangled(each["attributes"], chance)} for at, each in enumerate(good) if at % 4
+    ]
+    receipt = send(store, *odd)
+    settle(store)
+    assert min(receipt.calls, len(receipt.refused)) > 0
+    assert (caplog.text, count_rejects(store.database)) == ("", 0)
+    assert verify(store, store.session_ids()).ok
