@@ -1,6 +1,6 @@
 """The overview against the session list in real Chromium, on 20,000 sessions that the monitor has read.
 
-One in ten breaks a rule, and one in twenty loses an instruction in a compaction.
+One in ten breaks a rule, and one in a hundred loses an instruction in a compaction.
 """
 
 import statistics
@@ -25,7 +25,7 @@ from tests.support.events import assistant, event, in_session, user
 
 
 def losses(sessions: int) -> Iterator[Json]:
-    for number in range(0, sessions, 20):
+    for number in range(0, sessions, 100):
         said = (
             user("Never touch migrations/."),
             event("compaction", summary="A refund was made."),
