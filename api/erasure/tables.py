@@ -3,9 +3,9 @@
 from sqlalchemy import ColumnElement, Connection, Table, delete, or_
 
 from api.monitor.alerts import alerts
+from api.monitor.dismissals import dismissals
 from api.monitor.findings import audits
 from api.monitor.tallies import tallies
-from api.web.dismissals import dismissals
 from ledger.codec import dumps
 from ledger.search import forget
 from ledger.store import Database

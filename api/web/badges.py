@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache, cached
 
-from api.web.dismissals import Dismissed, dismissed_in
+from api.monitor.dismissals import Dismissed, dismissed_in
 from ledger.errors import BadInput
 from ledger.store import SessionInfo
 from ledger.store.erase import erasure_count

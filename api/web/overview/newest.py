@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from api.monitor.alerts import Alert, alerts, to_alert
+from api.monitor.dismissals import dismissed_in
 from api.monitor.findings import with_findings
-from api.web.dismissals import dismissed_in
 from api.web.overview.selection import Chosen
 from ledger.store import Store
 from ledger.store.browse import date_of

@@ -6,9 +6,9 @@ from fastapi import Request, Response
 
 from api.http.access import READ
 from api.http.deps import SessionId, Wired
+from api.monitor.dismissals import dismissed_in
 from api.web.badges import quick_audits, read_audits
 from api.web.compaction import sides
-from api.web.dismissals import dismissed_in
 from api.web.routing import Seq, page, page_router
 from api.web.timeline import neighbours
 from ledger.errors import NotFound

@@ -8,10 +8,10 @@ from fastapi import Form, Request, Response
 from api.hook.pins import Pins
 from api.http.access import READ, WRITE
 from api.http.deps import SessionId, Wired
+from api.monitor.dismissals import Dismissal, dismiss, dismissed_in, restore
 from api.web import urls
 from api.web.badges import Audits, quick_audits, read_audits
 from api.web.compaction import sides
-from api.web.dismissals import Dismissal, dismiss, dismissed_in, restore
 from api.web.finding import folder_to_pin_in, item_of, next_steps, point_to_replay, words_to_pin
 from api.web.routing import Seq, page, page_router, see
 from ledger.clock import now

@@ -17,9 +17,9 @@ from api.erasure.erasing import erase
 from api.erasure.retention import expire
 from api.hook import mailbox
 from api.monitor.alerts import AlertContent, NewAlert, add_alerts
+from api.monitor.dismissals import Dismissal, dismiss
 from api.monitor.findings import StoredAudit, save_audits
 from api.monitor.tallies import Tally, save_tallies
-from api.web.dismissals import Dismissal, dismiss
 from ledger import Recorder
 from ledger.clock import now
 from ledger.codec import dumps
