@@ -44,7 +44,7 @@ class AuditOptions(MeaningOptions, GroupOptions):
     )
     since: Moment = Field(
         None,
-        description="Compactions since then, such as 7d. Alone: of your Claude Code, Codex and pi sessions "
+        description="Compactions since then, such as 7d. Alone: of your coding agents' own files "
         "or, if there are none, of the ledger's.",
     )
     limit: int = Field(LIMIT, ge=1, description="The most items for a compaction. Losses are always listed.")
