@@ -10,12 +10,14 @@ from api.cli.options import Panel
 
 INTRODUCTION = """# Commands
 
-`make docs` generates this page. `turnledger COMMAND --help` explains each option. Commands need no server,
-and most take `--json`, which prints their route's document. See also the [shared options](#shared-options)
-and the [exit codes](verdicts.md#exit-codes).
+`make docs` generates this page from `turnledger --help`. Commands need no server, and most take `--json`,
+which prints their route's document. Words in brackets stand for [shared options](#shared-options).
+See also the [exit codes](verdicts.md#exit-codes).
 """
 SHARED = {
     "selection": "--all --label --agent --agent-model --since --until",
+    "decisions": "--rules --judge --key-arguments --tools --system",
+    "sampling": "--samples --budget --alpha --margin",
     "model": "--model --api-base --max-calls --max-cost --max-tokens --temperature --concurrency --fresh "
     "--dry-run",
     "report": "--strict --html",
@@ -25,37 +27,49 @@ SHARED = {
 def reference() -> Iterator[str]:
     yield INTRODUCTION
     commands = get_command(create_cli()).commands
+    shared = _options(commands["gate"])  # It has every group.
     for panel in Panel:
         yield f"## {panel}\n"
         for name, command in commands.items():
             if command.rich_help_panel == panel:
-                yield from _entries(name, command)
-        yield ""
+                yield from _entries(name, command, shared)
     yield "## Shared options\n"
-    described = {each.opts[0]: each.help for each in commands["check"].params}
     for group, flags in SHARED.items():
-        yield f"`[{group}]`\n"
-        yield from (f"- `{flag}`: {described[flag]}" for flag in flags.split())
-        yield ""
+        yield f"### `[{group}]`\n"
+        yield "".join(shared[flag] for flag in flags.split())
 
 
-def _entries(name: str, command: Any) -> Iterator[str]:
-    children = getattr(command, "commands", {})
-    if not children or command.invoke_without_command:
-        yield f"- **`{name}`** {_usage(command)}".rstrip() + f"\n  {command.help}"
-    for child, subcommand in children.items():
-        yield from _entries(f"{name} {child}", subcommand)
+def _entries(name: str, command: Any, shared: dict[str, str]) -> Iterator[str]:
+    if children := getattr(command, "commands", None):
+        for child, subcommand in children.items():
+            yield from _entries(f"{name} {child}", subcommand, shared)
+        return
+    options = _options(command)
+    groups = [group for group, flags in SHARED.items() if set(flags.split()) <= options.keys()]
+    covered = {shared[flag] for group in groups for flag in SHARED[group].split()}
+    arguments = [
+        each.name.upper() + "…" * (each.nargs < 0)
+        for each in command.params
+        if each.param_type_name == "argument"
+    ]
+    yield f"### `{' '.join([name, *arguments, *(f'[{group}]' for group in groups)])}`\n\n{command.help}\n"
+    if own := [line for line in options.values() if line not in covered]:
+        yield "".join(own)
 
 
-def _usage(command: Any) -> str:
-    shown = [each for each in command.params if not each.hidden]
-    arguments = [each for each in shown if each.param_type_name == "argument"]
-    flags = [each.opts[0] for each in shown if each not in arguments and each.opts != ["--json"]]
-    for group, members in SHARED.items():
-        if set(members.split()) <= set(flags):
-            flags = [*(flag for flag in flags if flag not in members.split()), f"[{group}]"]
-    words = [each.name.upper() + "…" * (each.nargs < 0) for each in arguments] + flags
-    return f"`{' '.join(words)}`" if words else ""
+def _options(command: Any) -> dict[str, str]:
+    """Each flag's line."""
+    return {
+        each.opts[0]: f"- `{each.opts[0]}` {_help(each)}\n"
+        for each in command.params
+        if each.param_type_name == "option" and not each.hidden and each.opts != ["--json"]
+    }
+
+
+def _help(option: Any) -> str:
+    if option.default and option.show_default and "default" not in option.help.lower():
+        return f"{option.help} Default: {option.default}."
+    return option.help
 
 
 if __name__ == "__main__":
