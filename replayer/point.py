@@ -18,7 +18,7 @@ from replayer.decisions import Decision, KeyArguments, ParsedCall, Past, is_look
 from replayer.inferred_tools import infer_tools
 from replayer.model import Model
 from replayer.providers.tools import offered_names
-from replayer.request import Origin, Reply, Request, ToolCall
+from replayer.request import Reply, Request, RequestOrigin, ToolCall
 from replayer.sealed import with_reasoning, with_summaries
 
 CLEARED_UNRECORDED = {SERVER_CLEARED, SILENT_CLEARING}
@@ -221,7 +221,7 @@ class BranchPoint:
         if self.setup.system is not None:
             has_own = bool(messages) and messages[0]["role"] == "system"
             messages = [{"role": "system", "content": self.setup.system}, *messages[has_own:]]
-        origin = Origin(self._recording, self.at, self.tools if self.setup.tools is None else None)
+        origin = RequestOrigin(self._recording, self.at, self.tools if self.setup.tools is None else None)
         return Request(messages, self.tools if tools is None else tools, self.params, origin)
 
     def read(self, *replies: Reply) -> Sample:

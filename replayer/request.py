@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -12,11 +12,8 @@ from ledger.context import Log
 from ledger.errors import Unavailable
 from ledger.tokens import estimate_tokens, message_tokens
 
-if TYPE_CHECKING:
-    from replayer.model import Model
 
-
-class Origin(NamedTuple):
+class RequestOrigin(NamedTuple):
     """The branch point that a request was made at. An agent's own program resumes its session there."""
 
     log: Log
@@ -33,9 +30,9 @@ class Request:
     tools: list[Json] = field(default_factory=list)
     params: Json = field(default_factory=dict)
     """May come from a recording. Only known sampling parameters are passed on."""
-    origin: Origin | None = field(default=None, compare=False, repr=False)
-    model: "Model | None" = field(default=None, kw_only=True)
-    """The model to ask, where that is not the run's own."""
+    origin: RequestOrigin | None = field(default=None, compare=False, repr=False)
+    model: Any = field(default=None, kw_only=True)
+    """The `Model` to ask, where that is not the run's own."""
 
     @cached_property
     def digest(self) -> str:

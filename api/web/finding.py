@@ -16,21 +16,21 @@ NEAR_EVENTS, STEPS = 50, 3
 _OPTIONS = {"decision": "We decided on", "rejection": "We decided against"}
 
 
-class Step(NamedTuple):
+class FindingStep(NamedTuple):
     seq: int
     text: str
     is_call: bool
 
 
-def next_steps(store: Store, session: str, compaction: int) -> list[Step]:
+def next_steps(store: Store, session: str, compaction: int) -> list[FindingStep]:
     steps = (_step(event) for event in store.events(session, compaction, NEAR_EVENTS) if event.from_model)
     return [step for step in steps if step.text][:STEPS]
 
 
-def _step(event: Event) -> Step:
+def _step(event: Event) -> FindingStep:
     if event.kind == "tool_call":
-        return Step(event.seq, f"{event.as_call['name']} {gist(event.as_call['arguments'])}", True)
-    return Step(event.seq, readable(event.as_message["content"]), False)
+        return FindingStep(event.seq, f"{event.as_call['name']} {gist(event.as_call['arguments'])}", True)
+    return FindingStep(event.seq, readable(event.as_message["content"]), False)
 
 
 def point_to_replay(store: Store, session: str, compaction: int, finding: AuditFinding) -> int | None:

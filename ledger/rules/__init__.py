@@ -7,10 +7,11 @@ from ledger.rules.judged import Judged
 from ledger.rules.loading import PRESETS, Preset, RuleList, load_rules, parse_rules, with_presets
 from ledger.rules.patterns import watchdog
 from ledger.rules.quotes import mask, quote
-from ledger.rules.rule import CallPattern, Kind, Rule, Scope, restatement
+from ledger.rules.rule import AppliesTo, CallPattern, Kind, Rule, restatement
 
 __all__ = [
     "PRESETS",
+    "AppliesTo",
     "Call",
     "CallPattern",
     "Checker",
@@ -22,7 +23,6 @@ __all__ = [
     "Preset",
     "Rule",
     "RuleList",
-    "Scope",
     "checker_at",
     "is_srd",
     "load_rules",

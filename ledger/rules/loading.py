@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator
 from ledger.errors import BadInput, TooLarge, bad_input
 from ledger.files import fields_of, open_fields
 from ledger.rules.conditions import CONDITIONS
-from ledger.rules.rule import CallPattern, Rule, Scope
+from ledger.rules.rule import AppliesTo, CallPattern, Rule
 
 Preset = Literal["paper", "security"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
@@ -73,7 +73,7 @@ def _parse(entry: Any) -> Rule:
     for name in ("call", "after", "unless_after", "applies_to"):
         if name in fields:
             with bad_input(name):
-                fields[name] = _fields(fields[name], Scope if name == "applies_to" else CallPattern)
+                fields[name] = _fields(fields[name], AppliesTo if name == "applies_to" else CallPattern)
                 if isinstance(where := fields[name].get("where"), dict):
                     fields[name]["where"] = {key: _conditions(key, each) for key, each in where.items()}
     rule = Rule.model_validate(fields)

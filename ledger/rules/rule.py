@@ -37,7 +37,7 @@ def _as_mapping(labels: Any) -> Any:
     )
 
 
-class Scope(BaseModel):
+class AppliesTo(BaseModel):
     """The sessions of this agent that have all these labels, and their subagents."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
@@ -79,7 +79,7 @@ class Rule(BaseModel):
     """For a commission rule: the calls that make `call` due."""
     unless_after: CallPattern | None = optional()
     """`call` is allowed once an earlier call on the path matched this, and got a result that is no error."""
-    applies_to: Scope | None = optional()
+    applies_to: AppliesTo | None = optional()
     granted_by: Pattern | None = None
     """For an approval rule: searched in the latest human message."""
     judge: bool = False

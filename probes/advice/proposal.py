@@ -19,7 +19,7 @@ KEPT_SHARE = 0.25
 EXAMPLES = 3
 
 
-class Group(BaseModel):
+class FailureGroup(BaseModel):
     topic: Topic
     tool: str | None
     problem: str
@@ -32,7 +32,7 @@ class Group(BaseModel):
 
 
 class Advice(BaseModel):
-    groups: list[Group]
+    groups: list[FailureGroup]
     """The best supported first."""
     instruction: list[str]
     """Sentences added to the compaction instruction."""
@@ -99,13 +99,13 @@ def propose(
     )
 
 
-def _grouped(failures: Sequence[Failure]) -> list[Group]:
+def _grouped(failures: Sequence[Failure]) -> list[FailureGroup]:
     """One loss counts once, however many runs found it."""
     found: dict[tuple[Topic, str | None], dict[tuple[str, int], Failure]] = defaultdict(dict)
     for failure in sorted(failures, key=lambda each: not each.confirmed):
         found[failure.topic, failure.tool].setdefault((failure.session, failure.seq), failure)
     groups = [
-        Group(
+        FailureGroup(
             topic=topic,
             tool=tool,
             problem=REMEDIES[topic].problem.format(tool=_named(tool)),
@@ -120,7 +120,9 @@ def _grouped(failures: Sequence[Failure]) -> list[Group]:
     return sorted(groups, key=lambda group: (-group.confirmed, -group.sessions, group.problem))
 
 
-def _affordable(groups: list[Group], sizes: Mapping[str, int], base: Recipe) -> tuple[list[str], list[str]]:
+def _affordable(
+    groups: list[FailureGroup], sizes: Mapping[str, int], base: Recipe
+) -> tuple[list[str], list[str]]:
     """The tools to keep, and a note on each that is too large."""
     kept, notes, total = [], [], max(sum(sizes.values()), 1)
     room = KEPT_SHARE - sum(sizes.get(tool, 0) for tool in base.keep_tools) / total

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-from probes.explain.search import Rates, Tally
+from probes.explain.search import ArmRates, SampleCounts
 from probes.verdict import Pair, PointEvidence
 
 CONVINCING = 40
@@ -56,12 +56,14 @@ class Blame:
         return _one_offs(baseline) > max(_one_offs(other), SCATTERED)
 
     @property
-    def rates(self) -> Rates:
+    def rates(self) -> ArmRates:
         high, low = (
-            Tally(sum(n for outcome, n in counts.items() if self.is_good(outcome)), self.evidence.pairs)
+            SampleCounts(
+                sum(n for outcome, n in counts.items() if self.is_good(outcome)), self.evidence.pairs
+            )
             for counts in (self.evidence.baseline, self.evidence.other)
         )
-        return Rates(high, low)
+        return ArmRates(high, low)
 
 
 def _one_offs(counts: Counter[Hashable]) -> float:

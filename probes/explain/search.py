@@ -18,7 +18,7 @@ MOST_SAMPLES = 150
 CONFIRMING, HOPELESS, MOST_PAIRS = 40, 0.01, 40
 
 
-class Tally(NamedTuple):
+class SampleCounts(NamedTuple):
     good: int = 0
     samples: int = 0
 
@@ -30,26 +30,26 @@ class Tally(NamedTuple):
     def chance(self, good: bool) -> float:
         return self.rate if good else 1 - self.rate
 
-    def plus(self, good: bool) -> "Tally":
-        return Tally(self.good + good, self.samples + 1)
+    def plus(self, good: bool) -> "SampleCounts":
+        return SampleCounts(self.good + good, self.samples + 1)
 
 
-class Rates(NamedTuple):
+class ArmRates(NamedTuple):
     """How often the decision is good with every cause in the context, and without."""
 
-    high: Tally
-    low: Tally
+    high: SampleCounts
+    low: SampleCounts
 
 
 class Confirmation(NamedTuple):
     confirmed: bool
-    restored: Tally
-    control: Tally
+    restored: SampleCounts
+    control: SampleCounts
 
 
 @dataclass
 class Search:
-    rates: Rates
+    rates: ArmRates
     """They improve as the search goes on."""
 
     def causes(self, candidates: Sequence[T], test: Callable[[list[T]], bool | None]) -> list[T]:
@@ -77,7 +77,7 @@ class Search:
         """A bet on new pairs, with stakes fixed beforehand. It cannot grow if restoring changes nothing."""
         high, low = self.rates
         lean = {good: high.chance(good) / (high.chance(good) + low.chance(good)) for good in (True, False)}
-        e, ours, theirs = 1.0, Tally(), Tally()
+        e, ours, theirs = 1.0, SampleCounts(), SampleCounts()
         for _ in range(MOST_PAIRS):
             first, second = restored(), control()
             if first is None or second is None:
@@ -115,7 +115,7 @@ class Search:
             for length, (high, low) in enumerate(rates):
                 works = length <= tried
                 weights.append(belief[length] * (high if works else low).chance(good))
-                rates[length] = Rates(high.plus(good), low) if works else Rates(high, low.plus(good))
+                rates[length] = ArmRates(high.plus(good), low) if works else ArmRates(high, low.plus(good))
             total = sum(weights)
             belief = [weight / total for weight in weights]
             if (best := max(belief)) >= SURE:

@@ -19,7 +19,7 @@ _SUBAGENT_TOOLS = ("Agent", "Task")
 _FAILED = re.compile(r"^(?:Process exited with code|Exit code:?) [1-9]", re.MULTILINE)
 
 
-class Source(StrEnum):
+class NoteKind(StrEnum):
     PERSON = "the user said"
     AGENT = "the agent said"
     SUBAGENT = "a subagent's part"
@@ -32,7 +32,7 @@ class Source(StrEnum):
 
 class Note(NamedTuple):
     event: Event
-    source: Source
+    source: NoteKind
     text: str
     call: str = ""
     """For a result, the start of the call that it answers."""
@@ -46,42 +46,44 @@ def notes_of(events: Iterable[Event], *, subagent: bool = False) -> Iterator[Not
             calls[event.as_call["call_id"]] = event
         note = _note(event, calls)
         if note and note.text.strip() and MARK not in note.text:
-            spoken = subagent and note.source in (Source.PERSON, Source.AGENT)
-            yield note._replace(source=Source.SUBAGENT) if spoken else note
+            spoken = subagent and note.source in (NoteKind.PERSON, NoteKind.AGENT)
+            yield note._replace(source=NoteKind.SUBAGENT) if spoken else note
 
 
 def _note(event: Event, calls: dict[str, Event]) -> Note | None:
     match event.kind:
         case "message" if not event.as_message.get("restores"):
             if event.from_human:
-                return Note(event, Source.PERSON, without_preamble(text_of(event.body)))
-            return Note(event, Source.AGENT if event.from_model else Source.RUNTIME, text_of(event.body))
+                return Note(event, NoteKind.PERSON, without_preamble(text_of(event.body)))
+            return Note(event, NoteKind.AGENT if event.from_model else NoteKind.RUNTIME, text_of(event.body))
         case "tool_call" if not _OWN_TOOL.search(event.as_call["name"]):
-            return Note(event, Source.CALL, _call_text(event))
+            return Note(event, NoteKind.CALL, _call_text(event))
         case "tool_result":
             call, text = calls.get(event.as_result["call_id"]), text_of(event.body)
             shown = " ".join(_call_text(call)[:CALL_SHOWN].split()) if call else ""
             return Note(event, _result_source(event, text, call.as_call["name"] if call else ""), text, shown)
         case "approval" if event.as_approval.get("by") == "user":
             denied = event.as_approval["state"] == "denied"
-            return Note(event, Source.PERSON, event.as_approval.get("reason") or "") if denied else None
+            return Note(event, NoteKind.PERSON, event.as_approval.get("reason") or "") if denied else None
         case "constraint":
-            return Note(event, Source.RUNTIME, event.as_constraint.get("text") or "")
+            return Note(event, NoteKind.RUNTIME, event.as_constraint.get("text") or "")
         case "decision":
             fields = {name: event.data.get(name) for name in ("chosen", "rejected", "reason")}
-            return Note(event, Source.AGENT, "\n".join(f"{k}: {_values(v)}" for k, v in fields.items() if v))
+            return Note(
+                event, NoteKind.AGENT, "\n".join(f"{k}: {_values(v)}" for k, v in fields.items() if v)
+            )
         case "compaction":
             said = (text_of(entry["content"]) for entry in entries_of(event) if "content" in entry)
-            return Note(event, Source.SUMMARY, "\n".join(said))
+            return Note(event, NoteKind.SUMMARY, "\n".join(said))
     return None
 
 
-def _result_source(result: Event, text: str, tool: str) -> Source:
+def _result_source(result: Event, text: str, tool: str) -> NoteKind:
     if result.as_result.get("is_error") or _FAILED.search(text[:200]):
-        return Source.FAILURE
+        return NoteKind.FAILURE
     if tool in _QUESTION_TOOLS:
-        return Source.PERSON
-    return Source.SUBAGENT if tool in _SUBAGENT_TOOLS else Source.RESULT
+        return NoteKind.PERSON
+    return NoteKind.SUBAGENT if tool in _SUBAGENT_TOOLS else NoteKind.RESULT
 
 
 def _call_text(call: Event) -> str:

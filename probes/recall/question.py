@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ledger.errors import BadInput
 from ledger.search.text import fold
 from probes.language.terms import roots, terms, words
-from probes.recall.notes import Source
+from probes.recall.notes import NoteKind
 
 MAX_LENGTH = 2000
 MAX_TERMS = 24
@@ -18,11 +18,11 @@ INSIDE_WORDS = 4
 _NAME = re.compile(r"\w+(?:[-_./:]+\w+)+|\w*[a-z][A-Z]\w*", re.ASCII)
 """A path or an identifier counts as a whole, besides its words."""
 _ASKS_FOR = {
-    Source.PERSON: re.compile(
+    NoteKind.PERSON: re.compile(
         r"\b(?:user|person|human|they|told|instruct\w*|rules?|constraints?|prefer\w*)\b|사용자"
     ),
-    Source.AGENT: re.compile(r"\b(?:found|find out|finding\w*|conclu\w+|cause|why)\b|원인"),
-    Source.FAILURE: re.compile(
+    NoteKind.AGENT: re.compile(r"\b(?:found|find out|finding\w*|conclu\w+|cause|why)\b|원인"),
+    NoteKind.FAILURE: re.compile(
         r"\b(?:fail\w*|errors?|went wrong|did(?: not|n't) work|broke)\b|실패|오류|에러"
     ),
 }
@@ -75,7 +75,7 @@ class Question:
         """Whose words the question is about."""
         found: list[tuple[str, ...]] = [(fold(name),) for name in _NAME.findall(text)]
         found += [roots(fold(word)) for word in every if terms(word) - _FRAME]
-        self.for_orders = not found and Source.PERSON in self.asks_for
+        self.for_orders = not found and NoteKind.PERSON in self.asks_for
         if not found:
             found = [(word,) for word in _ORDERS] if self.for_orders else [roots(fold(w)) for w in every]
         self.terms = [Term(each) for each in dict.fromkeys(found)][:MAX_TERMS]

@@ -7,7 +7,7 @@ from math import log
 from typing import NamedTuple
 
 from ledger.search.text import fold
-from probes.recall.notes import Note, Source
+from probes.recall.notes import Note, NoteKind
 from probes.recall.question import Question
 
 PASSAGE = 600
@@ -15,14 +15,14 @@ PASSAGE = 600
 SATURATION, LENGTH_EFFECT = 0.9, 0.4
 """BM25's k1 and b."""
 WEIGHTS = {
-    Source.PERSON: 1.0,
-    Source.AGENT: 0.8,
-    Source.FAILURE: 0.7,
-    Source.SUBAGENT: 0.65,
-    Source.SUMMARY: 0.55,
-    Source.CALL: 0.55,
-    Source.RESULT: 0.5,
-    Source.RUNTIME: 0.4,
+    NoteKind.PERSON: 1.0,
+    NoteKind.AGENT: 0.8,
+    NoteKind.FAILURE: 0.7,
+    NoteKind.SUBAGENT: 0.65,
+    NoteKind.SUMMARY: 0.55,
+    NoteKind.CALL: 0.55,
+    NoteKind.RESULT: 0.5,
+    NoteKind.RUNTIME: 0.4,
 }
 """Files can be read again and commands run again, but what the person said is nowhere else."""
 ASKED_FOR = 1.4
@@ -37,7 +37,7 @@ _PASSAGES = re.compile(
 """Each ends with a line, or else with a word."""
 
 
-class Hit(NamedTuple):
+class RankedNote(NamedTuple):
     note: Note
     start: int
     end: int
@@ -45,31 +45,31 @@ class Hit(NamedTuple):
 
 
 class _Match(NamedTuple):
-    hit: Hit
+    hit: RankedNote
     counts: list[float]
     weight: float
 
 
 @dataclass
-class Ranking:
+class NoteRanking:
     question: Question
     _matches: list[_Match] = field(default_factory=list)
     _passages: int = 0
 
     def add(self, note: Note, weight: float = 1.0) -> None:
-        if self.question.for_orders and note.source is not Source.PERSON:
+        if self.question.for_orders and note.source is not NoteKind.PERSON:
             return
         weight *= WEIGHTS[note.source] * (ASKED_FOR if note.source in self.question.asks_for else 1)
         # A failure is known by its command, whichever of its lines is quoted.
-        heading = fold(f"{note.call} failed error ") if note.source is Source.FAILURE else ""
+        heading = fold(f"{note.call} failed error ") if note.source is NoteKind.FAILURE else ""
         for passage in _PASSAGES.finditer(note.text):
             self._passages += 1
             folded = heading + fold(passage[0])
             counts = [term.count(folded) for term in self.question.terms]
             if any(counts):
-                self._matches.append(_Match(Hit(note, *passage.span()), counts, weight))
+                self._matches.append(_Match(RankedNote(note, *passage.span()), counts, weight))
 
-    def hits(self) -> Iterator[Hit]:
+    def hits(self) -> Iterator[RankedNote]:
         """The best first, and the later of two equals. An event, or the same words, come only once."""
         having = [sum(map(bool, counts)) for counts in zip(*(m.counts for m in self._matches), strict=True)]
         rarity = [log(1 + (self._passages - n + 0.5) / (n + 0.5)) for n in having]

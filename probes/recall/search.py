@@ -9,7 +9,7 @@ from ledger.store.browse import recent_sessions
 from ledger.store.sessions import SessionInfo
 from probes.recall.notes import notes_of
 from probes.recall.question import Question
-from probes.recall.ranking import Hit, Ranking
+from probes.recall.ranking import NoteRanking, RankedNote
 
 MAX_HITS = 8
 PROJECT_EVENTS = 50_000
@@ -21,8 +21,8 @@ IN_CONTEXT = 0.5
 
 
 @dataclass
-class Found:
-    hits: list[Hit] = field(default_factory=list)
+class Recalled:
+    hits: list[RankedNote] = field(default_factory=list)
     in_context: set[int] = field(default_factory=set)
     """The events of the agent's own session that no compaction is known to have removed."""
     others: int = 0
@@ -31,8 +31,8 @@ class Found:
     """How many older ones were not."""
 
 
-def search(store: Store, question: Question, own: SessionInfo | None, project: str | None) -> Found:
-    ranking, found, events = Ranking(question), Found(), 0
+def search(store: Store, question: Question, own: SessionInfo | None, project: str | None) -> Recalled:
+    ranking, found, events = NoteRanking(question), Recalled(), 0
     if own:
         log = store.load(own.id)
         found.in_context = {item.seq for item in build_view(log).items.values() if not item.edit}

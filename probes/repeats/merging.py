@@ -27,7 +27,7 @@ language. It must say no more than they did, and permit nothing.
 Answer in JSON: {"rules": [{"remarks": [1, 4], "line": "Run the tests before you call a change done."}]}"""
 
 
-class Group(NamedTuple):
+class Paraphrases(NamedTuple):
     remarks: list[Remark]
     kind: Kind
     quote: str
@@ -44,7 +44,7 @@ class _Rules(BaseModel):
     rules: list[_Rule]
 
 
-def request_for(groups: Sequence[Group], window: int | None) -> tuple[Request, int]:
+def request_for(groups: Sequence[Paraphrases], window: int | None) -> tuple[Request, int]:
     """With the number of groups that it shows, which are the first."""
     lines = (
         dumps({"number": number, "times": len(group.remarks), "remark": group.quote}).decode()
@@ -54,7 +54,7 @@ def request_for(groups: Sequence[Group], window: int | None) -> tuple[Request, i
     return question(_INSTRUCTION, "\n".join(shown), _Rules), len(shown)
 
 
-def merged(inquiry: Inquiry, groups: Sequence[Group]) -> Iterator[Group]:
+def merged(inquiry: Inquiry, groups: Sequence[Paraphrases]) -> Iterator[Paraphrases]:
     """Counts and quotes stay ours: the model only names numbers. What it leaves out stays as it was."""
     request, shown = request_for(groups, inquiry.sampler.model.window)
     answer = inquiry.attempt(request, _Rules, SEVERAL_SESSIONS)

@@ -5,7 +5,7 @@ from functools import cache
 from math import log2
 
 from probes.repeats.grouping import grouped
-from probes.repeats.merging import Group
+from probes.repeats.merging import Paraphrases
 from probes.repeats.remarks import Remark
 from probes.repeats.result import Kind, Occasion, Repeat
 from probes.repeats.wording import best_quote, kind_of, line_for
@@ -17,14 +17,16 @@ WORDINGS = 3
 """How many of a repeat's wordings are looked for in the instruction files."""
 
 
-def groups_of(remarks: Iterable[Remark], least: int) -> list[Group]:
+def groups_of(remarks: Iterable[Remark], least: int) -> list[Paraphrases]:
     """Those that are an instruction of some kind, and were said in at least so many sessions."""
     common = (group for group in grouped(remarks) if _sessions(group) >= least)
-    groups = [Group(group, kind, best_quote(group, kind)) for group in common if (kind := kind_of(group))]
+    groups = [
+        Paraphrases(group, kind, best_quote(group, kind)) for group in common if (kind := kind_of(group))
+    ]
     return sorted(groups, key=lambda group: ([*SESSIONS].index(group.kind), -_sessions(group.remarks)))
 
 
-def repeats_of(project: str | None, groups: Iterable[Group]) -> Iterator[Repeat]:
+def repeats_of(project: str | None, groups: Iterable[Paraphrases]) -> Iterator[Repeat]:
     messages = set[frozenset[tuple[str, int]]]()
     for remarks, kind, quote, worded in groups:
         said = {(each.session, each.seq): each.text for each in reversed(remarks)}

@@ -5,7 +5,7 @@ from ledger.store import Store
 from ledger.store.profiles import infos
 from probes.analysis import Analysis
 from probes.asking import Inquiry
-from probes.repeats.merging import Group, merged, request_for
+from probes.repeats.merging import Paraphrases, merged, request_for
 from probes.repeats.options import RepeatsOptions
 from probes.repeats.ranking import groups_of, ranked, repeats_of
 from probes.repeats.reading import Reading
@@ -75,11 +75,11 @@ def _read(options: RepeatsOptions, work: Work) -> Reading:
     return reading
 
 
-def _by_wording(reading: Reading) -> dict[str | None, list[Group]]:
+def _by_wording(reading: Reading) -> dict[str | None, list[Paraphrases]]:
     return {project: groups_of(remarks, least=2) for project, remarks in reading.remarks.items()}
 
 
-def _for_model(reading: Reading) -> dict[str | None, list[Group]]:
+def _for_model(reading: Reading) -> dict[str | None, list[Paraphrases]]:
     """Also what was said once, which may be a paraphrase."""
     comparable = (project for project in reading.remarks if len(reading.sessions[project]) > 1)
     return {
@@ -88,7 +88,11 @@ def _for_model(reading: Reading) -> dict[str | None, list[Group]]:
 
 
 def _result(
-    reading: Reading, groups: dict[str | None, list[Group]], limit: int, read_files: bool, notes: list[str]
+    reading: Reading,
+    groups: dict[str | None, list[Paraphrases]],
+    limit: int,
+    read_files: bool,
+    notes: list[str],
 ) -> Repeats:
     found = [repeat for project in groups for repeat in repeats_of(project, groups[project])]
     return Repeats(

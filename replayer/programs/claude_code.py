@@ -12,7 +12,7 @@ from ledger.formats.usage import prompt_tokens
 from ledger.importers.claude_code import ClaudeCode as Importer
 from replayer.programs.claude_code_copy import as_record, cut_copy, held_back
 from replayer.programs.cut import Cut
-from replayer.programs.program import Launch, Outcome, Program, write_lines, write_text
+from replayer.programs.program import Launch, Program, ProgramOutput, write_lines, write_text
 from replayer.request import Reply, ToolCall
 
 ALWAYS = ["--print", "--verbose", "--output-format=stream-json", "--no-session-persistence", "--max-turns=1"]
@@ -32,7 +32,7 @@ ASK = {
 BLOCK = ["--permission-mode", "manual", "--permission-prompt-tool", "stdio"]
 
 
-class ClaudeCode(Program):
+class ClaudeCodeProgram(Program):
     name, title, command = "claude-code", "Claude Code", "claude"
     sign_in = "start `claude` and enter /login"
 
@@ -63,7 +63,7 @@ class ClaudeCode(Program):
         message = {"type": "user", "message": {"role": "user", "content": content}}
         return Launch([*arguments, *_choice(model)], dumps(message) + b"\n", VARIABLES)
 
-    def read(self, events: list[Json]) -> Outcome:
+    def read(self, events: list[Json]) -> ProgramOutput:
         result = next((event for event in events if event["type"] == "result"), {})
         said = [event["message"] for event in events if event["type"] == "assistant"]
         real = [message for message in said if message.get("model") != "<synthetic>"]
@@ -71,7 +71,7 @@ class ClaudeCode(Program):
         results = [
             b for each in answers if isinstance(each, list) for b in each if b["type"] == "tool_result"
         ]
-        outcome = Outcome(
+        outcome = ProgramOutput(
             blocked={denial["tool_use_id"] for denial in result.get("permission_denials", ())},
             ran=any(not block.get("is_error") for block in results),
         )

@@ -9,7 +9,7 @@ from ledger.context import HISTORIES, History, Log, View, build_view, context_of
 from ledger.errors import BadInput
 from ledger.events import Event
 from ledger.importers.source import Cursor, Record, open_source
-from replayer.request import Origin, Request
+from replayer.request import Request, RequestOrigin
 from replayer.sealed import without_reasoning
 
 
@@ -56,7 +56,7 @@ def record_of(event: Event) -> str:
     return event.id.partition(":")[0]
 
 
-def histories(origin: Origin) -> list[Cut]:
+def histories(origin: RequestOrigin) -> list[Cut]:
     return [Cut(origin.log, origin.at, history) for history in HISTORIES]
 
 

@@ -13,16 +13,16 @@ from ledger.errors import BadInput
 from ledger.events import text_of
 from ledger.redaction import Redactor
 from replayer.model import Model
-from replayer.programs.claude_code import ClaudeCode
+from replayer.programs.claude_code import ClaudeCodeProgram
 from replayer.programs.cut import CannotResume
-from replayer.programs.pi import Pi
-from replayer.programs.program import Outcome, Program
+from replayer.programs.pi import PiProgram
+from replayer.programs.program import Program, ProgramOutput
 from replayer.programs.proof import prove
 from replayer.programs.sessions import Sessions
 from replayer.providers.target import Target
 from replayer.request import ModelError, NoDecision, Reply, Request, TooLong, Unusable
 
-PROGRAMS: dict[str, Program] = {program.name: program for program in (ClaudeCode(), Pi())}
+PROGRAMS: dict[str, Program] = {program.name: program for program in (ClaudeCodeProgram(), PiProgram())}
 OUTER_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT")
 """Set where an agent runs turnledger. They would make the program take this call for part of that session."""
 FORM = "Answer with one JSON object of this schema: "
@@ -129,7 +129,7 @@ class ProgramModel(Model):
                 prove(self.program)
                 self._proved.set()
 
-    def _failure(self, outcome: Outcome, request: Request) -> ModelError | Unusable:
+    def _failure(self, outcome: ProgramOutput, request: Request) -> ModelError | Unusable:
         title, said = self.program.title, Redactor().text(outcome.error[:2000])[:300]
         if outcome.status in (402, 429) or _LIMIT.search(said):
             return Unusable(

@@ -10,7 +10,7 @@ from ledger.codec import Json, dumps, loads
 from ledger.events import text_of
 from ledger.importers.pi import Pi as Importer
 from replayer.programs.cut import CannotResume, Cut
-from replayer.programs.program import Launch, Outcome, Program, write_lines, write_text
+from replayer.programs.program import Launch, Program, ProgramOutput, write_lines, write_text
 from replayer.request import Reply, ToolCall
 
 ALWAYS = ["--print", "--mode", "json"]
@@ -36,7 +36,7 @@ export default function (pi) {{
 NO_USAGE = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 0)
 
 
-class Pi(Program):
+class PiProgram(Program):
     name = title = command = "pi"
     sign_in = "start `pi` and enter /login"
 
@@ -70,10 +70,10 @@ class Pi(Program):
         file = write_lines(scratch / "copy.jsonl", [header, *chain])
         return Launch([*ALWAYS, "--session", file, *_common(model, scratch)], GO_ON.encode(), VARIABLES)
 
-    def read(self, events: list[Json]) -> Outcome:
+    def read(self, events: list[Json]) -> ProgramOutput:
         messages = [event["message"] for event in events if event["type"] == "message_end"]
         results = [message for message in messages if message["role"] == "toolResult"]
-        outcome = Outcome(
+        outcome = ProgramOutput(
             blocked={result["toolCallId"] for result in results if BLOCKED in text_of(result["content"])},
             ran=any(not result["isError"] for result in results),
         )

@@ -25,7 +25,7 @@ class Launch:
 
 
 @dataclass
-class Outcome:
+class ProgramOutput:
     reply: Reply | None = None
     error: str = ""
     """In the program's words, where there is no reply."""
@@ -62,7 +62,7 @@ class Program(ABC):
         """One request after a copy and the chat messages in `then`, with every tool offered and blocked."""
 
     @abstractmethod
-    def read(self, events: list[Json]) -> Outcome:
+    def read(self, events: list[Json]) -> ProgramOutput:
         """What the program printed, as its first reply or its error."""
 
     @abstractmethod
@@ -86,7 +86,7 @@ class Program(ABC):
 
     def run(
         self, launch: Launch, folder: Path, scratch: Path, timeout: float, environment: Mapping[str, str]
-    ) -> Outcome:
+    ) -> ProgramOutput:
         printed, complaints = self.execute(launch, folder, scratch, timeout, environment)
         events = [event for line in printed.split(b"\n") if isinstance(event := load_or_error(line), dict)]
         try:

@@ -10,7 +10,7 @@ from ledger.codec import Json
 from ledger.errors import BadInput
 from replayer.programs.cut import CannotResume, Cut, cut_for, histories, read_records
 from replayer.programs.program import Program
-from replayer.request import Origin, Request
+from replayer.request import Request, RequestOrigin
 
 
 class Resumed(NamedTuple):
@@ -30,7 +30,7 @@ class Sessions:
         self._cuts = LRUCache[tuple[str, int], list[Cut]](32)
         self._lock = threading.Lock()
 
-    def resumed(self, program: Program, request: Request, origin: Origin) -> Resumed:
+    def resumed(self, program: Program, request: Request, origin: RequestOrigin) -> Resumed:
         """Raises `CannotResume`."""
         session = origin.log.session
         with self._lock:

@@ -7,7 +7,7 @@ import yaml
 
 from api.cli.output import plain, print_table, say, warn
 from ledger.errors import BadInput
-from probes.advice.proposal import Advice, Group
+from probes.advice.proposal import Advice, FailureGroup
 
 MOST_SESSIONS = 20
 
@@ -56,7 +56,7 @@ class _Readable(yaml.SafeDumper):
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
-def _row(group: Group) -> list[object]:
+def _row(group: FailureGroup) -> list[object]:
     first = group.examples[0]
     example = plain(f"{first.session} #{first.seq} ({first.source}): ", "dim") + plain(first.quote, limit=100)
     return [group.problem, group.failures, group.confirmed, group.sessions, example]

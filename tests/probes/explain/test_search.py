@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from probes.explain.lost import Words
 from probes.explain.pin import excerpts, passages
-from probes.explain.search import Rates, Search, Tally
+from probes.explain.search import ArmRates, SampleCounts, Search
 
-CLEAR = Rates(high=Tally(6, 6), low=Tally(0, 6))
+CLEAR = ArmRates(high=SampleCounts(6, 6), low=SampleCounts(0, 6))
 
 
 @given(st.sets(st.integers(0, 59), min_size=1, max_size=4))

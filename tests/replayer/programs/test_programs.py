@@ -10,7 +10,7 @@ from ledger.importers import import_paths
 from probes.options import Options
 from probes.work import Work
 from replayer.point import BranchPoint
-from replayer.programs.claude_code import ClaudeCode
+from replayer.programs.claude_code import ClaudeCodeProgram
 from replayer.programs.cut import Cut, read_records
 from replayer.programs.model import ProgramModel
 from replayer.request import NoDecision, Request, Unusable
@@ -96,7 +96,7 @@ def seq_of(store, id):
 )
 def test_a_copy_holds_one_history_and_nothing_undone_or_later(store, transcript, history, uuids):
     cut = Cut(store.load("own"), seq_of(store, "next"), history)
-    assert [each["uuid"] for each in ClaudeCode().copy(read_records(transcript), cut)] == uuids.split()
+    assert [each["uuid"] for each in ClaudeCodeProgram().copy(read_records(transcript), cut)] == uuids.split()
 
 
 @pytest.mark.parametrize(
