@@ -59,7 +59,7 @@ def test_the_examples_publish(store, tmp_path):
     assert store.session_ids() == ["from-curl", "from-javascript", "from-nats"]
 
 
-def test_a_recorder_over_http_outlives_a_wrong_token_and_a_restart(store):
+def test_a_recorder_over_http_outlives_a_wrong_token_and_a_restart(store, cli, monkeypatch):
     with Server(token="t" * 32) as server:
         with Recorder(server.url, session="s", token="t" * 32) as log:
             log.message("user", "x" * 5_000_000)
@@ -75,6 +75,10 @@ def test_a_recorder_over_http_outlives_a_wrong_token_and_a_restart(store):
         with pytest.raises(Unavailable, match="write scope"):
             log.flush(timeout=0)
         Recorder(server.url, session="s", token="t" * 32).close()
+        assert len(contents(store, "s")) == 2  # Another login's events wait until someone sends them.
+        [waiting] = cli("spool", "--json").json["items"]
+        monkeypatch.setenv("TURNLEDGER_TOKEN", "t" * 32)
+        assert cli("spool", "--send", server.url, "--from", waiting["folder"]).code == 0
     assert [text[:15] for text in contents(store, "s")] == ["x" * 15, "while down", "without a token"]
 
 

@@ -25,7 +25,7 @@ def pin(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Keep a rule for a project. The Claude Code hook restates it after every compaction."""
+    """Keep a rule for a project. The hook restates it after every compaction."""
     from api.hook.pins import Pins, project_of
 
     if (text is not None) + (listing or every) + (remove is not None) > 1:

@@ -70,9 +70,7 @@ def test_a_broken_ledger_is_reported_and_the_guard_still_works(agent, cli, tmp_p
     agent.say(ORDER)
     reply = agent.hook("SessionStart", source="compact").json
     assert "this session was not saved: cannot use the database" in reply["systemMessage"]
-    assert reply["hookSpecificOutput"]["additionalContext"].endswith(
-        f"Be brief\nSaid in this session:\n- {ORDER}"
-    )
+    assert f"Be brief\nSaid in this session:\n- {ORDER}\n" in reply["hookSpecificOutput"]["additionalContext"]
 
 
 @pytest.mark.parametrize("raw", [b"", b"{", b"[]", b"\xff\x00", b'{"hook_event_name": 5}', b"[" * 100_000])
