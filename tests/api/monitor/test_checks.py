@@ -56,7 +56,7 @@ def test_sessions_without_constraints_or_compactions_are_not_read(db_url, wiring
     )
     drain(Checks(wiring))
     drain(Audits(wiring))
-    assert len(statements) == 2
+    assert len(statements) == 3  # Who is behind, for each task, and which audits are out of date.
     assert not any("FROM events" in each for each in statements)
 
 
