@@ -62,6 +62,11 @@ def install(file: Path, command: str, agent: Agent = CLAUDE_CODE, *, recall: boo
     return Installation(file=str(file), changed=write_settings(file, before, after), command=command)
 
 
+def has_recall(file: Path) -> bool:
+    hooks = read_settings(file).get("hooks", {})
+    return any(_has_ours(group) for event in RECALL_MATCHERS for group in hooks.get(event, []))
+
+
 def uninstall(file: Path) -> Installation:
     before = read_settings(file)
     after = deepcopy(before)

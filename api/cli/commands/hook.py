@@ -8,7 +8,7 @@ import typer
 from api.cli.options import Panel
 from api.cli.output import JsonFlag, print_json, say, warn
 from api.hook.agents import CODEX, Scope, agent_named
-from api.hook.install import hook_command, install, keep_out_of_git, program_path, uninstall
+from api.hook.install import has_recall, hook_command, install, keep_out_of_git, program_path, uninstall
 from api.hook.recall import server_entry, servers_file, set_server
 from ledger.errors import BadInput
 
@@ -63,11 +63,11 @@ def install_(
             raise BadInput(f"--guard: choose among {', '.join(GuardMode)}") from None
     if redact:
         variables["TURNLEDGER_REDACT"] = "1"
-    file = agent.settings_file(scope)
-    servers = servers_file(agent, scope)
+    file, servers = agent.settings_file(scope), servers_file(agent, scope)
+    recall |= has_recall(file)  # Its hook saves too, so it must not keep the old options.
     served = recall and set_server(agent, scope, server_entry(program_path(), variables))
     change = install(file, hook_command(variables), agent, recall=recall and agent is not CODEX)
-    for written in [file, *[servers] * (recall and agent is CODEX)]:
+    for written in (file, servers) if recall and agent is CODEX else (file,):
         if local and not keep_out_of_git(written):
             warn(f"Git tracks {written}, which now names a path on this machine. Leave it out of commits.")
     change.changed |= served

@@ -24,6 +24,20 @@ def test_recall_is_added_once_and_removed_and_all_else_stays(agent, cli, scope):
     assert json.loads(Path(changes[0]["file"]).read_bytes()) == {}
 
 
+def test_installing_again_gives_recall_the_new_options(agent, cli):
+    cli("hook", "install", "--recall")
+    file = Path(cli("hook", "install", "--redact", "--json").json["file"])
+    [group] = json.loads(file.read_bytes())["hooks"]["PreToolUse"]
+    assert "TURNLEDGER_REDACT=1" in group["hooks"][0]["command"]
+
+
+def test_broken_settings_leave_the_servers_alone(agent, cli):
+    (agent.project / ".claude").mkdir(exist_ok=True)
+    (agent.project / ".claude/settings.json").write_text("{")
+    assert cli("hook", "install", "--recall").code == 2
+    assert not (agent.project / ".mcp.json").exists()
+
+
 def test_codex_gets_a_table_and_keeps_its_comments(agent, cli):
     file, theirs = (
         agent.project / ".codex/config.toml",
