@@ -17,12 +17,37 @@ x-turnledger: &turnledger
     TURNLEDGER_NATS: "nats://turnledger:${NATS_PASSWORD:?}@nats-1:4222,\
       nats://turnledger:${NATS_PASSWORD:?}@nats-2:4222,\
       nats://turnledger:${NATS_PASSWORD:?}@nats-3:4222"
-    # Passed on if they are set. Only replays, gates and other work that calls a model need them.
+    # Passed on if they are set. docs/settings.md describes them.
     TURNLEDGER_MODEL:
     TURNLEDGER_API_BASE:
+    TURNLEDGER_MODEL_TIMEOUT:
+    TURNLEDGER_RULES:
+    TURNLEDGER_MEANINGS:
+    TURNLEDGER_RETENTION_DAYS:
+    TURNLEDGER_LOG_FORMAT:
+    TURNLEDGER_LOG_LEVEL:
+    TURNLEDGER_SEARCH_INDEX:
+    TURNLEDGER_MONITOR:
+    TURNLEDGER_MONITOR_SETTLE:
+    TURNLEDGER_MONITOR_DECAY:
+    TURNLEDGER_MONITOR_DEPTH:
+    TURNLEDGER_MONITOR_TOKENS:
+    TURNLEDGER_MONITOR_MAX_MB:
+    TURNLEDGER_MONITOR_RUN:
+    TURNLEDGER_MONITOR_LABELS:
+    TURNLEDGER_MONITOR_ONLY_LOSSES:
+    TURNLEDGER_MONITOR_MODEL:
+    TURNLEDGER_MONITOR_DAILY_CALLS:
+    TURNLEDGER_MONITOR_DAILY_COST:
+    TURNLEDGER_WEBHOOK:
+    TURNLEDGER_WEBHOOK_SECRET:
+    TURNLEDGER_WEBHOOK_KINDS:
+    TURNLEDGER_OTLP_ENDPOINT:
+    TURNLEDGER_OTLP_HEADERS:
     ANTHROPIC_API_KEY:
     OPENAI_API_KEY:
-  volumes: ["turnledger:/data"]
+  # The folder and not the rules file, since a mounted file stays as it was once an editor replaces it.
+  volumes: ["turnledger:/data", "./deploy:/deploy:ro"]
   tmpfs: [/tmp]
   healthcheck:
     test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/readyz')"]

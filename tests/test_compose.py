@@ -12,6 +12,8 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
+from api.erasure.retention import RetentionSettings
+from api.monitor.settings import MonitorSettings
 from ledger import Recorder
 from ledger.errors import Unavailable
 from ledger.stream.names import SHARDS, shard_of
@@ -48,6 +50,13 @@ def test_a_service_has_a_health_check_and_a_volume_and_is_closed_to_the_network(
     assert service["healthcheck"]["test"][0] == "CMD"
     assert service["volumes"][0].partition(":")[0] in yaml.safe_load(COMPOSE)["volumes"]
     assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
+
+
+def test_the_replicas_get_the_settings_of_the_monitor_and_of_retention():
+    names = {
+        f"TURNLEDGER_{name.upper()}" for name in MonitorSettings.model_fields | RetentionSettings.model_fields
+    }
+    assert names <= SERVICES[REPLICAS[0]]["environment"].keys()
 
 
 def test_docker_compose_accepts_the_file_only_with_every_secret(tmp_path):
