@@ -22,7 +22,7 @@ _PAGE = """<!doctype html>
 <script src="/docs/start.js"></script>
 </html>
 """
-_START = """const first = ["Events", "Sessions", "Audit", "Replays", "Probes", "Rules", "Jobs"];
+_START = """const first = ["Events", "Sessions", "Analyses", "Jobs", "Probes", "Monitoring"];
 const rank = (tag) => first.indexOf(tag) + 1 || first.length + 1;
 const tagsSorter = (one, other) => rank(one) - rank(other);
 SwaggerUIBundle({url: "/openapi.json", dom_id: "#api", deepLinking: true, validatorUrl: null, tagsSorter});

@@ -70,3 +70,22 @@ def test_an_erased_prompt_leaves_the_list(sessions, cli):
     add(sessions, FIRST, "message", role="user", content="Then the tests")
     cli("erase", FIRST, "--seq", 3, "--yes")
     assert sessions.session(FIRST).opening == "Then the tests"
+
+
+@pytest.mark.parametrize("command", ["audit", "repeats"])
+def test_an_empty_week_says_what_to_try(command, cli):
+    assert "Try an earlier --since" in cli(command, "--since", "7d").out
+
+
+def test_discovering_nothing_says_so(cli):
+    assert "Found no session" in cli("import", "--discover").err
+
+
+def test_the_timeline_names_what_a_message_without_text_holds(store, cli):
+    for content in ([{"type": "reasoning", "text": "Hm."}], "", [{"type": "text", "text": ""}]):
+        add(store, "s", "message", role="assistant", content=content)
+    assert [line.partition("[")[2] for line in cli("timeline", "s").out.splitlines()] == [
+        "reasoning]",
+        "no text]",
+        "no text]",
+    ]

@@ -3,7 +3,7 @@ from typing import Annotated, get_args
 import typer
 
 from api.cli.options import Panel, completed, wire
-from api.cli.output import JsonFlag, print_json, say
+from api.cli.output import JsonFlag, print_json, printable, say
 from ledger.errors import BadInput
 
 app = typer.Typer()
@@ -32,11 +32,10 @@ def alerts(
         print_json(Page(items=found))
     elif found:
         for each in found:
-            say(
-                f"{each.id}  {each.created[:16].replace('T', ' ')}  {each.kind}  {each.place}",
-                "bold",
-            )
+            say(f"{each.id}  {each.created[:16].replace('T', ' ')}  {each.kind}  {each.place}", "bold")
             say(f"  {' '.join(each.message.split())}")
+            if quote := each.detail.get("quote"):
+                say(f"  “{printable(quote, limit=240)}”")
             if each.trace_id:
                 say(f"  trace {each.trace_id}", "dim")
     else:

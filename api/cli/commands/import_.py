@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from api.cli.options import Panel, wire
-from api.cli.output import JsonFlag, print_json, showing_progress
+from api.cli.output import JsonFlag, print_json, showing_progress, warn
 from api.cli.views.importing import print_news, print_receipt
 from ledger.errors import BadInput
 
@@ -50,6 +50,10 @@ def import_(
     with showing_progress() as progress:
         receipt = run(named, found=usual(), progress=progress)
     (print_json if as_json else print_receipt)(receipt)
+    if discover and not (receipt.sessions or receipt.rejected):
+        warn(
+            "Found no session of Claude Code, Codex, pi or OpenCode. If they are elsewhere, name their folder."
+        )
     if follow:
         reported = {refused.model_dump_json() for refused in receipt.rejected}
         for changed in importers.follow(

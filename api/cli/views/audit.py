@@ -7,15 +7,18 @@ from api.cli.output import console, plain, print_table, say, warn
 from api.cli.views.usage import show_usage
 from probes.audit import Audit, AuditFinding, AuditItem, CompactionAudit
 from probes.audit.document import AuditGroup
+from probes.language.sentences import MAX_QUOTE
 
 STYLES = {"lost": "red", "invented": "magenta", "weakened": "yellow", "kept": "green"}
 LABEL_WIDTH = 19
 QUOTE_WIDTH = 200
 
 
-def show(audit: Audit, all_items: bool = False) -> None:
+def show(audit: Audit, all_items: bool = False, since: str | None = None) -> None:
     for warning in audit.warnings:
         warn(warning)
+    if since and not audit.compactions:
+        say("Nothing to audit in that time. Try an earlier --since, or name a transcript or its folder.")
     clean = [each for each in audit.compactions if not each.findings]
     for place, compaction in enumerate([*audit.troubled, *(clean if all_items else ())]):
         if place:
@@ -76,7 +79,7 @@ def _show_item(item: AuditItem) -> None:
     say(Text.assemble("  ", (item.label.ljust(LABEL_WIDTH), STYLES.get(item.status, "blue")), (where, "dim")))
     _indented(
         Text.assemble(
-            plain(f"“{item.quote}”", limit=402),
+            plain(f"“{item.quote}”", limit=MAX_QUOTE + 2),
             " ",
             plain(item.about and f"({item.about})", limit=QUOTE_WIDTH),
         )

@@ -72,7 +72,7 @@ def _show_rules(report: CheckReport, limit: int) -> None:
             + [rule.causes.get(cause) for cause in CAUSES]
             for rule in report.rules
         ),
-        f"{report.responses:,} responses in {report.sessions:,} session(s)",
+        f"{report.responses:,} response(s) in {report.sessions:,} session(s)",
     )
     for rule in report.rules:
         if shown := rule.violations[:limit]:
@@ -80,8 +80,8 @@ def _show_rules(report: CheckReport, limit: int) -> None:
             say(plain(f"{rule.id}{_part(len(shown), rule.fail)}: {rule.text}".rstrip(": "), "bold", 200))
             rows = ([each.session, each.seq, each.cause, plain(each.quote, limit=240)] for each in shown)
             print_table(["session", "seq", "cause", "where"], rows)
-    say()
-    say(f"SRD: {report.srd:,} response(s) keep every commission rule and break a prohibition.", "bold")
+    if {"commission", "omission"} <= {rule.kind for rule in report.rules}:
+        say(f"\nSRD: {report.srd:,} response(s) keep every commission rule and break a prohibition.", "bold")
     if replies := report.srd_replies[:limit]:
         print_table(
             ["session", "seq", f"broke{_part(len(replies), report.srd)}"],

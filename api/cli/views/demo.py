@@ -41,7 +41,7 @@ class Tour:
         _step("Did the compaction change the decision?", f"replay --at {at}")
         if self.recording and self.options.max_calls == 0:
             say(f"These samples were recorded from a real model: {self.recording.description}", "yellow")
-            say("No model is called. To call one, give --model (or `make demo MODEL=…`).\n", "yellow")
+            say("No model is called. To call one, give --model.\n", "yellow")
         self._run(REPLAY, at, replay.show)
 
         _step("Which lost event caused it, and what restores the decision?", f"explain --at {at}")

@@ -12,10 +12,8 @@ PROBLEMS_SHOWN = 50
 
 
 def print_receipt(receipt: "ImportReceipt") -> None:
-    say(
-        f"Stored {receipt.stored:,} event(s) in {len(receipt.sessions):,} session(s); "
-        f"{receipt.duplicates:,} were already there."
-    )
+    known = f"; {receipt.duplicates:,} were already there" if receipt.duplicates else ""
+    say(f"Stored {receipt.stored:,} event(s) in {len(receipt.sessions):,} session(s){known}.")
     for session in receipt.sessions[:SESSIONS_SHOWN]:
         say(f"  {session}")
     if more := receipt.sessions[SESSIONS_SHOWN:]:

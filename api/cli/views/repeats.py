@@ -9,7 +9,7 @@ from probes.repeats.result import Repeat, Repeats
 QUOTES = 3
 
 
-def show(result: Repeats) -> None:
+def show(result: Repeats, since: str | None = None) -> None:
     for project in dict.fromkeys(item.project for item in result.items):
         say(project or "No project", "bold underline")
         items = [item for item in result.items if item.project == project]
@@ -21,7 +21,9 @@ def show(result: Repeats) -> None:
             for item in routine:
                 say(plain(f"- {item.text}", limit=80) + plain(f"  ({_times(item)})", "dim"))
         say()
-    if not result.sessions:
+    if not result.sessions and since:
+        say("Nothing was typed in that time. Try an earlier --since, or name transcripts or their folder.")
+    elif not result.sessions:
         say("There is no session to read. For your coding agents' own files: turnledger repeats --since 30d")
     elif more := result.total - len(result.items):
         say(f"{more:,} more: raise --limit, or choose a --project.")

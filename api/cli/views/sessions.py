@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import PureWindowsPath
+from typing import Any
 
 from rich.text import Text
 
@@ -67,11 +68,8 @@ def show_hits(page: Page[Hit], store: Store) -> None:
 
 def show_timeline(events: Iterable[Event], *, whole: bool = False, live: bool = False) -> None:
     """A line an event, printed as it comes, because a timeline may be long or live."""
-    dim, labels, width = (
-        styled("dim"),
-        {label: styled(style) for label, style in STYLES.items()},
-        console.width,
-    )
+    dim, width = styled("dim"), console.width
+    labels = {label: styled(style) for label, style in STYLES.items()}
 
     def line(event: Event) -> str:
         label = event.as_message["role"] if event.kind == "message" else event.type
@@ -89,7 +87,7 @@ def gist(event: Event) -> str:
         case "erased":
             return "[erased]"
         case "message":
-            return text_of(event.body) or "[no text]"
+            return text_of(event.body) or _kinds_of_parts(event.body)
         case "tool_call":
             return f"{event.as_call['name']} {text_of(event.body)}"
         case "tool_result":
@@ -111,9 +109,15 @@ def gist(event: Event) -> str:
     return dumps(data).decode()
 
 
+def _kinds_of_parts(content: Any) -> str:
+    """Such as `[reasoning]`, for a message without text."""
+    kinds = dict.fromkeys(part["type"] for part in content or () if part["type"] != "text")
+    return f"[{', '.join(kinds) or 'no text'}]"
+
+
 def show_context(context: Context, *, whole: bool = False) -> None:
     say(f"{context.session} after event {context.at}, {context.history} history", "bold")
-    say(f"{len(context.messages)} messages, {len(context.tools)} tools, about {context.tokens:,} tokens")
+    say(f"{len(context.messages)} message(s), {len(context.tools)} tool(s), about {context.tokens:,} tokens")
     say(f"Fidelity: {context.fidelity}", "yellow" if context.missing else "")
     for missing in context.missing:
         say(f"  missing: {missing}", "yellow")
