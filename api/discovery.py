@@ -1,4 +1,4 @@
-"""Commands, routes and workers are found by their folder, so adding one is adding a file."""
+"""Commands, routes and pages are found by their folder, so adding one is adding a file."""
 
 import importlib
 import pkgutil

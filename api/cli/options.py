@@ -53,8 +53,3 @@ def chosen_sessions(wiring: "Wiring", sessions: list[str] | None, every: bool) -
     if every == bool(sessions):
         raise BadInput("name one or more sessions, or give --all")
     return list(dict.fromkeys(sessions)) if sessions else wiring.store.session_ids()
-
-
-def given(**options: Any) -> dict[str, Any]:
-    """Without those that were left out, so that defaults and a suite file hold."""
-    return {name: value for name, value in options.items() if value is not None and value is not False}

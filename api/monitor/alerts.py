@@ -193,5 +193,5 @@ def unchecked(
 
 
 def is_outage(error: Exception) -> bool:
-    """Whether the database failed, so that trying again can help. A session with events removed cannot."""
+    """Whether the database failed, so that a retry can help. A damaged session's error has no cause."""
     return isinstance(error, Unavailable) and error.__cause__ is not None

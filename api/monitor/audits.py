@@ -1,10 +1,11 @@
-"""Audit each compaction, and queue the paid work that the policy asks for."""
+"""Audit each compaction, and queue the paid work that the settings ask for."""
 
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from api.monitor.alerts import AlertContent, Kind, NewAlert, is_outage, unchecked
+from api.monitor.budget import is_paid_for
 from api.monitor.findings import StoredAudit, outdated, save_audits
 from api.monitor.followups import Followup, State, add_followups
 from api.monitor.policy import Policy, PolicyFile
@@ -25,14 +26,13 @@ from ledger.wiring import Wiring
 from probes.asking import batches
 from probes.audit import AuditFinding, AuditItem, CompactionAudit, Meaning
 from probes.audit.follow import examine
-from probes.audit.meanings import Required
 from probes.audit.options import default_meanings
-from probes.audit.stretch import LOOK_AHEAD as HARM_WITHIN
-from probes.audit.stretch import LOOK_BACK, Stretch
+from probes.audit.stretch import LOOK_AHEAD, LOOK_BACK, Stretch
 
 EVENT_BYTES = 1000
 """What an event takes in memory besides its data."""
-LOOK_AHEAD = 50
+RESPONSE_WITHIN = 50
+"""How many events a compaction's audit waits for the next response."""
 ITEMS = 20
 NOT_AUDITED = "The compaction was not audited"
 AT_ONCE = 10
@@ -91,9 +91,13 @@ class Audits(Task):
     def _due(self, info: SessionInfo, cursor: int) -> list[int]:
         """The latest compaction waits for the next response: a message may yet restore what it lost."""
         seqs = [each.seq for each in self.store.snapshots(info.id, cursor) if each.seq <= info.events]
-        if not seqs or is_quiet(info, self.settings.monitor_settle) or info.events - seqs[-1] > LOOK_AHEAD:
+        if (
+            not seqs
+            or is_quiet(info, self.settings.monitor_settle)
+            or info.events - seqs[-1] > RESPONSE_WITHIN
+        ):
             return seqs
-        answered = any(event.from_model for event in self.store.events(info.id, seqs[-1], LOOK_AHEAD))
+        answered = any(event.from_model for event in self.store.events(info.id, seqs[-1], RESPONSE_WITHIN))
         return seqs if answered else seqs[:-1]
 
     def _audit(self, info: SessionInfo, due: list[int], meanings: Sequence[Meaning]) -> None:
@@ -133,7 +137,7 @@ class Audits(Task):
             )
 
     def _followups(self, info: SessionInfo, stretch: Stretch) -> Iterator[Followup]:
-        if not self.settings.monitor_run or not _has_label(stretch, self.settings.monitor_labels):
+        if not self.settings.monitor_run or not is_paid_for(stretch.described, self.settings.monitor_labels):
             return
         if is_live(info, [*stretch.before, *stretch.after], stretch.compaction):
             for kind in dict.fromkeys(self.settings.monitor_run):
@@ -159,12 +163,12 @@ def _alerts(
     for (kind, harm), findings in groups.items():
         shown = findings[:ITEMS]
         items = [item for item in audit.items if any(item.quote == finding.quote for finding in shown)]
+        more = f" (and {len(findings) - 1} more)" if findings[1:] else ""
         content = AlertContent(
             kind=kind,
             session=info.id,
             seq=audit.seq,
-            message=mask(_message(shown[0]), secret)
-            + (f" (and {len(findings) - 1} more)" if findings[1:] else ""),
+            message=mask(_message(shown[0]), secret) + more,
             detail={
                 "findings": [_masked(finding, secret) for finding in shown],
                 "items": [_masked(item, secret) for item in items],
@@ -181,7 +185,7 @@ def _stored(
 ) -> StoredAudit:
     compaction, secret = stretch.compaction, _secret_rules(stretch, policy)
     happened = in_utc(compaction.time) if compaction.time else compaction.received
-    is_open = log.last - audit.seq < HARM_WITHIN and log.snapshot_seq(log.last) == audit.seq
+    is_open = log.last - audit.seq < LOOK_AHEAD and log.snapshot_seq(log.last) == audit.seq
     return StoredAudit(
         session=info.id,
         seq=audit.seq,
@@ -209,8 +213,3 @@ def _masked(found: AuditFinding | AuditItem, rules: list[Rule]) -> Json:
 
 def _message(finding: AuditFinding) -> str:
     return finding.reason if finding.kind == "broken_summary" else f'{finding.label}: "{finding.quote}"'
-
-
-def _has_label(stretch: Stretch, labels: list[str]) -> bool:
-    """The policy's labels choose sessions as a meaning's do."""
-    return any(Required([Meaning(id="policy", text="policy", labels=labels)], stretch.described).held())

@@ -48,13 +48,14 @@ class Evaluations(Task):
             if each.created > now(-GIVE_UP_SECONDS) and (each.trace_id or not each.historic)
         )
         records = [record for alert in news for record in self._records(alert)]
-        if refusal := self._send(records) if records else None:
-            if refusal != "answered 400":  # OTLP forbids sending that again.
-                logger.warning("the OTLP endpoint %s; the evaluations will be sent again", refusal)
-                self._due = time.monotonic() + min(2**self._failures, LONGEST_WAIT_SECONDS)
-                self._failures += 1
-                return False
+        refusal = self._send(records) if records else None
+        if refusal == "answered 400":  # OTLP forbids sending that again.
             logger.error("the OTLP endpoint refused %d evaluations as invalid", len(records))
+        elif refusal:
+            logger.warning("the OTLP endpoint %s; the evaluations will be sent again", refusal)
+            self._due = time.monotonic() + min(2**self._failures, LONGEST_WAIT_SECONDS)
+            self._failures += 1
+            return False
         self._failures = 0
         write_state(self.store, "exported", batch[-1].id)
         return True

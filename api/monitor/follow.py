@@ -107,7 +107,7 @@ Kept = TypeVar("Kept", bound=Follower)
 
 
 class Followers(Generic[Kept]):
-    """The latest to be used, within a size."""
+    """A cache of followers. Past `max_bytes` it drops the least recently used."""
 
     def __init__(self, max_bytes: int) -> None:
         self._kept = OrderedDict[str, Kept]()

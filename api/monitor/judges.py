@@ -6,7 +6,7 @@ A session's own `judge` constraints are left out: an event must not be able to s
 from collections.abc import Callable
 
 from api.monitor.alerts import NewAlert, is_outage, unchecked
-from api.monitor.budget import budget_alert, todays_account
+from api.monitor.budget import budget_alert, is_paid_for, todays_account
 from api.monitor.follow import Follower, Followers
 from api.monitor.policy import Policy, PolicyFile, is_trial
 from api.monitor.recency import RECENT, is_quiet, is_recent
@@ -20,7 +20,6 @@ from ledger.store import SessionInfo
 from ledger.store.cursors import GIVEN_UP, Cursors
 from ledger.wiring import Wiring
 from probes.asking import Inquiry
-from probes.audit.meanings import Meaning, Required
 from probes.check.judge import add_judgements
 from probes.check.visibility import Visibility
 from probes.options import Options
@@ -131,5 +130,4 @@ class Judges(Task):
 
     def _is_paid_for(self, info: SessionInfo) -> bool:
         labels = self.settings.monitor_labels
-        described = list(self.store.events(info.id, types=["session"])) if labels else []
-        return any(Required([Meaning(id="policy", text="policy", labels=labels)], described).held())
+        return not labels or is_paid_for(list(self.store.events(info.id, types=["session"])), labels)

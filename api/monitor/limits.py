@@ -47,7 +47,7 @@ class Limits:
         self._fresh_until = time.monotonic() + REFRESH_SECONDS
 
     def of(self, rule: str, model: str | None) -> tuple[Limit, Limit]:
-        """Where its depth and its tokens come from. A session that names no model gets the strictest."""
+        """A rule's limit on depth, and its limit on tokens. Without a model, the strictest of each."""
         by_model, given = self._measured.get(rule, {}), self._given
         found = (
             list(by_model.values()) if model is None else [by_model.get(model) or by_model.get(None, given)]

@@ -18,7 +18,7 @@ from ledger.rules import Rule, load_rules
 from ledger.store import SessionInfo, Store
 
 WRITING_SECONDS = 1
-"""A file that is bad for less long was probably being written."""
+"""A bad file is reported only after this long, since it may be half written."""
 
 logger = logging.getLogger("turnledger")
 
@@ -29,9 +29,8 @@ class Policy(BaseModel, frozen=True):
 
     @cached_property
     def digest(self) -> str:
-        return sha256(self.model_dump_json(include={"rules"}, exclude_defaults=True).encode()).hexdigest()[
-            :16
-        ]
+        rules = self.model_dump_json(include={"rules"}, exclude_defaults=True)
+        return sha256(rules.encode()).hexdigest()[:16]
 
 
 def stored_policy(store: Store) -> Policy:
@@ -40,7 +39,7 @@ def stored_policy(store: Store) -> Policy:
 
 
 def is_trial(info: SessionInfo) -> bool:
-    """An experiment's sessions are there to break rules, and are no news."""
+    """An experiment's sessions are meant to break rules, so they raise no alert."""
     return info.agent == "experiment" and "experiment" in (info.labels or ())
 
 

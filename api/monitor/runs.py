@@ -64,7 +64,7 @@ class Runs(Task):
         settings, used = self.settings, spent_today(self.store)
         calls, cost = settings.monitor_daily_calls - used.calls, settings.monitor_daily_cost - used.cost
         if followup.kind not in settings.monitor_run:
-            return self._end(followup, Outcome("skipped", "the policy no longer asks for it"))
+            return self._end(followup, Outcome("skipped", "TURNLEDGER_MONITOR_RUN no longer asks for it"))
         if calls <= 0 or cost <= 0:
             return self._end(followup, out_of_budget(followup))
         place = {"compaction": followup.compaction} if followup.kind == "probes" else {"at": followup.at}

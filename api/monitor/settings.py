@@ -1,4 +1,4 @@
-"""The monitor's policy. Only the operator sets it: no request or event can."""
+"""The monitor's settings. Only the operator sets them: no request or event can."""
 
 import re
 from pathlib import Path

@@ -36,7 +36,7 @@ tallies = TallyRow.__table__
 
 
 class Tally(NamedTuple):
-    """A `TallyRow`, which is slow to build."""
+    """A `TallyRow` as a tuple, since the model is slow to build."""
 
     session: str
     task: Source

@@ -16,7 +16,7 @@ from probes.check.visibility import Cause, Visibility
 SLICE = 500
 """New events for one look, so that a long import does not hold up the other sessions."""
 REMEMBERED = 400
-"""Alerts and causes. Remembering them only saves work."""
+"""How many raised alerts and found causes a watch keeps. They only save work."""
 
 
 class Watch(Follower):
@@ -35,7 +35,7 @@ class Watch(Follower):
     ) -> tuple[list[NewAlert], int]:
         """The alerts past the cursor, or with `anew` from the start, and the next cursor.
 
-        That stays short of the end while a finding may yet change.
+        The cursor stays short of the end while a finding may yet change.
         """
         end, alerts = min(max(cursor, self.fed) + SLICE, self.info.events), list[NewAlert]()
         visibility, waiting = Visibility(self.store, self.info.id), False

@@ -56,7 +56,8 @@ def _receive(store: Store, body: bytes, is_json: bool, is_packed: bool) -> bytes
             check_values(body)
         spans = spans_of_json(loads(body.removeprefix(BOM))) if is_json else spans_of_protobuf(body)
         with ExitStack() as stack:
-            if gc.isenabled():  # Each message makes several objects and no cycles. Collecting adds a seventh.
+            # Messages make many objects and no cycles, and collecting them takes a seventh more time.
+            if gc.isenabled():
                 gc.disable()
                 stack.callback(gc.enable)
             receipt = receive_spans(store, spans)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from api.cli.options import Panel, given, wire
+from api.cli.options import Panel, wire
 from api.cli.output import JsonFlag, print_json, showing_progress
 from ledger.errors import BadInput, bad_input
 
@@ -38,6 +38,7 @@ def advise(
     """Group failed probes, audits and replays, and propose a better compactor. It calls no model."""
     from api.cli.views.advice import show_advice, write_compactor
     from probes.advice import run as service
+    from probes.advice.proposal import PLAIN
     from replayer.compactors import load_compactor
 
     if every and sessions:
@@ -46,9 +47,9 @@ def advise(
         raise BadInput(f"--out {out}: end the name in .yaml, or the gate would read the file as a prompt")
     if compactor and ".py" in Path(compactor.partition(":")[0]).suffixes:
         raise BadInput("advice cannot change Python code; give the prompt file that it uses")
-    base = load_compactor(compactor, code=False) if compactor else None
+    base = load_compactor(compactor, code=False) if compactor else PLAIN
     with bad_input():
-        request = service.AdviceRequest(**given(sessions=sessions, compactor=base, hold_out=hold_out))
+        request = service.AdviceRequest(sessions=sessions or [], compactor=base, hold_out=hold_out)
     with showing_progress() as progress:
         advice = service.advise(wire(), request, progress)
     if out:

@@ -51,9 +51,7 @@ def import_(
         receipt = run(named, found=usual(), progress=progress)
     (print_json if as_json else print_receipt)(receipt)
     if discover and not (receipt.sessions or receipt.rejected):
-        warn(
-            "Found no session of Claude Code, Codex, pi or OpenCode. If they are elsewhere, name their folder."
-        )
+        warn("Found no session of Claude Code, Codex, pi or OpenCode. If you have some, name their folder.")
     if follow:
         reported = {refused.model_dump_json() for refused in receipt.rejected}
         for changed in importers.follow(

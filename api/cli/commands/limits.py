@@ -9,7 +9,7 @@ app = typer.Typer()
 
 Source = Annotated[
     str | None,
-    typer.Option(metavar="RUN", help="Take over a decay run's: latest, its job's id, or its JSON file."),
+    typer.Option(metavar="RUN", help="Use a decay run's limits: latest, a job's id, or a JSON file."),
 ]
 
 

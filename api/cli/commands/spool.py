@@ -37,9 +37,10 @@ def spool(
         ]
         print_json({"items": [each._asdict() for each in found], "refused": files})
         return
-    print_table(["destination", "events", "bytes", "folder"], found) if found else say(
-        "No events are waiting."
-    )
+    if found:
+        print_table(["destination", "events", "bytes", "folder"], found)
+    else:
+        say("No events are waiting.")
     for each in refused:
         say(f"{each.destination} refused {each.events:,} event(s). Mend and import, or delete, {each.folder}")
 
