@@ -31,7 +31,7 @@ from probes.audit.stretch import LOOK_AHEAD, LOOK_BACK, Stretch
 
 EVENT_BYTES = 1000
 """What an event takes in memory besides its data."""
-RESPONSE_WITHIN = 50
+WAIT_EVENTS = 50
 """How many events a compaction's audit waits for the next response."""
 ITEMS = 20
 NOT_AUDITED = "The compaction was not audited"
@@ -91,13 +91,9 @@ class Audits(Task):
     def _due(self, info: SessionInfo, cursor: int) -> list[int]:
         """The latest compaction waits for the next response: a message may yet restore what it lost."""
         seqs = [each.seq for each in self.store.snapshots(info.id, cursor) if each.seq <= info.events]
-        if (
-            not seqs
-            or is_quiet(info, self.settings.monitor_settle)
-            or info.events - seqs[-1] > RESPONSE_WITHIN
-        ):
+        if not seqs or is_quiet(info, self.settings.monitor_settle) or info.events - seqs[-1] > WAIT_EVENTS:
             return seqs
-        answered = any(event.from_model for event in self.store.events(info.id, seqs[-1], RESPONSE_WITHIN))
+        answered = any(event.from_model for event in self.store.events(info.id, seqs[-1], WAIT_EVENTS))
         return seqs if answered else seqs[:-1]
 
     def _audit(self, info: SessionInfo, due: list[int], meanings: Sequence[Meaning]) -> None:
