@@ -128,6 +128,18 @@ class Database:
         except psycopg.Error as error:
             raise DBAPIError.instance("COPY", None, error, psycopg.Error) from error
 
+    def update_rows(
+        self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[tuple[Any, ...]]
+    ) -> None:
+        """Set the named columns. The last name is that of the key."""
+        if self.file:
+            changes = ", ".join(f"{name} = ?" for name in names[:-1])
+            self.run(connection, f"UPDATE {table.name} SET {changes} WHERE {names[-1]} = ?", *rows)
+            return
+        from ledger.store.postgresql import update_statement
+
+        self.run(connection, update_statement(table, names), tuple(map(list, zip(*rows, strict=True))))
+
     def close(self) -> None:
         self.engine.dispose()
 

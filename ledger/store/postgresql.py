@@ -13,6 +13,7 @@ LOCK_SECONDS = 4
 SILENCE_SECONDS = 1.0
 """How long a statement runs before a second connection asks whether the server is still at it."""
 
+_TYPES = {str: "text", int: "int8", bytes: "bytea"}
 # A backend that is idle while we wait for it has not read the statement.
 _IS_STUCK = """
 SELECT state LIKE 'idle%%' OR query = 'COMMIT' FROM pg_stat_activity
@@ -95,7 +96,7 @@ def engine_for(url: URL) -> Engine:
 
 def copy_rows(driver: psycopg.Connection[Any], table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
     names = ", ".join(f'"{column.name}"' for column in table.columns)
-    types = [{str: "text", int: "int8", bytes: "bytea"}[column.type.python_type] for column in table.columns]
+    types = [_TYPES[column.type.python_type] for column in table.columns]
     with (
         driver.cursor() as cursor,
         cursor.copy(f"COPY {table.name} ({names}) FROM STDIN (FORMAT BINARY)") as copy,
@@ -103,3 +104,12 @@ def copy_rows(driver: psycopg.Connection[Any], table: Table, rows: Sequence[tupl
         copy.set_types(types)
         for row in rows:
             copy.write_row(row)
+
+
+def update_statement(table: Table, names: Sequence[str]) -> str:
+    """It takes an array for each column, since a statement for each row costs both sides twice as much."""
+    *changing, key = names
+    changes = ", ".join(f"{name} = new.{name}" for name in changing)
+    arrays = ", ".join(f"%b::{_TYPES[table.c[name].type.python_type]}[]" for name in names)
+    source = f"unnest({arrays}) AS new({', '.join(names)})"
+    return f"UPDATE {table.name} SET {changes} FROM {source} WHERE {table.name}.{key} = new.{key}"

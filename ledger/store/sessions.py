@@ -19,12 +19,12 @@ from ledger.codec import Json, dumps, loads
 from ledger.events import text_of, without_preamble
 from ledger.schema import SessionData
 from ledger.store.chain import GENESIS
-from ledger.store.database import KEYS_PER_QUERY, Database
+from ledger.store.database import Database
 from ledger.store.rows import sessions
 
 KEPT_PRODUCERS = 8
-_COLUMNS = sessions.columns.keys()
-_CHANGING = ("events", "hash", "updated", "importer", "counts", "producers", "about", "time")
+_SELECT = f"SELECT {', '.join(sessions.columns.keys())} FROM sessions WHERE id"
+_SAVED = ("events", "hash", "updated", "importer", "counts", "producers", "about", "time", "id")
 _TIME = TypeAdapter(datetime)
 _AS_NOW = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z")
 OPENING_CHARACTERS = 120
@@ -91,7 +91,8 @@ def in_utc(time: str) -> str:
 def opening_of(message: Json) -> str | None:
     if message.get("role") != "user" or message.get("origin") == "runtime":
         return None
-    words = " ".join(without_preamble(text_of(message.get("content")))[: 8 * OPENING_CHARACTERS].split())
+    start = without_preamble(text_of(message.get("content")))[: 8 * OPENING_CHARACTERS]
+    words = " ".join(start.split(maxsplit=OPENING_CHARACTERS // 2))  # What stays unsplit is cut off.
     return words[: OPENING_CHARACTERS - 1] + "…" if len(words) > OPENING_CHARACTERS else words or None
 
 
@@ -213,17 +214,14 @@ def save_heads(database: Database, connection: Connection, heads: Collection[Hea
     if retired:
         upsert = "INSERT INTO producers VALUES ({0}, {0}, {0}) ON CONFLICT (session, producer) DO UPDATE"
         database.run(connection, f"{upsert.format(database.mark)} SET highest = excluded.highest", *retired)
-    changes = ", ".join(f"{name} = {database.mark}" for name in _CHANGING)
-    rows = map(itemgetter(*_CHANGING, "id"), map(Head.to_row, heads))
-    database.run(connection, f"UPDATE sessions SET {changes} WHERE id = {database.mark}", *rows)
+    database.update_rows(connection, sessions, _SAVED, [itemgetter(*_SAVED)(head.to_row()) for head in heads])
 
 
 def _lock(database: Database, connection: Connection, names: list[str]) -> dict[str, Head]:
-    heads = {}
-    for start in range(0, len(names), KEYS_PER_QUERY):
-        keys = tuple(names[start : start + KEYS_PER_QUERY])
-        marks = ", ".join([database.mark] * len(keys))
-        query = f"SELECT {', '.join(_COLUMNS)} FROM sessions WHERE id IN ({marks}) ORDER BY id"
-        for row in database.run(connection, query if database.file else f"{query} FOR UPDATE", keys):
-            heads[row[0]] = Head.from_row(row)
-    return heads
+    if database.file:
+        rows = database.run(
+            connection, f"{_SELECT} IN (SELECT value FROM json_each(?))", (dumps(names).decode(),)
+        )
+    else:
+        rows = database.run(connection, f"{_SELECT} = ANY(%b) ORDER BY id FOR UPDATE", (names,))
+    return {row[0]: Head.from_row(row) for row in rows}

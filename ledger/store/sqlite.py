@@ -20,7 +20,10 @@ BUSY_SECONDS = 60
 TURN_SECONDS = 0.05
 """How long a process may write without queueing on the lock file, which costs a small transaction."""
 CACHE_KIB = 8 * 1024
-"""Holds a whole transaction of the writer, so that no page is written twice."""
+SPILL_PAGES = 2048
+"""A transaction may hold so many, past the cache's size. Events of many sessions change four pages each."""
+CHECKPOINT_PAGES = 4096
+"""The longer the log, the more changes to one page share its copy into the database."""
 
 
 def engine_for(url: URL) -> Engine:
@@ -43,7 +46,8 @@ def engine_for(url: URL) -> Engine:
                 connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
         connection.executescript(
             "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
-            f"PRAGMA cache_size = -{CACHE_KIB}"
+            f"PRAGMA cache_size = -{CACHE_KIB}; PRAGMA cache_spill = {SPILL_PAGES};"
+            f"PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES}"
         )
 
     return engine

@@ -30,7 +30,7 @@ LEASE_SECONDS = 6
 COMMIT_BYTES = 4 * 1024 * 1024
 COMMITTERS = 2
 """One checks its events while the other waits for the database. A shard is with one at a time."""
-LINGER_SECONDS = 0.04
+LINGER_SECONDS = 0.1
 LINGER_RATE, LINGER_BYTES = 300, 256 * 1024
 """Above so many messages a second, a commit of fewer bytes waits for more. Below, latency comes first."""
 ELECTION_SECONDS = 0.25
