@@ -22,6 +22,8 @@ from ledger.stream.names import OBJECT_HEADER, STREAM, subject_of
 
 PULL_MESSAGES = 1000
 PULL_SECONDS = 1
+STATUS_SECONDS = 0.05
+"""How long after a pull's end its status may come. NATS 2.9 sends none if a message arrives just then."""
 ACK_SECONDS = 600
 MAX_OBJECT_NAME = 200
 
@@ -52,6 +54,7 @@ class Consumer:
         self._subscription: Subscription | None = None
         self._pull_bytes = self._client.max_payload + 4096
         self._pulls = self._expected = self._count = 0
+        self._pull_ends = 0.0
         self._arrived: list[Message] = []
         self._received = asyncio.Event()
         self._stale: str | None = None
@@ -107,6 +110,7 @@ class Consumer:
         if self._expected:
             return
         self._pulls, self._expected = self._pulls + 1, PULL_MESSAGES
+        self._pull_ends = asyncio.get_running_loop().time() + PULL_SECONDS
         request = {"batch": PULL_MESSAGES, "max_bytes": self._pull_bytes, "expires": PULL_SECONDS * 10**9}
         subject = f"$JS.API.CONSUMER.MSG.NEXT.{STREAM}.{self._name}"
         await self._client.publish(subject, orjson.dumps(request), f"{self._inbox}.{self._pulls}")
@@ -116,7 +120,7 @@ class Consumer:
         if self._arrived or self._stale or not self._expected:
             return
         try:
-            async with asyncio.timeout(2 * PULL_SECONDS):
+            async with asyncio.timeout_at(self._pull_ends + STATUS_SECONDS):
                 await self._received.wait()
         except TimeoutError:
             self._expected = 0  # The pull was lost, or it ended without a status message.
