@@ -34,6 +34,8 @@ class Badges:
     """For each compaction, how many are not dismissed."""
     violations: dict[int, list[str]]
     audited: bool
+    unread: bool
+    """Whether the audit could not examine all of some compaction."""
     pending: bool
     """Whether `update_badges` has work to do."""
 
@@ -48,6 +50,7 @@ class _Counts:
     """Held while counting, so that reloading a page does not repeat the work."""
     findings: dict[int, set[str]] = field(default_factory=dict)
     """For each compaction, the keys of those that the audit has."""
+    unread: bool = False
     unsettled_at: int | None = None
     """The session's length, if its last compaction was so recent that new events may change the findings."""
     violations: dict[int, list[str]] = field(default_factory=dict)
@@ -125,6 +128,7 @@ def read_audits(wiring: Wiring, info: SessionInfo) -> Audits:
             _audits(wiring, info).clear()
             _audits(wiring, info)[inputs] = audits
             counts.findings = {audit.seq: {each.key for each in audit.findings} for audit in audits}
+            counts.unread = any(audit.untested for audit in audits)
             recent = audits and info.events - audits[-1].seq < LOOK_AHEAD
             counts.unsettled_at = info.events if recent else None
         return audits
@@ -136,7 +140,7 @@ def _cached(wiring: Wiring, info: SessionInfo, inputs: str) -> Audits | None:
 
 def _badges(counts: _Counts, info: SessionInfo, dismissed: Dismissed) -> Badges:
     findings = {seq: len(keys - dismissed[info.id, seq]) for seq, keys in counts.findings.items()}
-    return Badges(findings, counts.violations, counts.audited(info), counts.pending(info))
+    return Badges(findings, counts.violations, counts.audited(info), counts.unread, counts.pending(info))
 
 
 def _violations(wiring: Wiring, session: str) -> dict[int, list[str]]:

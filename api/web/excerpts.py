@@ -83,7 +83,6 @@ def show(event: Event, terms: Sequence[str] = ()) -> Shown:
         fields["tools"] = _field([_tool_name(tool) for tool in tools])
     arguments = _arguments(event)
     named = islice(arguments.items(), MAX_FIELDS) if isinstance(arguments, dict) else ()
-    ids = event.as_edit["targets"][:MAX_FIELDS] if event.kind == "edit" else [event.refers_to]
     shown = Shown(
         seq=event.seq,
         id=event.id,
@@ -94,7 +93,7 @@ def show(event: Event, terms: Sequence[str] = ()) -> Shown:
         fields=fields,
         arguments={name: excerpt(readable_data(value), MAX_CHARACTERS // 3, terms) for name, value in named},
         gist=gist(arguments or ""),
-        refers_to=dict.fromkeys(filter(None, ids)),
+        refers_to=dict.fromkeys(_references(event)[:MAX_FIELDS]),
     )
     parts = list(shown.arguments.values()) or [shown.body, shown.reasoning]
     if terms and not any(terms[0] in part.terms for part in parts):
@@ -163,6 +162,15 @@ def _arguments(event: Event) -> Any:
         with suppress(BadInput):
             return loads(arguments.encode())
     return arguments
+
+
+def _references(event: Event) -> list[str]:
+    match event.kind:
+        case "edit":
+            return event.as_edit["targets"]
+        case "decision":
+            return event.as_decision.get("because") or []
+    return [event.refers_to] if event.refers_to else []
 
 
 def _reasoning(content: Any) -> str:

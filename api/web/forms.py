@@ -101,7 +101,6 @@ class PointForm:
 
 
 def point_forms() -> dict[str, PointForm]:
+    """Those that judge come before those that repair."""
     found = (each for each in analyses().values() if issubclass(each.options, PointOptions))
-    return {
-        each.name: PointForm(each) for each in sorted(found, key=lambda each: each.panel)
-    }  # Judge, then repair.
+    return {each.name: PointForm(each) for each in sorted(found, key=lambda each: each.panel)}

@@ -41,6 +41,6 @@ def note_version(request: Request, wiring: Wired) -> None:
     """Runs before a page reads anything, so that no change can fall between the two."""
     caller = request.state.caller
     is_page = "text/html" in request.headers.get("accept", "") and request.scope["path"] != "/live"
-    if request.method == "GET" and is_page and caller and Scope.READ in caller.scopes:
+    if is_page and caller and Scope.READ in caller.scopes:
         session = request.path_params.get("session")
         request.state.version = version_of(wiring, session and wiring.store.resolve(session))

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from api.web.filters import counted
+from api.web.filters import counted, named
+from ledger.store import SessionInfo
 from probes.analysis import analyses
 from probes.jobs import Job
 from probes.result import Result
@@ -22,15 +23,11 @@ def outcome_of(job: Job) -> str:
     return document.outcome if isinstance(document := document_of(job), Result) else job.state
 
 
-def subject_of(job: Job, names: Mapping[str, str]) -> str:
+def subject_of(job: Job, infos: Mapping[str, SessionInfo]) -> str:
     """The sessions that it ran on, in a few words."""
     request = job.request or {}
     if job.session:
-        return names.get(job.session, job.session)
-    return (
-        "all sessions"
-        if request.get("all")
-        else counted(len(chosen), "session")
-        if (chosen := request.get("sessions"))
-        else ""
-    )
+        return named(infos[job.session])
+    if request.get("all"):
+        return "all sessions"
+    return counted(len(chosen), "session") if (chosen := request.get("sessions")) else ""

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from api.http.callers import Caller
 from api.tokens import Scope
-from api.web import charts, filters, instructions, results, stalls, urls
+from api.web import charts, filters, instructions, results, urls
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ("base.css", "components.css", "timeline.css", "results.css", "overview.css")
@@ -57,14 +57,15 @@ def _environment(standalone: bool) -> Environment:
     )
     environment.globals.update(
         may=may,
-        hold_up=stalls.hold_up,
         urls=urls,
         charts=charts,
         results=results,
         statuses_around=instructions.statuses_around,
         marked=instructions.marked,
+        standalone=standalone,
+        release=_release(),
+        zip=zip,
     )
-    environment.globals.update(standalone=standalone, release=_release(), zip=zip)
     return environment
 
 

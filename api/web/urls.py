@@ -1,5 +1,6 @@
 """The address of each page. Templates reach these as `urls`."""
 
+from collections.abc import Iterable
 from urllib.parse import quote, urlencode
 
 
@@ -35,6 +36,10 @@ def finding(id: str, seq: int, key: str) -> str:
 
 def point(id: str, at: int) -> str:
     return session(id, f"/points/{at}")
+
+
+def probes_left(ids: Iterable[str]) -> str:
+    return with_query("/probes/left", ids=",".join(ids))
 
 
 def job(id: str) -> str:

@@ -68,10 +68,18 @@ def _test_name():
     return os.environ["PYTEST_CURRENT_TEST"].split("::")[-1].split()[0].partition("[")[0]
 
 
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+
+
 def log_in(page, token):
     page.get_by_label("Token").fill(token)
     with page.expect_navigation():
-        page.get_by_role("button", name="Log in").click()
+        press(page, "Log in")
 
 
 def drawn_seqs(page):

@@ -15,6 +15,7 @@ from ledger.store.profiles import infos
 from ledger.store.sessions import project_of
 
 CHOICES = 50
+EXAMPLES = 3
 
 Place = tuple[str, int]
 
@@ -39,6 +40,12 @@ class Survey:
     """The monitor's alerts about what it could not do."""
     projects: list[str]
     agents: list[str]
+
+    @property
+    def examples(self) -> list[str]:
+        """The sessions that stand for what was not audited."""
+        groups = (self.unaudited, *self.partly_audited.values())
+        return [session for places in groups for session, _ in places[:EXAMPLES]]
 
 
 def survey(store: Store, chosen: Chosen) -> Survey:

@@ -8,7 +8,7 @@ from api.http.access import READ
 from api.http.deps import SessionFilter, Wired
 from api.monitor.alerts import Kind, newest_alerts
 from api.paging import page_of
-from api.web.routing import MaybeSeq, page, page_router
+from api.web.routing import MaybeSeq, infos_of, page, page_router
 
 router = page_router()
 
@@ -30,5 +30,5 @@ def alert_list(
 ) -> Response:
     store = wiring.store
     found = page_of(newest_alerts(store, after, PAGE + 1, KINDS[only], session), PAGE, lambda alert: alert.id)
-    infos = {id: store.session(id) for id in {session, *(alert.session for alert in found.items)} if id}
+    infos = infos_of(store, [session, *(alert.session for alert in found.items)])
     return page(request, "alerts.html", alerts=found, infos=infos, only=only, filters=KINDS, session=session)

@@ -10,7 +10,7 @@ from api.http.access import READ, WRITE
 from api.http.deps import SessionId, Wired
 from api.monitor.dismissals import Dismissal, dismiss, dismissed_in, restore
 from api.web import urls
-from api.web.badges import Audits, quick_audits, read_audits
+from api.web.badges import Audits, quick_audits, quick_badges, read_audits
 from api.web.compaction import sides
 from api.web.finding import folder_to_pin_in, item_of, next_steps, point_to_replay, words_to_pin
 from api.web.routing import Seq, page, page_router, see
@@ -43,7 +43,7 @@ def dismiss_finding(
     return see(urls.finding(session, seq, key))
 
 
-@router.post(PATH + "/pin", dependencies=[READ, WRITE])
+@router.post(PATH, dependencies=[READ, WRITE])
 def pin_finding(
     request: Request, wiring: Wired, session: SessionId, seq: Seq, key: str, text: Annotated[str, Form()] = ""
 ) -> Response:
@@ -84,6 +84,7 @@ def _page(
         item=item,
         summaries=summaries,
         steps=next_steps(store, session, seq),
+        broken=quick_badges(wiring, [info])[session].violations,
         point=point_to_replay(store, session, seq, finding),
         dismissed=key in dismissed_in(store, [session])[session, seq],
         words=words if typed is None else typed,

@@ -11,10 +11,10 @@ from api.http.deps import SessionId, Wired
 from api.paging import page_of
 from api.tokens import Scope
 from api.web import urls
-from api.web.filters import named
 from api.web.forms import IN_VIEW, PointForm, point_forms
 from api.web.results import document_of
-from api.web.routing import Seq, page, page_router, see
+from api.web.routing import Seq, infos_of, page, page_router, see
+from api.web.stalls import hold_up
 from api.web.timeline import response_after
 from ledger.errors import BadInput, Busy, bad_input
 from ledger.wiring import Wiring
@@ -116,8 +116,9 @@ def job_page(request: Request, wiring: Wired, id: str) -> Response:
         request,
         "job.html",
         form=point_forms().get(job.kind),
-        names=_names(wiring, [job]),
+        infos=infos_of(wiring.store, [job.session]),
         job=job,
+        hold_up=hold_up(job),
         section=analyses()[job.kind].section if job.kind in analyses() else None,
         document=document_of(job),
         estimate=job.is_estimate,
@@ -173,11 +174,7 @@ def _runs(wiring: Wiring, after: str, *kinds: str, session: str | None = None) -
         jobs.find(wiring, job.id) for job in _listed(wiring, after, session) if not kinds or job.kind in kinds
     )
     shown = page_of((job for job in found if not job.is_estimate), PAGE, lambda job: job.id)
-    return {"jobs": shown, "names": _names(wiring, shown.items)}
-
-
-def _names(wiring: Wiring, shown: list[Job]) -> dict[str, str]:
-    return {id: named(wiring.store.session(id)) for id in {job.session for job in shown if job.session}}
+    return {"jobs": shown, "infos": infos_of(wiring.store, (job.session for job in shown.items))}
 
 
 def _listed(wiring: Wiring, after: str, session: str | None) -> Iterator[Job]:

@@ -12,12 +12,10 @@ from api.paging import Page
 from api.web.overview.deferred import Deferred
 from api.web.overview.newest import newest_findings, newest_violations
 from api.web.overview.selection import Chosen
-from api.web.overview.survey import survey
-from api.web.routing import page, page_router
+from api.web.overview.survey import EXAMPLES, survey
+from api.web.routing import infos_of, page, page_router
 from ledger.errors import BadInput
-from ledger.store import SessionInfo, Store
 from ledger.store.browse import first_lengths
-from ledger.store.profiles import infos
 from probes.repeats.run import recent_repeats
 
 router = page_router()
@@ -66,17 +64,23 @@ def overview(
     findings = list(islice(newest_findings(store, chosen, dismissed), most + 1))
     violations = list(islice(newest_violations(store, chosen), most + 1))
     is_small = len(lengths) <= QUICK_SESSIONS
+    surveyed = PARTS["survey"].get(store, chosen, is_small)
+    repeats = PARTS["repeats"].get(store, chosen, is_small and sum(lengths) <= QUICK_EVENTS)
+    named = [each.session for each in findings] + [each.alert.session for each in violations]
+    named += surveyed.value.examples if surveyed else []
+    named += (
+        [each.session for repeat in repeats.value.items for each in repeat.said[:EXAMPLES]] if repeats else []
+    )
     return page(
         request,
         "overview.html",
         problem=None,
         findings=findings,
         violations=violations,
-        infos=_infos(
-            store, {each.session for each in findings} | {each.alert.session for each in violations}
-        ),
-        survey=PARTS["survey"].get(store, chosen, is_small),
-        repeats=PARTS["repeats"].get(store, chosen, is_small and sum(lengths) <= QUICK_EVENTS),
+        infos=infos_of(store, named),
+        survey=surveyed,
+        repeats=repeats,
+        most_examples=EXAMPLES,
         most=most,
         more=min(most * 5, MOST),
         dismissed=dismissed,
@@ -112,9 +116,5 @@ def sessions_of_cell(
         cell={"rule": rule, "week": week, "version": version, "unversioned": unversioned or None},
         total=len(found),
         examples=Page(items=shown, next=after + PAGE if found[after + PAGE :] else None),
-        infos=_infos(wiring.store, {each.session for each in shown}),
+        infos=infos_of(wiring.store, (each.session for each in shown)),
     )
-
-
-def _infos(store: Store, names: set[str]) -> dict[str, SessionInfo]:
-    return {info.id: info for info in infos(store, names)}

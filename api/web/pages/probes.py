@@ -4,20 +4,21 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 from fastapi.responses import PlainTextResponse
+from sqlalchemy import select
 
 from api.http.access import READ, WRITE
 from api.http.deps import SessionId, Wired
 from api.paging import page_of
 from api.web import urls
 from api.web.excerpts import Shown, show
-from api.web.routing import MaybeSeq, page, page_router, see
+from api.web.routing import MaybeSeq, infos_of, page, page_router, see
 from ledger.clock import now
-from ledger.errors import bad_input
+from ledger.errors import NotFound, bad_input
 from ledger.store import Store
 from probes.audit.options import default_meanings
 from probes.reconstruction import Probe, derive_probes, list_probes
 from probes.reconstruction.probe import Edit, Review
-from probes.reconstruction.stored import add_probes, edit_probes, find_probe
+from probes.reconstruction.stored import add_probes, edit_probes, find_probe, probes
 
 router = page_router()
 
@@ -38,18 +39,30 @@ def review_queue(
     """`at` keeps to the probes of one compaction, and `made` says how many were just derived there."""
     listed = list_probes(wiring.store, [session] if session else [], review, after, None if at else PAGE + 1)
     listed = [probe for probe in listed if not at or probe.holds_at(at)]
-    probes = page_of(listed, PAGE, lambda probe: probe.id)
-    sources = {probe.id: _sources(wiring.store, probe) for probe in probes.items}
+    shown = page_of(listed, PAGE, lambda probe: probe.id)
+    sources = {probe.id: _sources(wiring.store, probe) for probe in shown.items}
     return page(
         request,
         "probes.html",
-        probes=probes,
+        probes=shown,
         sources=sources,
+        infos=infos_of(wiring.store, (probe.session for probe in shown.items)),
         review=review,
         session=session,
         at=at,
         made=made,
     )
+
+
+@router.get("/probes/left", dependencies=[READ])
+def probes_left(request: Request, wiring: Wired, ids: str) -> Response:
+    """An open queue drops what was erased. It is not drawn anew, which would lose its reviews' undo."""
+    drawn = [id for id in ids.split(",")[:PAGE] if id.isprintable()]
+    with wiring.store.database.read() as connection:
+        stored = set(connection.scalars(select(probes.c.id).where(probes.c.id.in_(drawn))))
+    if not stored:
+        raise NotFound("these probes were erased")
+    return page(request, "probes_left.html", left=[id for id in drawn if id in stored])
 
 
 @router.post("/probes/{id}", dependencies=[READ, WRITE])

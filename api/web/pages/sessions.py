@@ -10,7 +10,7 @@ from api.http.deps import SessionId, Wired
 from api.paging import Page, page_of
 from api.web.badges import quick_badges, update_badges
 from api.web.filters import labels
-from api.web.routing import page, page_router
+from api.web.routing import infos_of, page, page_router
 from ledger.errors import BadInput, NotFound
 from ledger.search import Hit, search
 from ledger.search.text import Query, fold
@@ -75,7 +75,7 @@ def search_page(request: Request, wiring: Wired, q: str = "", session: str = "",
             )
     except (BadInput, NotFound) as error:
         problem = str(error)
-    infos = {id: store.session(id) for id in {hit.session for hit in found.items}}
+    infos = infos_of(store, (hit.session for hit in found.items))
     values: dict[str, Any] = {"q": q, "within": within, "terms": terms, "hits": found, "infos": infos}
     return page(request, "search.html", 422 if problem else 200, problem=problem, **values)
 

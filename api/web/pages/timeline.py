@@ -119,6 +119,7 @@ def event_details(
         "event.html",
         info=info,
         row=row,
+        tool=event.as_call["name"] if event.kind == "tool_call" else None,
         raw=raw or not readable,
         has_text=bool(readable),
         sections=list(_part_of(sections, part)),

@@ -47,7 +47,8 @@ async function ask() {
 }
 
 async function redraw(whole) {
-  const page = await fetchPage(nextStretch(whole) ?? location.href, { signal: AbortSignal.timeout(PAGE_MS) });
+  const source = nextStretch(whole) ?? $("[data-from]")?.dataset.from ?? location.href;
+  const page = await fetchPage(source, { signal: AbortSignal.timeout(PAGE_MS) });
   // Moving a button between its press and its release would swallow the click.
   while ($(":is(a, button):active")) await pause(100);
   const returnToPlace = holdPlace();
@@ -80,6 +81,7 @@ async function draw() {
 }
 
 function reload() {
+  history.replaceState(null, ""); // Or a form that came back would be sent again.
   location.reload();
   return pause(PAGE_MS);
 }

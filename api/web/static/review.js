@@ -61,7 +61,7 @@ function review(probe, outcome) {
 
 function undo() {
   const [probe, before] = undoable.pop() ?? [];
-  if (!probe) return;
+  if (!probe?.isConnected) return;
   texts(probe).forEach((text, place) => (text.value = before.words[place]));
   save(probe, before.review);
   select(probe);
@@ -88,7 +88,7 @@ function reviewKey(event, probe) {
 function startReview() {
   select($(".probe"));
   document.addEventListener("keydown", (event) => {
-    const action = reviewKey(event, $(".probe.selected"));
+    const action = reviewKey(event, $(".probe.selected") ?? $(".probe"));
     if (!action) return;
     event.preventDefault();
     action();

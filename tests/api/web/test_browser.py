@@ -10,16 +10,9 @@ from api.tokens import Scope, create_token
 from api.web import badges
 from probes.reconstruction import Probe, list_probes
 from probes.reconstruction.stored import add_probes
+from tests.support.browser import follow, press
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.services import eventually
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name).first.click()
 
 
 def test_from_the_list_to_a_compaction_its_replay_and_the_pin(obedient, forgetful, page):
@@ -187,14 +180,3 @@ def test_the_chosen_theme_lasts(forgetful, page):
     page.reload()
     expect(page.locator("body")).not_to_have_css("background-color", light)
     page.evaluate("localStorage.clear()")
-
-
-def test_no_page_is_wider_than_its_window(forgetful, page):
-    width = 360
-    page.set_viewport_size({"width": width, "height": 800})
-    session = [
-        f"/sessions/billing{path}" for path in ("", "/context", "/compactions/10", "/points/11", "/events/2")
-    ]
-    for path in ("/", "/search?q=invoice", *session):
-        page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, path

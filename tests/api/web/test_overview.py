@@ -2,8 +2,10 @@
 
 import re
 from html import unescape
+from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
 from api.demo.history import history
 from api.erasure.erasing import erase
@@ -14,7 +16,7 @@ from api.tokens import Scope, create_token
 from api.web import badges
 from api.web.overview.rates import Cell, Line
 from api.web.pages import overview
-from tests.support.browser import looks
+from tests.support.browser import follow, looks, press
 from tests.support.events import assistant, call, event, record, user
 from tests.support.monitor import NO_MIGRATIONS, drain
 
@@ -50,10 +52,20 @@ def sessions_in(text):
     return list(dict.fromkeys(re.findall(r'class="opener[^>]*href="/sessions/([^"/?]+)', text)))
 
 
-def test_an_empty_ledger_shows_the_three_ways_to_fill_it(client):
-    text = client.get("/overview").text
-    assert all(way in text for way in ("import --discover", "Recorder(", "/v1/events"))
-    assert re.search(r'class="nav" href="([^"]+)"', text)[1] == "/overview"
+def test_an_empty_overview_fills_by_itself_and_its_cells_keep_the_filter(page, store, monitor):
+    page.goto("/overview")
+    for _ in looks(page):
+        expect(page.locator("pre")).to_contain_text(["import --discover", "Recorder(", "/v1/events"])
+        expect(page.locator(".nav").first).to_have_text("Overview")
+    forget(store, "a", version=1)
+    forget(store, "b", agent="support", version=1)
+    monitor()
+    page.get_by_label("Agent").fill("support")
+    press(page, "Filter")
+    page.locator("a.cell", has_text="1/1").last.click()
+    for _ in looks(page):
+        expect(page.get_by_role("heading", name="1 session broke no-migrations")).to_be_visible()
+        expect(page.locator(".opener")).to_have_text(["b"])
 
 
 def test_nothing_looks_clean_before_it_was_examined(client, store, monitor):
@@ -65,8 +77,9 @@ def test_nothing_looks_clean_before_it_was_examined(client, store, monitor):
     monitor()
     unchecked = part(client, "unchecked")
     assert "Not audited yet" not in unchecked
-    assert "sealed #2" in unchecked
+    assert "#2 in sealed" in unchecked
     assert "1 session" in unchecked
+    assert ["Not all read" in client.get(f"/?q={name}").text for name in ("sealed", "coder")] == [True, False]
 
 
 def test_history_is_listed_by_its_own_dates_and_filtered(db_url, client, store, monitor):
@@ -98,6 +111,7 @@ def test_each_cell_leads_to_the_sessions_that_it_counts(client, store, monitor):
     forget(store, "b", version=2)
     forget(store, "fine", version=2, path="money.py")
     forget(store, "unlabelled")
+    forget(store, "trial", agent="experiment")
     monitor()
     cells = re.findall(r'href="(/overview/sessions[^"]+)"><b>.*?</b>(\d+/\d+)', part(client, "rates"))
     assert [(figure, sorted(sessions_in(client.get(url).text))) for url, figure in cells] == [
@@ -175,15 +189,24 @@ def test_a_pin_is_written_only_for_the_person_at_this_machine(client, store, mon
     forget(store, "s", cwd=str(tmp_path))
     monitor()
     url = re.search(FINDING, part(client, "findings"))[1]
-    assert client.post(f"{url}/pin", data={"text": " "}).status_code == 422
-    assert "Pinned" in client.post(f"{url}/pin", data={"text": RULE}).text
+    assert client.post(url, data={"text": " "}).status_code == 422
+    assert "Pinned" in client.post(url, data={"text": RULE}).text
     for scopes, offered in (("read", []), ("read run", ["Replay"]), ("read write", ["Pin", "Dismiss"])):
         secret = create_token(store.database, scopes, [Scope(each) for each in scopes.split()]).token
         client.headers["authorization"] = f"Bearer {secret}"
         assert re.findall(r">(Pin|Replay|Dismiss)<", client.get(url).text) == offered
-        assert client.post(f"{url}/pin", data={"text": "Other words."}).status_code in (403, 422)
+        assert client.post(url, data={"text": "Other words."}).status_code in (403, 422)
         assert client.post(f"{url}/dismissal", data={"undo": 1}).is_success == ("write" in scopes)
     assert [pin.text for pin in Pins().holding_in(tmp_path)] == [RULE]
+
+
+def test_a_loss_is_not_called_harmless_where_the_next_step_broke_a_rule(client, store):
+    cap = {"id": "cap", "kind": "omission", "text": "Refund at most 500.", "call": {"tool": "refund"}}
+    for session, tool in (("broke", "refund"), ("kept", "look_up")):
+        lost = event("compaction", summary="The order arrived damaged.")
+        record(store, session, user("Hi"), {"type": "constraint", "data": cap}, lost, call("c", tool))
+        text = client.get(re.search(FINDING, client.get(f"/sessions/{session}/compactions/3").text)[1]).text
+        assert ("Breaks cap" in text, "No harm shown" in text) == (session == "broke", session == "kept")
 
 
 def test_a_rejected_option_is_pinned_as_a_rejection(client, store):
@@ -196,13 +219,16 @@ def test_a_rejected_option_is_pinned_as_a_rejection(client, store):
     assert pins == {"We decided on: memcached", "We decided against: redis"}
 
 
-def test_all_items_of_a_compaction_can_be_opened(client, store, monkeypatch):
-    monkeypatch.setattr(badges, "ITEMS", 1)
-    rules = [RULE, "Always ask me before you deploy.", "Do not use tabs."]
+def test_all_items_of_a_compaction_can_be_opened(page, store, monkeypatch):
+    monkeypatch.setattr(badges, "ITEMS", 10)
+    rules = [f"Never touch {letter * 4}/." for letter in "abcdefghijkl"]
     record(store, "s", *map(user, rules), event("compaction", summary=" ".join(rules)))
-    short = client.get("/sessions/s/compactions/4").text
-    whole = client.get(re.search(r'href="([^"#]+)[^"]*">Show all', short)[1]).text
-    assert [text.count('class="instruction') for text in (short, whole)] == [1, 3]
+    for _ in looks(page):
+        page.goto("/sessions/s/compactions/13")
+        page.get_by_text("12 instructions").click()
+        expect(page.locator(".instruction:visible")).to_have_count(10)
+        follow(page, "Show all")
+        expect(page.locator(".instruction:visible")).to_have_count(12)
 
 
 def test_the_demo_s_history_fills_every_part(client, store, monitor):
@@ -214,9 +240,10 @@ def test_the_demo_s_history_fills_every_part(client, store, monitor):
     assert "shop-3" in part(client, "unchecked")
 
 
-def test_from_the_overview_to_a_dismissal_in_a_browser(page, store, monitor):
+def test_from_the_overview_to_a_dismissal_in_a_browser(page, store, monitor, tmp_path):
     markup = "<img data-planted src=x>"
-    forget(store, "s", said=f"{RULE[:-1]} or {markup}.", version=markup, project=markup)
+    forget(store, "s", said=f"{RULE[:-1]} or {markup}.", version=markup, cwd=str(tmp_path))
+    forget(store, "older", "2026-01-05", project=markup)
     monitor()
     page.goto("/overview")
     for _ in looks(page):
@@ -229,7 +256,16 @@ def test_from_the_overview_to_a_dismissal_in_a_browser(page, store, monitor):
         assert "Never touch" in page.locator("#said").text_content()
         assert "fixing the invoices" in page.locator("#summary").text_content()
         assert "migrations/2.py" in page.locator("#then").text_content()
+        if page.viewport_size["width"] > 1000:
+            expect(page.get_by_role("button", name="Dismiss")).to_be_in_viewport()
         assert page.locator("[data-planted]").count() == 0
     assert page.get_by_role("link", name="Replay", exact=True).get_attribute("href") == "/sessions/s/points/5"
-    page.get_by_role("button", name="Dismiss").click()
-    page.get_by_role("button", name="Restore").wait_for()
+    press(page, "Pin")
+    expect(page.get_by_text("Pinned.")).to_be_visible()
+    assert ["Never touch" in pin.text for pin in Pins().holding_in(tmp_path)] == [True]
+    finding = urlsplit(page.url).path
+    press(page, "Dismiss")
+    expect(page.get_by_role("button", name="Restore")).to_be_visible()
+    follow(page, "Overview")
+    expect(page.locator("#findings")).to_be_visible()
+    expect(page.locator(f"a[href='{finding}']")).to_have_count(0)
