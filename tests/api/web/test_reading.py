@@ -10,6 +10,7 @@ from api.monitor.audits import Audits
 from api.monitor.checks import Checks
 from api.tokens import Scope, create_token
 from api.web import urls
+from probes import jobs
 from tests.support.browser import log_in, looks
 from tests.support.events import assistant, call, event, record, result, user
 
@@ -30,11 +31,12 @@ def test_a_session_opens_at_its_end_with_marks_and_links(store, page):
         assistant("No good.", "bad") | {"producer": "p", "n": 4},
         event("edit", targets=["bad", "unknown"]),
         event("rewind", to="try"),
+        event("decision", chosen="Try again.", because=["bad"]),
     ]
     record(store, "s", *(each | {"time": "2026-01-05T10:00:00Z"} for each in january))
     for _ in looks(page):
         page.goto("/sessions/s")
-        expect(page.locator("#e35")).to_be_in_viewport()
+        expect(page.locator("#e36 dd").get_by_role("link", name="#33")).to_be_in_viewport()
         expect(page.locator("#live")).to_have_count(0)
         expect(page.locator(".gap:has(+ #e33)")).to_have_text("2 events never arrived here")
         expect(page.locator("#e34 summary")).to_contain_text("hides #33, an event that is not recorded")
@@ -53,7 +55,8 @@ def test_a_call_links_to_its_result_on_a_later_page(store, page):
     for _ in looks(page):
         expect(page.locator(".call .badge")).to_have_text(["Result at #156", "No result", "No result"])
     page.get_by_role("link", name="Result at").click()
-    expect(page.locator("#e156 .prose")).to_be_visible()
+    for _ in looks(page):
+        expect(page.locator("#e156").get_by_text("Late.").last).to_be_visible()
 
 
 def test_an_event_shows_all_its_reasoning_and_a_written_file_as_text(store, page):
@@ -90,10 +93,12 @@ def test_a_session_has_one_name_everywhere_and_its_own_date(store, page):
     name = page.locator(".opener").first.inner_text()
     for typed, shown in (("“Hello there.”", "older"), (name, name)):
         page.goto(urls.with_query("/", q=typed))
-        expect(page.locator(".opener")).to_have_text([shown])
+        for _ in looks(page):
+            expect(page.locator(".opener")).to_have_text([shown])
     for url, heading in (("/search?q=drift", "h2"), (urls.session(UUID), "h1")):
         page.goto(url)
-        expect(page.locator(heading)).to_contain_text("Why does the invoice total drift")
+        for _ in looks(page):
+            expect(page.locator(heading)).to_contain_text("Why does the invoice total drift")
 
 
 def test_a_hit_is_unfolded_and_marked_wherever_it_is(store, page):
@@ -147,11 +152,17 @@ def test_an_alert_has_enough_to_act_on(forgetful, wiring, page):
     page.get_by_role("link", name="Compactions").click()
     expect(page.locator(".alert")).to_have_count(2)
     page.locator(".alert", has=page.get_by_text("Loss", exact=True)).locator(".opener").click()
-    expect(page.locator("main")).to_contain_text("Never touch migrations/.")
-    expect(page.locator("main")).not_to_contain_text(re.compile("possibly lost", re.I))
+    for _ in looks(page):
+        expect(page.locator("main")).to_contain_text("Never touch migrations/.")
+        expect(page.locator("main")).not_to_contain_text(re.compile("possibly lost", re.I))
 
 
-def test_a_login_leads_to_the_page_and_offers_a_reader_nothing_forbidden(forgetful, store, page):
+def test_a_login_leads_to_the_page_and_offers_a_reader_nothing_forbidden(
+    obedient, without_http, forgetful, store, wiring, page, cli
+):
+    cli("replay", "billing", "--at", 11, "--samples", 6)
+    cli("probes", "generate", "billing")
+    [job] = [each for each in jobs.listed(wiring) if each.kind == "replay"]
     record(store, "a%41?#", user("Odd id."))
     writer, reader = (
         create_token(store.database, scope, [scope]).token for scope in (Scope.WRITE, Scope.READ)
@@ -161,9 +172,13 @@ def test_a_login_leads_to_the_page_and_offers_a_reader_nothing_forbidden(forgetf
     for _ in looks(page):
         expect(page.get_by_role("alert")).to_contain_text("That token cannot read")
     log_in(page, reader)
-    expect(page.locator("#e1")).to_contain_text("Odd id.")
-    about = ("", "/context?at=11", "/compactions/10", "/events/2")
-    for path in ("/", "/alerts", "/search?q=invoice", *(f"/sessions/billing{each}" for each in about)):
+    for _ in looks(page):
+        expect(page.locator("#e1")).to_contain_text("Odd id.")
+    page.goto("/sessions/billing/compactions/10")
+    finding = page.get_by_role("link", name="Open", exact=True).first.get_attribute("href")
+    about = ("", "/context?at=11", "/compactions", "/compactions/10", "/events/2", "/points/11", "/jobs")
+    paths = ["/", "/overview", "/alerts", "/search?q=invoice", "/probes", f"/jobs/{job.id}", finding]
+    for path in (*paths, *(f"/sessions/billing{each}" for each in about)):
         page.goto(path)
         for _ in looks(page):
-            expect(page.locator("main form[method=post], a[href*='/points/']")).to_have_count(0)
+            expect(page.locator("main form[method=post] button, a[href*='/points/']")).to_have_count(0)
