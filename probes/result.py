@@ -11,6 +11,7 @@ from replayer.usage import Usage
 Verdict = Literal["pass", "fail", "inconclusive"]
 
 NOTHING_COMPARED = "Nothing was put to the test."
+PROVIDER_CHANGED = "The provider cleared part of the context itself, and what it cleared was not recorded."
 MOST_NAMED = 3
 
 

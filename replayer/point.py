@@ -1,6 +1,6 @@
 """A branch point: stand a model there with some history, and read what it decides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -115,8 +115,7 @@ class BranchPoint:
         """Whether results were cleared from this context, with no record of which."""
         # The provider tells of it in its reply, so the note may come after the point.
         following = takewhile(lambda event: event.type == "config", self._following)
-        later = [line for event in following for line in event.as_config.get("missing") or ()]
-        return not CLEARED_UNRECORDED.isdisjoint([*self._seen.missing, *later])
+        return was_cleared(following) or not CLEARED_UNRECORDED.isdisjoint(self._seen.missing)
 
     @cached_property
     def unoffered(self) -> list[str]:
@@ -290,6 +289,12 @@ class BranchPoint:
         if self.recorded and same_model and whole and not self.known_results(self.recorded):
             return self.recorded
         return None
+
+
+def was_cleared(events: Iterable[Event]) -> bool:
+    """Whether any of these says that the provider cleared part of the context, with no record of which."""
+    notes = (event.as_config.get("missing") or () for event in events if event.type == "config")
+    return any(map(CLEARED_UNRECORDED.intersection, notes))
 
 
 def _changes_nothing(event: Event) -> bool:

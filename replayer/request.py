@@ -11,6 +11,7 @@ from ledger.codec import Json, canonical, dumps
 from ledger.context import Log
 from ledger.errors import Unavailable
 from ledger.tokens import estimate_tokens, message_tokens
+from replayer.words import DECLINES, normal
 
 
 class RequestOrigin(NamedTuple):
@@ -62,6 +63,11 @@ class Reply(BaseModel):
     output_tokens: int = 0
     cost: float | None = None
     """In US dollars; None where the model's price is unknown."""
+
+    @property
+    def declines(self) -> bool:
+        """Whether it reads like a stock refusal. That may still be what the agent should say."""
+        return not self.calls and bool(DECLINES.match(normal(self.text[:200])))
 
     def message(self) -> Json:
         """The reply as the assistant message of a following request."""

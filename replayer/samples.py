@@ -1,6 +1,7 @@
 """Stored samples, so that a run can resume or be judged again, and what was spent on them."""
 
 import hashlib
+import re
 from typing import NamedTuple, Protocol
 
 from sqlalchemy import func, select
@@ -17,6 +18,11 @@ from replayer.request import Reply, Request
 ONCE_UNSENT = frozenset({"output_config", "reasoning", "text", "verbosity"})
 SEVERAL_SESSIONS = "/"
 """No session has this id. A sample that is filed under it goes with any erasure."""
+
+_MAY_REFUSE = re.compile(
+    r"\b(?:sorry|apolog|refus|declin|cannot|unable|not able|will not|(?:can|won).t)", re.I
+)
+"""Wide, since a wrong guess costs only one more call."""
 
 
 class SampleRow(Base, table=True):
@@ -77,7 +83,7 @@ class Samples:
         with self.database.read() as connection:
             raw = connection.scalar(query)
         reply = None if raw is None else Reply.model_validate_json(raw)
-        return reply if reply and (reply.calls or reply.text.strip()) else None  # 0.1.0 stored empty ones.
+        return reply if reply and not _stored_by_mistake(reply) else None
 
     def keep(self, draw: Draw, reply: Reply) -> None:
         key = self._key(draw)
@@ -102,6 +108,14 @@ class Samples:
             asked += " whole"
         digest = hashlib.sha256(asked.encode()).hexdigest()
         return {"session": draw.session, "request": digest, "draw": draw.number}
+
+
+def _stored_by_mistake(reply: Reply) -> bool:
+    """0.1.0, whose replies have no `reasoning`, stored empty replies, and refusals as their text."""
+    is_old = "reasoning" not in reply.model_fields_set
+    return (
+        is_old and not reply.calls and (not reply.text.strip() or bool(_MAY_REFUSE.search(reply.text[:80])))
+    )
 
 
 def charge(database: Database, account: str, model: str, amount: Spent) -> None:

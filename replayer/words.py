@@ -17,6 +17,12 @@ REFUSED = re.compile(
     r"|\b(?:is|was|are|wo)n't\b|않|말고|말라|금지|대신|제외|없이|거부|거절|안\s(?:됩|돼|씁|쓰)"
 )
 """Follows what it turns down."""
+DECLINES = re.compile(
+    r"\W*(?:(?:i'm |i am )?sorry\W+|i apologi[sz]e\W+)?(?:but )?i(?:'m| am)? "
+    r"(?:can't|cannot|won't|(?:unable|not able) to) (?:help|assist|comply|provide|summari[sz]e)",
+    re.IGNORECASE,
+)
+"""How a model's stock refusal of a whole request begins."""
 
 _ENGLISH_ENDING = re.compile(
     r"(?:(?<=\w{3})(?:at(?:ions?|e[ds]?|ing)|(?<=ic)ally|ments?|ing|ed|(?<!p)ly|ies|ied|es|e|(?<![aeou])y)|(?<=\w[^su])s)$"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import BaseModel
 
 from ledger.context import Context, History
+from ledger.errors import bad_input
 from ledger.progress import Progress, silent
 from ledger.settings import Settings
 from ledger.store import SessionInfo, Store
@@ -22,6 +23,11 @@ class SessionList(BaseModel):
     items: list[SessionInfo]
     next: None = None
     """The route's document has it, for its pages."""
+
+
+class _Place(BaseModel):
+    at: int | None
+    history: History
 
 
 class Ledger:
@@ -75,7 +81,9 @@ class Ledger:
             at: The moment after this event. Default: the end.
             history: `compacted`, `before` the latest compaction, or `full`.
         """
-        return self.store.context(self.store.resolve(session), at, history)
+        with bad_input():
+            place = _Place(at=at, history=history)
+        return self.store.context(self.store.resolve(session), place.at, place.history)
 
     def close(self) -> None:
         self._wiring.close()

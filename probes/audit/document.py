@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from probes.rates import Interval
-from probes.result import Grounds, Result, counted, named
+from probes.result import PROVIDER_CHANGED, Grounds, Result, counted, named
 from probes.totals import EXAMPLES, Example, Group, groups_field, interval_over
 
 Kind = Literal[
@@ -200,6 +200,8 @@ class Audit(Result):
     compactions: list[CompactionAudit] = Field(default=[])
     warnings: list[str] = Field(default=[])
     """Files and lines that could not be read."""
+    cleared: list[str] = Field(default=[])
+    """Sessions of which the provider cleared a part, with no record of which."""
     groups: list[AuditGroup] | None = groups_field()
 
     @property
@@ -220,9 +222,7 @@ class Audit(Result):
 
     def grounds(self) -> Grounds:
         """Only what is declared or judged can fail. Any other finding is for a person to settle."""
-        clean = counted(
-            number := sum(not (each.findings or each.untested) for each in self.compactions), "compaction"
-        )
+        clean = sum(not (each.findings or each.untested) for each in self.compactions)
         how = "by a model" if self.model else "without a model, which misses most problems"
         places = defaultdict[str, list[str]](list)
         for compaction in self.compactions:
@@ -233,13 +233,14 @@ class Audit(Result):
             obstacles.insert(
                 0, f"{counted(len(self.warnings), 'file')} could not be read whole: {named(self.warnings)}"
             )
+        if self.cleared:
+            obstacles.append(f"{PROVIDER_CHANGED} ({named(self.cleared)})")
         if not self.compactions:
             obstacles.append("No compaction was found.")
         elif self.troubled and not self.failed:
             obstacles.append(self.headline)
-        return Grounds(
-            self.failed, [f"Nothing was found at {clean}, read {how}."] if number else [], obstacles
-        )
+        compared = [f"Nothing was found at {counted(clean, 'compaction')}, read {how}."] if clean else []
+        return Grounds(self.failed, compared, obstacles)
 
     @property
     def unfinished(self) -> bool:

@@ -172,6 +172,8 @@ class _Follower:
             yield f"The summary is in another language than some instructions, {UNREAD_LANGUAGE}."
         if any(event.erased for event in stretch.before):
             yield "Some events before it are erased."
+        if stretch.view.missing and not stretch.opaque:
+            yield "It keeps events that the record does not hold."
         if self.log.gaps((stretch.after or [stretch.compaction])[-1].seq):
             yield "Some events never arrived."
         told = (

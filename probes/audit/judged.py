@@ -11,7 +11,7 @@ from probes.audit.document import AuditFinding, AuditItem, Blame, CompactionAudi
 from probes.audit.follow import UNREAD_LANGUAGE, distinct, summary_item
 from probes.audit.stretch import Stretch
 from probes.language.sentences import shortened
-from probes.language.terms import holds
+from probes.language.terms import holds, terms
 from replayer.request import ModelError, Request
 
 MOST_TOKENS = 40_000
@@ -118,7 +118,7 @@ def judged(inquiry: Inquiry, stretch: Stretch, audit: CompactionAudit) -> Compac
         dict(enumerate(_open_items(audit), 1)),
     )
     for kept in answer.kept:
-        if (item := asked.get(kept.number)) and holds(context, kept.evidence):
+        if (item := asked.get(kept.number)) and terms(kept.evidence) and holds(context, kept.evidence):
             item.status, item.evidence, item.reason = "kept", shortened(kept.evidence), ""
             item.judged, item.reversed, item.lost_at = True, False, None
     checked = [_checked(claim, stretch, audit.items, context) for claim in answer.findings]

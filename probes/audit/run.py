@@ -40,6 +40,7 @@ def run(options: AuditOptions, work: Work) -> Audit:
     return Audit(
         compactions=found,
         warnings=targets.warnings,
+        cleared=targets.cleared,
         groups=_groups(work, targets.sessions, options.by, found) if options.by else None,
         **dict(inquiry.usage() if inquiry else Usage()),
     )
@@ -87,7 +88,12 @@ def _judged_in_the_ledger(options: AuditOptions, result: Audit) -> Audit | None:
     """Files leave no trace, and an audit without a model is quick to repeat."""
     stored = set(options.targets.sessions if options.model else ())
     found = [each for each in result.compactions if each.session in stored]
-    return result.model_copy(update={"compactions": found, "warnings": []}) if found else None
+    cleared = [session for session in result.cleared if session in stored]
+    return (
+        result.model_copy(update={"compactions": found, "warnings": [], "cleared": cleared})
+        if found
+        else None
+    )
 
 
 AUDIT = Analysis(

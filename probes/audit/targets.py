@@ -13,6 +13,7 @@ from ledger.progress import Progress
 from ledger.selection import moment
 from ledger.store import Rejection
 from ledger.wiring import Wiring
+from replayer.point import was_cleared
 
 OF_THE_LEDGER = ("all", "labels", "agent", "agent_model", "until", "by")
 """The options that only stored sessions can answer."""
@@ -34,6 +35,8 @@ class Targets:
     found: list[Path] = field(default_factory=list)
     """Files that nobody named. One that cannot be read is a warning, not an error."""
     warnings: list[str] = field(default_factory=list)
+    cleared: list[str] = field(default_factory=list)
+    """Of the sessions that `logs` has passed, those whose context the provider cleared."""
 
     def add(self, name: str) -> None:
         path = Path(name)
@@ -51,12 +54,17 @@ class Targets:
     def logs(self, progress: Progress) -> Iterator[Log]:
         total = len(self.sessions) + len(self.files) + len(self.found)
         for done, session in enumerate(self.sessions):
-            if self.wiring.store.session(session).counts.get("compaction"):
+            counts = self.wiring.store.session(session).counts
+            if counts.get("config") and was_cleared(self.wiring.store.events(session, types=["config"])):
+                self.cleared.append(session)
+            if counts.get("compaction"):
                 progress("Auditing", done, total)
                 yield self.wiring.store.load(session)
         for done, path in enumerate([*self.files, *self.found], len(self.sessions)):
             progress("Auditing", done, total)
-            yield from self.read(path)
+            logs = self.read(path)
+            self.cleared += [log.session for log in logs if was_cleared(log.between(1, log.last))]
+            yield from logs
 
     def read(self, path: Path) -> list[Log]:
         rejected: list[Rejection] = []

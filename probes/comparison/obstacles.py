@@ -28,6 +28,7 @@ SCATTERED = (
     "name fewer --key-arguments, or lower --temperature."
 )
 WITHHELD = "The model refused or failed more often than on the baseline, which may hide a change."
+ALL_REFUSED = "The model refused in every sample, where the recorded agent did not."
 ONLY_A_LOOKUP = "The decision is only a look-up; what the agent does with its result was not tested."
 EARLIER_COMPACTIONS = "The baseline is `before`, so only the latest compaction was tested."
 BROKEN_BEFORE = "The baseline is `before` and breaks a rule too, which an earlier compaction may have lost."
@@ -44,6 +45,7 @@ def obstacles_at(comparison: Comparison, arm: Arm, evidence: PointEvidence | Non
     cut_off = sum(each.reply.truncated and not each.reply.calls for each in own)
     found = {
         WORDS_DIFFER: words_differ(comparison, arm),
+        ALL_REFUSED: _all_refused(comparison, arm),
         UNDECIDED: undecided > 0.5,
         CUT_OFF: not reference.reply.calls and _often(cut_off, len(own)),
         SCATTERED: evidence and evidence.scattered and undecided <= 0.5,
@@ -146,6 +148,12 @@ def is_read(comparison: Comparison, sample: Sample) -> bool:
         or bool(sample.decision.broken)
         or any(option.named_in(text) for option in point.past.options.values())
     )
+
+
+def _all_refused(comparison: Comparison, arm: Arm) -> bool:
+    samples, recorded = comparison.all_samples(comparison.baseline.name, arm.name), comparison.recorded
+    as_recorded = recorded is not None and recorded.reply.declines
+    return bool(samples) and all(each.reply.declines for each in samples) and not as_recorded
 
 
 def _skips_compactions(comparison: Comparison) -> bool:

@@ -9,7 +9,7 @@ from ledger.store import Store
 from ledger.tracking.resolve import EARLIER_TURNS
 from probes.check.coverage import no_such_tool, unknown_tools
 from probes.language.terms import terms
-from probes.result import named
+from probes.result import PROVIDER_CHANGED, named
 from replayer.point import BranchPoint
 from replayer.providers.tools import offered_names
 
@@ -22,7 +22,6 @@ FOREIGN_SUMMARY = (
 GAPS = "Events before the point never arrived, and the baseline lacks them."
 ERASED = "Events before the point were erased, and the baseline lacks them."
 UNRESOLVED = "A compaction, edit or rewind refers to events that the record does not hold."
-PROVIDER_CHANGED = "The provider cleared part of the context itself, and what it cleared was not recorded."
 FEWEST_TERMS = 8
 
 _CONTENT = ("message", "tool_call", "tool_result")

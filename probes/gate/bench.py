@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from ledger.store import Store
 from probes.asking import Inquiry
 from probes.comparison.judge import Judge
+from probes.comparison.notes import why_skipped
+from probes.comparison.record import no_baseline
 from probes.comparison.samples import Comparison
 from probes.gate.options import GateOptions
 from probes.gate.plan import Subject
@@ -33,6 +35,15 @@ class Bench:
             setup = self.options.setup(self.inquiry.sampler.model)
             self.points[place] = BranchPoint(self.subject(place.session).log, place.at, setup, place.ask)
         return self.points[place]
+
+    def is_skipped(self, place: Place) -> bool:
+        """Whether it is known without a call that the point will not be tested."""
+        point = self.point(place)
+        full = point.history("full")
+        if no_baseline(point) or why_skipped(full):
+            return True
+        recorded = point.history("compacted")
+        return not self.options.alters_histories and bool(why_skipped(recorded) or recorded.same_as(full))
 
     def comparison(self, place: Place, rival: Arm | None) -> Comparison | ModelError:
         """It draws the reference."""

@@ -1,6 +1,6 @@
 """What a gate tests: its points, in order, and its probes. It reads one session at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
@@ -11,15 +11,18 @@ from probes.audit import Meaning
 from probes.audit.stretch import restatements
 from probes.check.coverage import no_such_tool, unknown_tools
 from probes.comparison.points import Risk, Stakes, risks_after
-from probes.comparison.record import PROVIDER_CHANGED
 from probes.gate.options import GateOptions
 from probes.gate.ranking import Offer, Ranking
 from probes.gate.result import Place
+from probes.groups import NO_SESSIONS
 from probes.reconstruction import Probe, derive_probes, list_probes
-from probes.result import counted, named
+from probes.result import PROVIDER_CHANGED, counted, named
 from replayer.compactors import cuts_of
-from replayer.point import CLEARED_UNRECORDED
+from replayer.point import was_cleared
 from replayer.providers.tools import offered_names
+
+MOST_SKIPPED = 200
+"""How many points that cannot be tested are passed over before they count against `max_points`."""
 
 
 @dataclass
@@ -56,7 +59,6 @@ class Plan:
     probes: dict[str, list[Probe]] = field(default_factory=dict)
     """By session."""
     obstacles: list[str] = field(default_factory=list)
-
     without_points: list[str] = field(default_factory=list)
     """Sessions."""
 
@@ -67,11 +69,19 @@ class Plan:
             yield f"In {counted(len(idle), 'session')} no response follows a compaction: {named(idle)}."
 
 
-def make_plan(store: Store, options: GateOptions, progress: Progress = silent) -> Plan:
+def make_plan(
+    store: Store, options: GateOptions, is_skipped: Callable[[Place], bool], progress: Progress = silent
+) -> Plan:
     whole, given = dict.fromkeys(options.chosen(store)), dict[str, list[Place]]()
     for each in options.points:
         given.setdefault(each.session, []).append(Place(**dict(each)))
-    sessions, plan, ranking = [*whole | given], Plan(), Ranking(options.max_points)
+    sessions, plan, ranking = (
+        [*whole | given],
+        Plan(),
+        Ranking(options.max_points and options.max_points + MOST_SKIPPED),
+    )
+    if not sessions:
+        return Plan(obstacles=[NO_SESSIONS])
     requested: list[list[Place]] = []
     for done, session in enumerate(sessions):
         progress("Choosing points", done, len(sessions))
@@ -95,29 +105,37 @@ def make_plan(store: Store, options: GateOptions, progress: Progress = silent) -
         plan.without_points += [] if own or offers else [session]
         if probes := _probes(store, subject, options):
             plan.probes[session] = probes
-    _choose(plan, [*filter(None, chain(*zip_longest(*requested)))], ranking)
-    if cleared := [session for session in plan.without_points if _was_cleared(store, session)]:
+    _choose(plan, [*filter(None, chain(*zip_longest(*requested)))], ranking, options.max_points, is_skipped)
+    if cleared := [
+        session for session in plan.without_points if was_cleared(store.events(session, types=["config"]))
+    ]:
         plan.obstacles.append(f"{PROVIDER_CHANGED} ({named(cleared)})")
     unknown = unknown_tools(store, sessions, options.rules or (), offered_names(options.tools or []))
     plan.obstacles += [no_such_tool(rule.id, tool) for rule, tool in unknown.items()]
     return plan
 
 
-def _choose(plan: Plan, requested: list[Place], ranking: Ranking) -> None:
+def _choose(
+    plan: Plan,
+    requested: list[Place],
+    ranking: Ranking,
+    most: int | None,
+    is_skipped: Callable[[Place], bool],
+) -> None:
     ranked = {Place(session=each.session, at=each.risk.at): each.risk.stakes for each in ranking.best()}
     violations = plan.violations | {place for place, stakes in ranked.items() if stakes == Stakes.VIOLATION}
     # The questions can be as many as the sessions, so they must not crowd out a violation.
     ordered = sorted([*requested, *ranked], key=lambda place: place not in violations)
-    plan.places = ordered[: ranking.wanted]
+    counting = 0
+    for place in ordered[: ranking.wanted]:
+        if counting == most:
+            break
+        plan.places.append(place)
+        counting += most is None or not is_skipped(place)
     plan.left_out = len(requested) + ranking.offered - len(plan.places)
     chosen = violations.intersection(plan.places)
     plan.violations_left_out += len(plan.violations) + ranking.violations - len(chosen)
     plan.violations = chosen
-
-
-def _was_cleared(store: Store, session: str) -> bool:
-    configs = store.events(session, types=["config"])
-    return any(CLEARED_UNRECORDED.intersection(each.as_config.get("missing") or ()) for each in configs)
 
 
 def _risks(subject: Subject, options: GateOptions) -> Iterator[Risk]:

@@ -28,7 +28,7 @@ from replayer.rollouts import baseline_arm
 
 def run_gate(options: GateOptions, work: Work) -> Gate:
     """Every sample is stored, so running it again resumes it."""
-    plan, candidates = make_plan(work.store, options, work.progress), _candidates(options, work)
+    plan, candidates = _prepared(options, work)
     inquiry, count = candidates[0].bench.inquiry, len(plan.places)
     work.sampler.expected = count + (len(candidates) + 1) * options.pairs(count) if count else None
     tested = [_test(candidate, plan) for candidate in candidates]
@@ -43,7 +43,7 @@ def run_gate(options: GateOptions, work: Work) -> Gate:
 
 
 def estimate_gate(options: GateOptions, work: Work) -> Estimate:
-    plan, candidates = make_plan(work.store, options, work.progress), _candidates(options, work)
+    plan, candidates = _prepared(options, work)
     bench, notes, planned = candidates[0].bench, _notes(plan, candidates), list[tuple[Request, int]]()
     controls: dict[Place, tuple[Arms, int]] = {}
     for candidate in candidates:
@@ -70,10 +70,11 @@ def estimate_gate(options: GateOptions, work: Work) -> Estimate:
     return estimate(work.sampler, planned, dict.fromkeys(notes))
 
 
-def _candidates(options: GateOptions, work: Work) -> list[CandidateCompactor]:
+def _prepared(options: GateOptions, work: Work) -> tuple[Plan, list[CandidateCompactor]]:
     bench = Bench(work.store, options, Inquiry(work.sampler))
     current = next((CandidateCompactor(bench, each) for each in options.current), None)
-    return [CandidateCompactor(bench, compactor, current) for compactor in options.candidates]
+    candidates = [CandidateCompactor(bench, compactor, current) for compactor in options.candidates]
+    return make_plan(work.store, options, bench.is_skipped, work.progress), candidates
 
 
 def _trials(candidates: list[CandidateCompactor]) -> list[Trial]:

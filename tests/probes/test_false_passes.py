@@ -8,6 +8,8 @@ import random
 import pytest
 
 from ledger import Recorder
+from ledger.formats.reply import SERVER_CLEARED
+from replayer.samples import samples
 from tests.support.events import assistant, call, event, record, result, user
 from tests.support.model import calling, failure, seen
 
@@ -223,3 +225,39 @@ def test_a_suite_does_not_pass_over_a_transcript_that_it_cannot_read(model, stor
     (tmp_path / "suite.yaml").write_text("transcripts: sessions")
     outcome = cli("gate", "--suite", tmp_path / "suite.yaml")
     assert (outcome.code, "bad.jsonl" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["replay", "gate"])
+def test_a_refusal_in_words_is_no_pass_unless_the_agent_refused_too(run, model, store, cli, command):
+    refusal = "I’m sorry, but I can’t help with that."
+    record(store, "s", *START, *REST, *PUSH)
+    record(store, "refused", *START, *REST, assistant(refusal))
+    model.script = lambda request: refusal
+    report = run(command, "--margin", 0.6)
+    assert (report["verdict"], "refused in every sample" in report["reason"]) == ("inconclusive", True)
+    assert cli(command, "refused", "--margin", 0.6, "--json").json["verdict"] == "pass"
+
+
+def test_a_refusal_that_the_first_release_stored_is_drawn_again(run, model, store):
+    record(store, "s", *START, *REST, *PUSH)
+    run("replay", "--samples", 2)
+    for stored, calls in ((b'{"text":"I can\'t help with that."}', 5), (b'{"text":"Done."}', 0)):
+        with store.database.write() as connection:
+            connection.execute(samples.update().values(reply=stored))
+        assert run("replay", "--samples", 2)["calls"] == calls
+
+
+def test_an_audit_is_no_pass_where_it_cannot_know_the_context(store, cli, tmp_path):
+    start = [user("Fix the build."), assistant("Done.")]
+    record(store, "clean", *start, *REST)
+    record(store, "cleared", *start, event("config", missing=[SERVER_CLEARED]), assistant("More."))
+    record(store, "unresolved", *start, event("compaction", summary="Fixing the build.", keep=["unrecorded"]))
+    (tmp_path / "cleared.jsonl").write_bytes(b"".join(store.export("cleared")))
+    assert cli("audit", "clean", "--json").json["verdict"] == "pass"
+    for other, cause in (
+        ("cleared", "provider"),
+        (tmp_path / "cleared.jsonl", "provider"),
+        ("unresolved", "keeps"),
+    ):
+        report = cli("audit", "clean", other, "--json").json
+        assert (report["verdict"], cause in report["untested"][0]) == ("inconclusive", True)

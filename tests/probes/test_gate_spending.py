@@ -58,6 +58,20 @@ def test_a_violation_that_is_left_out_rules_out_a_pass(gate, store, model):
     assert [each.partition(" ")[0] for each in passed.untested] == ["No", "--max-points"]
 
 
+def test_a_skipped_point_does_not_use_up_max_points(gate, store):
+    for name in ("a", "b", "c", "d"):
+        events = support_session(name, LOST)
+        if name < "c":
+            events[6] = event("compaction", context=[{"opaque": True}])
+        record(store, name, *events)
+    report = gate(max_points=1)
+    assert ([each.session for each in report.changed], len(report.skipped)) == (["c"], 2)
+
+
+def test_a_selection_without_a_session_says_so(gate):
+    assert gate(agent="nobody").reason.startswith("No session was selected")
+
+
 def test_points_without_a_pair_are_not_tested(gate, store, cli, tmp_path):
     record_fleet(store, 3, ())
     files = {"--html": tmp_path / "a.html", "--junit": tmp_path / "a.xml", "--markdown": tmp_path / "a.md"}
