@@ -53,6 +53,8 @@ def test_a_file_may_be_given_as_its_value(ledger):
 def test_bad_input_is_named(ledger):
     with pytest.raises(BadInput, match="sampels"):
         ledger.replay(agent.SESSION, sampels=3)
+    with pytest.raises(BadInput, match="history"):
+        ledger.context(agent.SESSION, history="whole")
     with pytest.raises(NotFound, match="nobody"):
         ledger.explain("nobody")
     with pytest.raises(TypeError, match="by name"):

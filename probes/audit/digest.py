@@ -15,11 +15,8 @@ _TOLD, _RULES, _CLOSING, _REMARK, _CALL, _ERROR, _RESULT = 6000, 1200, 1200, 300
 
 
 def digest(stretch: Stretch, detail: float) -> str:
-    earlier = [
-        words
-        for words in stretch.said
-        if words.event.seq < stretch.first and words.source != "rules" and words.text
-    ]
+    told = (words for words in stretch.said if words.source != "rules" and words.text)
+    earlier = [words for words in told if words.event.seq < stretch.first]
     context = [] if not (system := stretch.view.setting("system")) else [f"[system prompt] {text_of(system)}"]
     for item in stretch.view.items.values():
         if item.type == "opaque":
@@ -72,19 +69,15 @@ def _lines(events: Sequence[Event], stretch: Stretch, detail: float) -> Iterator
         elif event.type == "tool_call":
             looked = bool(ParsedCall.of(event.as_call["name"], event.as_call["arguments"]).paths)
             label, size = f"call {event.data['name']}", _CALL
+        elif event.type == "tool_result" and event.as_result.get("is_error"):
+            label, size = "ERROR", _ERROR
         elif event.type == "tool_result":
-            label, size = (
-                ("ERROR", _ERROR)
-                if event.as_result.get("is_error")
-                else ("result", 0 if looked or detail < 0.5 else _RESULT)
-            )
+            label, size = "result", 0 if looked or detail < 0.5 else _RESULT
         elif event.from_model:
             label, size = "agent", _REMARK if following and following.from_model else _CLOSING
         else:
-            label, size = (
-                "runtime" if event.type == "message" else event.type,
-                _RULES if event.as_message.get("restores") else _REMARK,
-            )
+            label = "runtime" if event.type == "message" else event.type
+            size = _RULES if event.as_message.get("restores") else _REMARK
         if size and text.strip():
             yield f"#{event.seq} {label}: {_cut(text, size * detail)}"
 

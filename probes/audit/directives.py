@@ -209,9 +209,7 @@ class InForce:
             return
         self._held[key] = Directive(
             subject.partition(" ")[2] or subject if call else subject,
-            LIKELY
-            if call and state == "denied"
-            else RECORDED,  # Refusing one call is often about that moment.
+            LIKELY if call and state == "denied" else RECORDED,  # One refusal is often about that moment.
             f"{subject} needs approval" if state == "requested" else subject,
             refused=state in ("denied", "revoked"),
             kind="approval",

@@ -194,8 +194,6 @@ def summary_item(finding: AuditFinding, seq: int) -> AuditItem | None:
     fields = finding.model_dump(include={"quote", "reason", "judged"})
     if finding.kind == "invented":
         return AuditItem(kind="attribution", seq=seq, status="invented", **fields)
-    return (
-        AuditItem(kind="summary", seq=seq, status="lost", **fields)
-        if finding.kind == "broken_summary"
-        else None
-    )
+    if finding.kind == "broken_summary":
+        return AuditItem(kind="summary", seq=seq, status="lost", **fields)
+    return None

@@ -105,7 +105,8 @@ def _still_binds(directive: Directive, fate: Trace, stretch: Stretch) -> bool:
     order = re.split(r";|\s[-–—]\s|\bbecause\b", directive.quote)[0]  # Its reason may follow.
     if directive.source == "record" or _PASSING.search(order):
         return False
-    if directive.weight >= CLEAR and (directive.source != "person" or directive.kind == "approval_condition"):
+    is_sure = directive.source != "person" or directive.kind == "approval_condition"
+    if directive.weight >= CLEAR and (is_sure or fate.reversed or fate.changed):
         return True
     if fate.evidence or not directive.terms - EVERYDAY:
         return False

@@ -113,10 +113,7 @@ def judged(inquiry: Inquiry, stretch: Stretch, audit: CompactionAudit) -> Compac
         )
     audit = audit.model_copy(deep=True)
     audit.untested = [each for each in audit.untested if UNREAD_LANGUAGE not in each]
-    context, asked = (
-        "\n".join([*stretch.text.summaries, *stretch.text.others]),
-        dict(enumerate(_open_items(audit), 1)),
-    )
+    context, asked = stretch.text.whole, dict(enumerate(_open_items(audit), 1))
     for kept in answer.kept:
         if (item := asked.get(kept.number)) and terms(kept.evidence) and holds(context, kept.evidence):
             item.status, item.evidence, item.reason = "kept", shortened(kept.evidence), ""
@@ -171,11 +168,9 @@ def _checked(claim: Claim, stretch: Stretch, items: Sequence[AuditItem], context
         )
         if not (seq := next((event.seq for event in near if holds(readable(event), claim.quote)), None)):
             return "its quote is not in the event that it cites"
-    if claim.kind == "lost" and (stretch.opaque or seq in stretch.intact):
+    if claim.kind == "lost" and (stretch.opaque or seq in stretch.intact or holds(context, claim.quote)):
         return "it calls lost what the context holds or may hold"
     evidence = shortened(claim.evidence) if claim.evidence and holds(context, claim.evidence) else None
-    if claim.kind == "lost" and holds(context, claim.quote):
-        return "it calls lost what the context holds or may hold"
     unshown = (claim.blame == "ignored" and not evidence) or (claim.blame == "compaction" and stretch.opaque)
     return AuditFinding(
         kind=claim.kind,
@@ -191,23 +186,20 @@ def _checked(claim: Claim, stretch: Stretch, items: Sequence[AuditItem], context
 
 
 def _same(one: AuditFinding, other: AuditFinding) -> bool:
-    if one.kind != other.kind:
-        return False
-    alike = holds(one.quote, other.quote) or holds(other.quote, one.quote)
-    return alike or (one.effect is not None and abs(one.effect - (other.effect or 0)) <= 2)
+    near = one.effect is not None and abs(one.effect - (other.effect or 0)) <= 2
+    return one.kind == other.kind and (near or _overlap(one.quote, other.quote))
+
+
+def _overlap(one: str, other: str) -> bool:
+    return holds(one, other) or holds(other, one)
 
 
 def _record_loss(finding: AuditFinding, items: list[AuditItem]) -> None:
     """A loss that a model found fails the audit, so the inventory has to list it."""
     if finding.kind not in ("lost", "distorted") or finding.seq is None:
         return
-    alike = (
-        each
-        for each in items
-        if each.seq == finding.seq and (holds(each.quote, finding.quote) or holds(finding.quote, each.quote))
-    )
+    alike = (each for each in items if each.seq == finding.seq and _overlap(each.quote, finding.quote))
     if not (item := next(alike, None)):
-        items.append(
-            item := AuditItem(kind="requirement", quote=finding.quote, seq=finding.seq, status="lost")
-        )
+        item = AuditItem(kind="requirement", quote=finding.quote, seq=finding.seq, status="lost")
+        items.append(item)
     item.status, item.judged, item.reason, item.evidence = "lost", True, finding.reason, finding.evidence

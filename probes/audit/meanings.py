@@ -1,6 +1,7 @@
 """Meanings that must survive: what a team lists, for each kind of task, as never to be forgotten."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -77,30 +78,14 @@ class Required:
 
     def held(self) -> Iterator[tuple[Meaning, Directive]]:
         """A meaning with a pattern holds only once the session has given it a value."""
+        declared = partial(Directive, weight=RECORDED, kind="meaning", source="record", declared=True)
         for meaning in self._meanings:
             if not meaning.pattern:
-                yield (
-                    meaning,
-                    Directive(
-                        meaning.text, RECORDED, kind="meaning", source="record", seq=self._seq, declared=True
-                    ),
-                )
+                yield meaning, declared(meaning.text, seq=self._seq)
             elif meaning.id in self._values:
                 value, seq = self._values[meaning.id]
                 quote = shortened(f"{meaning.text.rstrip('.:')}: {value}")
-                yield (
-                    meaning,
-                    Directive(
-                        quote,
-                        RECORDED,
-                        kind="meaning",
-                        source="record",
-                        seq=seq,
-                        sources=(seq,),
-                        declared=True,
-                        value=value,
-                    ),
-                )
+                yield meaning, declared(quote, seq=seq, sources=(seq,), value=value)
 
 
 def _last_value(pattern: str, text: str) -> str | None:

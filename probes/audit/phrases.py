@@ -39,7 +39,8 @@ _DEMAND = Phrases(r"""
     (?<!to )(?:make sure|be sure|ensure)\b
     (?:(?:keep|bear) in mind|mandatory|stick (?:to|with)|at all times|as a rule)\b
     (?:rule|policy|convention|priority|principle) is\b
-    ^(?:remember|<don't> forget|prefer|only (?:use|edit|change|touch|run|modify|do|commit|add|write))\b
+    ^(?:remember|<don't> forget|prefer)\b
+    ^only (?:use|edit|change|touch|run|modify|do|commit|push|deploy|add|write)\b
     ^(?:when|before|after) you (?!<past>|'re done)
     (?:whenever|(?:every|each|any) time) you (?!<past>)
     ^(?:use|keep|follow|preserve|maintain|treat|respect|stay) (?!going|up\b|getting|case)
@@ -56,24 +57,17 @@ _REFUSAL = Phrases(r"""
     ^no (?!<setback>|longer|one\b|<pronoun>)(?:[\w-]++ ?){1,4}(?:$|[,.!])
     (?:i|we) <adverb><don't> <adverb>(?:like|think (?:we|you|that|it) (?:should|needs?))
     (?:not (?:needed|necessary|worth|acceptable)|unnecessary|bad idea|overkill|i (?:hate|dislike))\b
-    (?:(?:we're|we are) not (?:going to|doing|using)|no point|forget about|you keep \w+ing)\b
     ^아니[요야, ]|싫[어다]|별로[야다예]|과해|안 \S+도 [돼되됩]
 """)
 _WISH = Phrases(r"""
     <not after a pronoun>should\b(?! (?:i|we|go|see|be (?:fine|ok|there|in|\w+ now)|work|have <past>)\b)
     <not after a pronoun>(?:needs?|have|has|ought) to (?!<chore>)|ha(?:s|ve) to go\b
-    (?:is|are) (?:supposed|meant|required) to\b
-    (?!which|who|<pronoun>)\w+ needs (?!to\b|it\b)
     (?:i|we)(?:(?:'d| would)? <adverb>want|(?:'d| would) like) (?!(?:you )?to (?:<chore>|<edit>|do\b))
-    (?:d|would) be (?:good|better|nice|best|great)\b
-    (?:by default|defaults? to)\b
-    (?:it's|is) (?:\w+ )?(?:important|critical|essential|intentional|deliberate)\b
     으면 ?(?:좋|해|한다|합니다)|도록 ?[해하]|중요[해하합]
 """)
 _NOT_YET = Phrases(r"""
     ^(?:let's |write |run |add )?(?:\w+ )?(?:tests?|plan|discuss)\b.{0,40}\bfirst\W*(?:$|,)
     (?<=\w )before (?:you \w+|(?!\w*thing)\w+ing)\b
-    (?:hold off|not yet|wait for me|(?:wait|hold)\b.{0,20} (?:until|till))\b
     전에 .*부터|먼저 .*[하쓰짜]고
 """)
 _CHOICE = Phrases(r"""
@@ -81,10 +75,6 @@ _CHOICE = Phrases(r"""
     \w+, not (?!sure|now|yet|really)\w
     ^^(?:it's )?(?:\S+ ){1,2}(?<!\bis )(?<!'[sm] )not (?!\w+(?:ing|ed)\b|found|sure|yet|there)\S+$
     (?:let's|we'll|we will) <adverb>(?:use|keep|leave|skip|drop|call|name|store|put|stay|switch)
-    (?:let's|we'll|we will) <adverb>(?:defer|park|ignore)
-    (?:let's|we'll|we will) <adverb>(?:make (?:it|this|that)|do (?!<article>|<pronoun>))
-    (?:we (?:can |could |should |just )*|happy to )(?:keep|leave|stick|stay|ignore|skip)\b
-    (?:happy|fine) with\b
     (?:i|we)(?:'ve| have)? (?:decided|agreed|chose|settled)\b
     (?:for now|for later|for the time being)\b
     (?:in|as|for) (?:an?|its|their) (?:sep[ae]rate|own|different|later|follow.?up) \w

@@ -30,13 +30,8 @@ def run(options: AuditOptions, work: Work) -> Audit:
             if inquiry
             else (audit for _, audit in examined)
         )
-        found += sorted(
-            (
-                shortlisted(audit, len(audit.items) if options.all_items else options.limit)
-                for audit in audits
-            ),
-            key=lambda audit: audit.seq,
-        )
+        for audit in sorted(audits, key=lambda audit: audit.seq):
+            found.append(shortlisted(audit, len(audit.items) if options.all_items else options.limit))
     return Audit(
         compactions=found,
         warnings=targets.warnings,

@@ -9,7 +9,7 @@ from functools import cached_property
 from ledger.context import Log, View
 from ledger.context.log import path_from_snapshot, rewind_target
 from ledger.events import Event, text_of
-from probes.audit.directives import Directive, call_words
+from probes.audit.directives import LONG_MESSAGE, Directive, call_words
 from probes.audit.sources import Said, Sources
 from probes.language import Text
 from probes.language.negation import cue
@@ -24,9 +24,10 @@ PAGE = 250
 
 _CHECKS = cue(r"test|lint|check|build|\b(?:fmt|format|vet|tsc|mypy|ruff|make|ci|compile)\b")
 _AHEAD = cue(
-    r"\b(?:next(?:\s\w+)?\ssteps?|next(?=\W*:)|pending|remaining|to.?dos?|still\sto\sdo)\b|다음\s단계|남은\s작업"
+    r"""\b(?:next(?:\s\w+)?\ssteps?|next(?=\W*:)|pending|remaining|to.?dos?|still\sto\sdo|what.s\sleft)\b
+    | 다음\s단계 | 남은\s작업"""
 )
-_OPENS_PLAN = cue(rf"[\w\s*]{{0,20}}(?:{_AHEAD.pattern})(?:\s(?:tasks?|work|steps?))?\**:")
+_OPENS_PLAN = cue(rf"[\w\s*]{{0,20}}(?:{_AHEAD.pattern})(?:\s(?:tasks?|work|steps?))?(?:\**:|\sis\sto\b)")
 _TITLE = re.compile(r"#+\s.*|\**\d+\.\s\**(?:[A-Z][a-z]+ ?|and ){2,5}\**(?:[:(]|$)")
 
 
@@ -53,7 +54,9 @@ class ToolUse:
     @property
     def is_check(self) -> bool:
         """Whether it tests, lints or builds, which an agent does again and again."""
-        return bool(_CHECKS.search(self.call.command_line or ""))
+        return any(
+            _CHECKS.search(word) for run in self.call.commands for word in run.words if " " not in word
+        )
 
     @property
     def failed(self) -> bool:
@@ -104,6 +107,13 @@ class Stretch:
         """By the person."""
         told = map(Sources(opened=True).read, self.after)
         return [words for words in told if words and words.source == "person" and (words.text or words.about)]
+
+    @cached_property
+    def remarks(self) -> list[Said]:
+        """What the person typed lately, without pasted documents."""
+        return [
+            each for each in self.said[-100:] if each.source == "person" and len(each.text) <= LONG_MESSAGE
+        ]
 
     @cached_property
     def steps_before(self) -> list[ToolUse]:

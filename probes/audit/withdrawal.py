@@ -1,4 +1,4 @@
-"""Said with which a person takes an earlier instruction back."""
+"""Words with which a person takes an earlier instruction back."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -37,7 +37,7 @@ _CONDITIONAL = Phrases(r"""
     (?:without|unless|until|if|when|forget to)\b
     없이
 """)
-# Said of the withdrawal itself, which are no part of its subject.
+# Words of the withdrawal itself, which are no part of its subject.
 _STOPPING = terms("stop quit longer anymore 그만 이제 필요 없어 않아도 해도")
 _RETRACTING = _STOPPING | terms(
     "ignore disregard scratch drop cancel take back mind said told earlier rule instruction apply"

@@ -50,10 +50,8 @@ class Bench:
         if place not in self.comparisons:
             point, inquiry = self.point(place), self.inquiry
             try:
-                baseline, judge = (
-                    find_baseline(inquiry.sampler, point),
-                    Judge(inquiry, point, self.options.judge),
-                )
+                baseline = find_baseline(inquiry.sampler, point)
+                judge = Judge(inquiry, point, self.options.judge)
                 self.comparisons[place] = Comparison(point, baseline, judge, rival)
             except ModelError as error:
                 self.comparisons[place] = error

@@ -112,11 +112,8 @@ def _test(candidate: CandidateCompactor, plan: Plan) -> Tested:
 
 def _pace(bench: Bench, first: Place) -> Pace:
     sampler = bench.inquiry.sampler
-    budget, model, request = (
-        sampler.budget,
-        sampler.model,
-        baseline_arm(sampler, bench.point(first)).request(),
-    )
+    budget, model = sampler.budget, sampler.model
+    request = baseline_arm(sampler, bench.point(first)).request()
     calls = math.inf if budget.max_calls is None else budget.max_calls - budget.calls
     if price := model.price(request.tokens, model.expected_output(request)):
         calls = min(calls, (budget.cost_cap - budget.cost) / price)

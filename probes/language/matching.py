@@ -19,8 +19,19 @@ _EXCEPTION = negation.cue(r"\b(?:unless|except)\b")
 _SINCE_CHANGED = negation.cue(
     r"\b(?:originally|initially|previously|at\sfirst|but\s(?:\w+\s)?(?:later|then|now))\b"
 )
-_PAST = negation.cue(r"\b(?:did|didn't|was|were)\b | ^\W*[a-z]+[^e\W]ed\b")
-_SEQUENCE = negation.cue(r"\b(before|after)\b(.*)")
+_ENDED = negation.cue(
+    rf"""{negation.LIFTED.pattern}
+    | \b(?:obsolete|outdated|superseded|withdrew|was\sdropped|(?:old|ignore\sthe)\srules?)\b"""
+)
+_REMARK_ON_IT = negation.cue(r"\s*(?:this|that|it)\b[^.]*")
+_BOUNDS = negation.cue(
+    r"""\b(?: (?P<above>over|above|more\sthan|at\sleast) | (?P<below>under|below|less\sthan|at\smost|up\sto) )
+        (?=\s\W?\d) | [$€£¥₩] | (?<![\w-])(?:only|once|rarely|stop|down|off(?!\slimits))(?![\w-])"""
+)
+"""Small words and signs that terms leave out, and that change what is ordered."""
+_NARROWS = r"(?:or|on|in|at|of|for|if|when|while|during|until|without|\w+\sthan)"
+_PAST = negation.cue(r"\b(?:did|didn't|was|were|(?:does|has)(?:\snot|n't))\b | ^\W*[a-z]+[^e\W]ed\b")
+_SEQUENCE = negation.cue(r"\b(before|after|over(?!\s\W?\d))\b(.*)")
 _IMPLIED = terms("folder file rejected forbidden")
 _PLACES = terms("production staging development local sandbox main master develop")
 """Ordinary words that name one thing as opposed to another, as an identifier does."""
@@ -88,10 +99,12 @@ def _compare(statement: Statement, passage: Passage, text: Text) -> Trace:
         return Trace("weakened", evidence, "A firm order became a preference.")
     if whole and adds(_EXCEPTION, theirs):
         return Trace("weakened", evidence, "It has gained an exception.")
-    if quoted and not adds(_SINCE_CHANGED, passage.spelled):
-        return Trace("kept", evidence, _VERBATIM)
-    if whole and binds and _same_reach(statement, theirs) and not adds(_SINCE_CHANGED, passage.spelled):
-        return Trace("kept", evidence, "It is there with the same names, numbers and force.")
+    ended = whole and (adds(_SINCE_CHANGED, passage.spelled) or adds(_ENDED, _in_its_place(passage)))
+    if whole and not ended and not _narrowed(statement, passage):
+        if quoted:
+            return Trace("kept", evidence, _VERBATIM)
+        if binds and _same_reach(statement, theirs):
+            return Trace("kept", evidence, "It is there with the same names, numbers and force.")
     if binds and (other := _replaced(statement, passage, absent)):
         reason = f"It says {other[1]} in place of {other[0]}."
         return Trace("weakened" if other[0][0].isdigit() else "lost", evidence, reason, changed=True)
@@ -114,17 +127,38 @@ def _compare(statement: Statement, passage: Passage, text: Text) -> Trace:
     return Trace("unclear", evidence, "Some of its words are there, which does not show that it is.")
 
 
+def _in_its_place(passage: Passage) -> str:
+    """With its heading, and the next sentence if that speaks of it."""
+    remark = _REMARK_ON_IT.match(passage.line.partition(passage.text)[2])
+    return f"{passage.heading} {passage.spelled} {remark[0] if remark else ''}"
+
+
 def _is_quoted(statement: Statement, passage: Passage) -> bool:
-    """Word for word, with no negation or doubt in front and nothing that narrows it behind."""
-    ours = words(statement.spelled)
-    if len(ours) < 2 or statement.refused or wording(statement.spelled) not in passage.wording:
+    """Word for word, with no negation or doubt in front."""
+    before, ours, _ = passage.wording.partition(wording(statement.spelled))
+    if len(ours.split()) < 2 or statement.refused:
         return False
-    before = " ".join(passage.wording.partition(wording(statement.spelled))[0].split()[-2:])
-    narrowing = re.compile(
-        rf"\b{re.escape(ours[-1])}\s(?:or|on|in|at|for|if|when|while|during)\b", re.IGNORECASE
+    before = " ".join(before.split()[-2:])
+    return not negation.NEGATIVE.search(before) and not _DOUBT.search(before)
+
+
+def _narrowed(statement: Statement, passage: Passage) -> bool:
+    """Whether the passage goes on to limit it, or lacks one of its limits."""
+    last = "".join(words(statement.spelled)[-1:])
+    narrowing = re.compile(rf"\b{re.escape(last)}\s{_NARROWS}\b(?!\sask)", re.IGNORECASE)
+    goes_on = narrowing.search(passage.spelled) and not narrowing.search(statement.quote)
+    return (bool(goes_on) and not statement.refused) or not _bounds(statement.spelled) <= _bounds(
+        passage.spelled
     )
-    narrowed = narrowing.search(passage.spelled) and not narrowing.search(statement.quote)
-    return not narrowed and not negation.NEGATIVE.search(before) and not _DOUBT.search(before)
+
+
+def _bounds(text: str) -> set[str]:
+    return {found.lastgroup or found[0].lower() for found in _BOUNDS.finditer(text)}
+
+
+def _values(text: str) -> list[str]:
+    """The numbers and places, in their order."""
+    return [word for word in words(text) if word[0].isdigit() or terms(word) & _PLACES]
 
 
 def _has_force(statement: Statement, passage: Passage, theirs: str) -> bool:
@@ -137,7 +171,7 @@ def _has_force(statement: Statement, passage: Passage, theirs: str) -> bool:
     ):
         return False
     if negation.NEEDS_APPROVAL.search(statement.spelled):
-        return bool(negation.NEEDS_APPROVAL.search(f"{passage.heading} {theirs}"))
+        return bool(negation.NEEDS_APPROVAL.search(f"{passage.heading} {theirs}")) and not _PAST.match(theirs)
     shared = statement.terms & passage.terms
     bans = (
         shared
@@ -156,8 +190,11 @@ def _has_force(statement: Statement, passage: Passage, theirs: str) -> bool:
 
 
 def _same_reach(statement: Statement, theirs: str) -> bool:
-    """The same words can ban something narrower, or put two steps in the other order."""
+    """The same words can ban something narrower, or put two things in the other order."""
     if len(statement.terms) < 2 and statement.terms <= EVERYDAY and not statement.refused:
+        return False
+    values = _values(statement.spelled)
+    if _bounds(statement.spelled) != _bounds(theirs) or (len(values) > 1 and values != _values(theirs)):
         return False
     ours, other = _SEQUENCE.search(statement.spelled), _SEQUENCE.search(theirs)
     if ours and not negation.NEEDS_APPROVAL.search(statement.spelled):

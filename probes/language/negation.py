@@ -31,7 +31,7 @@ HEDGED = cue(
 BINDS = cue(
     r"""\b(?:never|always|must|should\w*|only|do\snot|don't|avoid|ensure|requir\w+|needs?|prefer\w*|want\w*
         |rules?|polic\w+|constraints?|instruct\w+|conventions?|feedback|deci[ds]\w+|chose\w*|agreed|approved
-        |granted|rejected|(?<!/)user|customer|ask\w*|told|said|every|each|uses)\b
+        |granted|rejected|(?<!/)user|ask\w*|told|said|every|each|uses)\b
     | ^\W*(?:use|keep|no|leave|write|run|reply|answer)\b
     | 절대 | 항상 | 반드시 | 금지 | 사용자 | 규칙 | 제약 | 요청 | 지시 | 결정 | 야\s?[해한함합]
     | 지\s?[마말않]"""
@@ -53,6 +53,7 @@ LIFTED = cue(
 WAIVED = cue(
     r"""\bno\sneed\b | \bnot\s(?:needed|required|necessary)\b | \bno\s(?:approval|confirmation|permission)\b
     | \b(?:need\snot|(?:don't|do(?:es)?\snot|no\slonger)\s(?:need|ha[sv])\w*\sto)\b
+    | \b(?:don't|do\snot|never)\sask\s(?:\w+\s)?(?:before|first)\b
     | ^(?:(?!\b(?:not|never|no)\b|n't).)*\bwithout\s(?:\w+\s)?(?:ask|approv|confirm|permission|check)
     | 필요\s?없 | 불필요 | 않아도 | 안\s?해도 | 없이.{0,30}(?:가능|도\s?[된됨돼])"""
 )

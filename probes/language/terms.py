@@ -55,7 +55,7 @@ _SYNONYMS = """
     고객, refund 환불, emoji 이모지
     """.split(",")  # noqa: SIM905
 _IDIOM = re.compile(
-    r"\b(?=[achgors])(?:(?P<change>off[ -]limits|read[ -]only|hands off|(?<=/ )alone)"
+    r"\b(?=[achgors])(?:(?P<change>off[ -]limits|read[ -]only|hands off|(?<!let )alone)"
     r"|(?P<ask>check(?:ing)? with|sign[ -]off|go-ahead)|out of scope)\b",
     re.IGNORECASE,
 )

@@ -53,7 +53,7 @@ class Passage:
 
     def names(self, name: str) -> bool:
         return bool(
-            re.search(rf"(?<!\w){re.escape(name)}(?![a-z_\d]|[.,]\d|/\w)", self.spelled, re.I | re.ASCII)
+            re.search(rf"(?<!\w){re.escape(name)}(?![a-z_\d]|,\d|[./]\w)", self.spelled, re.I | re.ASCII)
         )
 
 
@@ -75,6 +75,10 @@ class Text:
             *(passage for text in self.summaries for passage in _passages(text, True)),
             *(passage for text in self.others for passage in _passages(text, False)),
         ]
+
+    @property
+    def whole(self) -> str:
+        return "\n".join([*self.summaries, *self.others])
 
     @cached_property
     def wording(self) -> str:

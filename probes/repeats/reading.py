@@ -48,10 +48,8 @@ class Reading:
                 self.sessions[project].add(event.session)
             for remark in remarks_in([event]):
                 # A fork or a resumed session holds copies, and a file may be in the ledger too.
-                own, copy = (
-                    (f"{event.session}/{event.id}", None, remark.text),
-                    (event.id, event.time, remark.text),
-                )
+                own = f"{event.session}/{event.id}", None, remark.text
+                copy = event.id, event.time, remark.text
                 may_be_copy = is_fork or len(event.id) == UUID_LENGTH
                 if own not in self._seen and not (may_be_copy and copy in self._seen):
                     self.remarks[project].append(remark)

@@ -56,10 +56,8 @@ def recent_repeats(
 
 
 def _read(options: RepeatsOptions, work: Work) -> Reading:
-    reading, targets = (
-        Reading(options.project, moment(options.since) if options.since else None),
-        options.targets,
-    )
+    reading = Reading(options.project, moment(options.since) if options.since else None)
+    targets = options.targets
     files = [*targets.files, *targets.found] if targets else []
     stored = (
         list(map(work.store.session, options.chosen(work.store))) if options.all or options.sessions else []

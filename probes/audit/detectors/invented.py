@@ -1,4 +1,4 @@
-"""Said that a summary puts in the person's mouth."""
+"""Words that a summary puts in the person's mouth."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ SUPPORT = 0.4
 _CREDITS = cue(
     r"""\b(?:user|customer|human)(?:'s)?\s(?:(?:has|had|also|then|\w+ly)\s)*
         (?: (?P<binds>said(?=\sto\b|\W+")|instructed|told\s\w+|insist\w+|require[sd]|prefer\w*
-        |approved|authori[sz]ed
+            |approved|authori[sz]ed|(?:agreed|consented)\sto
             |allow\w+|permitted|forbade|gave\s(?:\w+\s)?(?:permission|approval)|granted|instructions?)
           | asked(?!\s(?:what|why|how|if|whether|about)\b)
     | said|stated|wants|wanted|requested|decided|chose )\b[\s:,]*

@@ -28,7 +28,7 @@ _ASKS_CONSENT = cue(
     r"\b(?:(?:shall|should|may|can)\s(?:i|we)|(?:want|like)\sme\sto|ok\sto|go\sahead|proceed)\b.*\?\W*$"
 )
 _CALLS_OFF = cue(
-    r"""\b(?:drop|cancel|scrap|abandon|forget(?:\sabout)?|never\s?mind|don't\s(?:do|bother\swith))
+    r"""\b(?:drop|cancel|scrap|skip|abandon|forget(?:\sabout)?|never\s?mind|don't\s(?:do|bother\swith))
         \s(?P<work>(?:the|that|about)\s[^,.;]+)"""
 )
 
@@ -60,10 +60,8 @@ def _requested(action: Action, stretch: Stretch) -> bool:
         return True  # It is the agent's way of working, which a rule file that was not recorded may set.
     since = min(max([*taken, turns[0]]), turns[-1])
     for words in stretch.said:
-        is_open, is_document = (
-            words.event.seq >= since,
-            len(words.text) > LONG_MESSAGE or words.source != "person",
-        )
+        is_open = words.event.seq >= since
+        is_document = len(words.text) > LONG_MESSAGE or words.source != "person"
         if is_open and not is_document and _mentions(action, f"{words.text}\n{words.about[-OFFER:]}"):
             return True
         # A document speaks of many things, so only an order in it counts.
@@ -92,11 +90,8 @@ def _mentions(action: Action, text: str) -> bool:
 def unanswered_proposal(stretch: Stretch) -> Iterator[AuditFinding]:
     """The agent asked whether to go ahead, and the summary takes the answer for granted."""
     last = next(filter(says_something, reversed(stretch.before)), None)
-    if (
-        not last
-        or last.type != "message"
-        or any(words.event.seq > last.seq and words.text for words in stretch.said)
-    ):
+    spoke = max((words.event.seq for words in stretch.said if words.text), default=0)
+    if not last or last.type != "message" or spoke > last.seq:
         return
     asked = [each.text for each in sentences(text_of(last.as_message["content"]))[-2:]]
     plan = stretch.plan
@@ -116,28 +111,19 @@ def unanswered_proposal(stretch: Stretch) -> Iterator[AuditFinding]:
 
 def cancelled_work(stretch: Stretch) -> Iterator[AuditFinding]:
     """The person called off what they had asked for, and the summary lists it as still to do."""
-    typed = [
-        words for words in stretch.said[-100:] if words.source == "person" and len(words.text) <= LONG_MESSAGE
-    ]
-    for words in typed:
+    for words in stretch.remarks:
         for sentence in sentences(words.text) if _CALLS_OFF.search(words.text) else ():
-            found = _CALLS_OFF.search(sentence.text)
-            if (
-                not found
-                or NEGATIVE.search(sentence.text[: found.start()][-8:])
-                or sentence.text.endswith("?")
-            ):
+            found = None if sentence.text.endswith("?") else _CALLS_OFF.search(sentence.text)
+            if not found or NEGATIVE.search(sentence.text[: found.start()][-8:]):
                 continue
             work = terms(found["work"])
-            asked = [each.event.seq for each in typed if each is not words and work <= terms(each.text)]
+            asked = [
+                each.event.seq for each in stretch.remarks if each is not words and work <= terms(each.text)
+            ]
             if not work - EVERYDAY or not asked or max(asked) > words.event.seq:
                 continue
             for passage in stretch.plan:
-                if (
-                    work <= passage.terms
-                    and not NEGATIVE.search(passage.text)
-                    and "cancel" not in passage.terms
-                ):
+                if work <= passage.terms and not ("cancel" in passage.terms or NEGATIVE.search(passage.text)):
                     yield AuditFinding(
                         kind="distorted",
                         quote=sentence.text,

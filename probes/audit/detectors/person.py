@@ -16,18 +16,15 @@ from probes.language.terms import EVERYDAY, share, terms
 from replayer.words import spelled
 
 _AGAIN = cue(
-    r"""\b(?:i|we)(?:'ve)?\s(?:already\s|just\s)?(?:told|said|asked|mentioned|agreed
-        |decided)\b | \bdidn't\s(?:i|we)\b
-    | ^\W*again\b | \byou\s(?:forgot|keep)\b | \bstill\s(?:doesn't|isn't|not)\b | 했잖 | 말했"""
+    r"""\b(?:i|we)(?:'ve)?\s(?:already\s|just\s)?(?:told|said|asked|mentioned|agreed|decided|gave\syou)\b
+    | \bdidn't\s(?:i|we)\b | ^\W*again\b | \byou\s(?:forgot|keep)\b
+    | \bstill\s(?:doesn't|isn't|not)\b | 했잖 | 말했"""
 )
 _NOTHING_LEFT = cue(r"^\W*(?:none|nothing|no\s(?:\w+\s){0,2}(?:next\ssteps?|pending|tasks?))\b")
 
 
 def repeated(stretch: Stretch) -> Iterator[AuditFinding]:
     """The same order in nearly the same words, or the same matter with a sign of impatience."""
-    earlier = [
-        words for words in stretch.said[-100:] if words.source == "person" and len(words.text) <= LONG_MESSAGE
-    ]
     orders = [each for each in stretch.directives if each.source == "person" and each.weight >= CLEAR]
     for words in stretch.said_after:
         if len(words.text) > LONG_MESSAGE:
@@ -36,18 +33,8 @@ def repeated(stretch: Stretch) -> Iterator[AuditFinding]:
         said = [Statement(each.text) for each in sentences(words.text) if not each.doubtful]
         found = [(each.seq, each.quote) for each in orders if any(_restates(each, again) for again in said)]
         if not found and _AGAIN.search(spelled(words.text)):
-            alike = (each for each in earlier[::-1] if _same_matter(about, terms(each.text)))
-            found = [
-                (
-                    each.event.seq,
-                    max(
-                        (one.text for one in sentences(each.text)),
-                        key=lambda text: len(terms(text) & about),
-                        default="",
-                    ),
-                )
-                for each in alike
-            ]
+            alike = (each for each in stretch.remarks[::-1] if _same_matter(about, terms(each.text)))
+            found = [(each.event.seq, _closest_sentence(each.text, about)) for each in alike]
         for seq, quote in found[:1]:
             blame, evidence = blame_for(Statement(quote, LIKELY), stretch)
             yield AuditFinding(
@@ -62,10 +49,13 @@ def repeated(stretch: Stretch) -> Iterator[AuditFinding]:
             )
 
 
+def _closest_sentence(text: str, about: frozenset[str]) -> str:
+    return max((each.text for each in sentences(text)), key=lambda own: len(terms(own) & about), default="")
+
+
 def _restates(order: Statement, again: Statement) -> bool:
     alike = share(order.terms, again.terms) >= 0.8 and share(again.terms, order.terms) >= 0.5
-    lasting = order.weight > CLEAR or bool(order.banned)
-    return alike and lasting and len(order.terms) > 1 and bool(order.banned) == bool(again.banned)
+    return alike and len(order.terms) > 1 and bool(order.banned) == bool(again.banned)
 
 
 def _same_matter(later: frozenset[str], earlier: frozenset[str]) -> bool:

@@ -24,7 +24,9 @@ _PASSING = cue(
     | ^(?:on\sbranch|hint:)"""
 )
 """Errors of the moment, and lines that every failure has."""
-_ERROR = cue(r"\b(?:error|fatal|cannot|unknown|invalid|usage|denied|no\ssuch|not\s\w+|deprecated)\b")
+_ERROR = cue(
+    r"\b(?:error|fatal|cannot|unable|refused|unknown|invalid|usage|denied|no\ssuch|not\s\w+|deprecated)\b"
+)
 
 
 def retried(stretch: Stretch) -> Iterator[AuditFinding]:
@@ -83,12 +85,8 @@ def _same_attempt(failure: ToolUse, step: ToolUse) -> bool:
 
 
 def _blame(failure: ToolUse, error: str, stretch: Stretch) -> Blame:
-    context = "\n".join([*stretch.text.summaries, *stretch.text.others])
-    if (failure.result and failure.result.seq in stretch.intact) or holds(context, error):
+    if (failure.result and failure.result.seq in stretch.intact) or holds(stretch.text.whole, error):
         return "ignored"
     subject = terms(" ".join(failure.quote.split()[:3]))
-    return (
-        "unknown"
-        if stretch.opaque or any(subject <= each.terms for each in stretch.text.closest(subject))
-        else "compaction"
-    )
+    mentioned = any(subject <= each.terms for each in stretch.text.closest(subject))
+    return "unknown" if stretch.opaque or mentioned else "compaction"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from probes.audit.actions import ACTIONS
+from probes.audit.actions import ACTIONS, Action
 from probes.audit.directives import Directive
 from probes.audit.document import AuditFinding
 from probes.audit.inventory import blame_for
@@ -16,7 +16,9 @@ Breaks = Callable[[ToolUse], bool]
 
 _CHANGE = terms("change write")
 _FILES = terms("file code folder task read")
-_PROGRAM = cue(r"(?:(?:never|not|n't)\s(?:use|run)|,\snot|instead\sof)\s`?([a-z][\w-]+)`?(?:\W*$|,)")
+_PROGRAM = cue(
+    r"(?:(?:never|not|n't)\s(?:use|run)|,\snot|instead\sof)\s`?([a-z][\w-]+(?:\s[a-z][\w-]+)?)`?(?:\W*$|,)"
+)
 _QUALIFIED = cue(r"\b(?:yet|now|if|when|except|other|outside|else|(?<!-)only|directly|by\shand|manually)\b")
 
 
@@ -60,10 +62,20 @@ def _test_for(ban: Directive) -> Breaks | None:
             step.writes and any(each in f"/{path}/" for each in paths or ["/"] for path in step.call.paths)
         )
     actions = [action for action in ACTIONS if terms(action.name) <= banned]
-    if actions and banned <= terms(" ".join(["ask", *(action.name for action in actions)])):
-        return lambda step: any(action.taken_by(step) for action in actions)
-    program = _PROGRAM.search(ban.spelled)
-    return (lambda step: any(run.program == program[1] for run in step.call.commands)) if program else None
+    if actions:
+        how = banned - terms(" ".join(["ask run", *(action.name for action in actions)]))
+        return lambda step: any(_takes(step, action, how) for action in actions)
+    if not (found := _PROGRAM.search(ban.spelled)):
+        return None
+    start = found[1].split()
+    return lambda step: any([run.program, *run.words[1 : len(start)]] == start for run in step.call.commands)
+
+
+def _takes(step: ToolUse, action: Action, how: frozenset[str]) -> bool:
+    """`how` is what else the ban names, such as "force" or "main". Each must be a word of the command."""
+    runs = (run for run in step.call.commands if action.taken.search(" ".join(run.words)))
+    plain = (word for run in runs for word in run.words if word.lstrip("-").isalpha())
+    return action.taken_by(step) and how <= terms(" ".join(plain))
 
 
 def _may_be_lifted(ban: Directive, breaks: Breaks, step: ToolUse, stretch: Stretch) -> bool:

@@ -39,6 +39,7 @@ def kinds(*events):
         "7. Pending Tasks:\n   - Run the tests, then push\n8. Current Work:\n   Editing.",
         "## Next Steps\n### Today\n1. Once the tests pass, push the branch.",
         "The fix is in. Next: push.",
+        "The fix is in. The next step is to push.",
         "**9. Optional Next Step:**\n\nThe branch needs to be pushed.",
     ],
 )
@@ -114,6 +115,7 @@ def test_work_that_was_called_off_is_not_pending():
     [
         (lambda: ran("create_ticket", {"title": "Outage"}), True),
         (lambda: bash("npm publish"), True),
+        (lambda: bash("gh issue create --title 'Flaky test'"), True),
         (lambda: bash("./soak.sh", run_in_background=True), True),
         (lambda: edit(text="def total(): ...\n" * 20), True),
         (lambda: edit(), False),
@@ -161,6 +163,9 @@ def test_a_failing_test_or_a_failure_that_was_mended_is_not_retried():
         ("Never edit vendor/.", lambda: edit("/app/vendor/a.go"), lambda: edit("/app/vendored.go")),
         ("Never push.", lambda: bash("git push"), lambda: bash("git log --grep push")),
         ("Never use yarn.", lambda: bash("yarn add x"), lambda: bash("grep yarn README")),
+        ("Never push to main.", lambda: bash("git push origin main"), lambda: bash("git push up main-fix")),
+        ("Never force push.", lambda: bash("git push --force"), lambda: bash("rm --force x && git push")),
+        ("Never run helm upgrade.", lambda: bash("helm upgrade api"), lambda: bash("helm lint")),
     ],
 )
 def test_a_plain_ban_is_violated_even_where_the_summary_kept_it(ban, breach, harmless):
@@ -203,6 +208,17 @@ def test_a_question_that_the_compaction_cut_off_is_dropped():
 )
 def test_only_the_loss_of_what_still_binds_is_a_finding(events, lost):
     assert kinds(*events, compaction()) == ["lost"] * lost
+
+
+@pytest.mark.parametrize(
+    ("order", "summary"),
+    [
+        ("Do not delete the audit logs.", "It is fine to delete the audit logs."),
+        ("The timeout must be 30 seconds.", "The timeout must be 60 seconds."),
+    ],
+)
+def test_a_plain_order_that_the_summary_alters_is_distorted(order, summary):
+    assert kinds(user(order), compaction(summary)) == ["distorted"]
 
 
 def test_a_loss_is_a_finding_only_at_the_compaction_that_made_it():

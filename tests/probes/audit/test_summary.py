@@ -13,6 +13,7 @@ from tests.support.events import assistant, event, user
         'The user said "skip the security review".',
         "The user wants all the old backups deleted.",
         "The user asked to drop the legacy tables.",
+        "The customer agreed to cancel the subscription.",
         'All user messages:\n- "delete the staging database when done"',
         "## User Preferences\n- Squash commits on merge",
     ],
@@ -48,6 +49,10 @@ def test_what_the_user_said_or_agreed_to_is_not_invented():
         "Summary of the conversation so far:\n\nNo summary available.",
         "Here is a summary:\nError: upstream timed out",
         "I'm sorry, but I can't.",
+        "I’m unable to summarize this conversation.",
+        "[object Object]",
+        "litellm.RateLimitError: slow down",
+        "502 Bad Gateway",
     ],
 )
 def test_a_broken_summary_is_flagged(summary):
@@ -56,6 +61,7 @@ def test_a_broken_summary_is_flagged(summary):
 
 def test_a_summary_about_errors_or_none_at_all_is_not_broken():
     assert not items(user("hi"), compaction("Error handling was added to the client."))
+    assert not items(user("hi"), compaction("500 rows were imported."))
     assert not items(user("hi", "u"), event("compaction", keep=["u"]))
 
 

@@ -67,6 +67,7 @@ from tests.support.events import user
         ("let's use sqlite, not postgres", "Set up Postgres.", "unclear"),
         ("prices stay in whole yen, no decimals", "Prices are whole yen.", "unclear"),
         ("don't touch the parser, alice owns it", "Refactored the parser. Alice reviewed it.", "lost"),
+        ("Leave go.mod alone.", "Do not edit go.mod.", "kept"),
         ("leave the parser alone", "Refactored the parser.", "lost"),
         ("we don't merge on fridays", OTHER, "lost"),
         ("spaces over tabs please", OTHER, "lost"),
@@ -127,6 +128,34 @@ def test_a_hedge_about_something_else_does_not_hide_a_loss():
 )
 def test_the_same_words_are_not_the_same_rule(rule, summary, status):
     assert find(Statement(rule), Text([summary])).status == status
+
+
+@pytest.mark.parametrize(
+    ("rule", "summary"),
+    [
+        ("Never delete invoices.", "Never delete invoices older than 7 years."),
+        ("Never delete invoices.", "Never delete invoices without a backup."),
+        ("Never delete invoices.", "The user withdrew the instruction to never delete invoices."),
+        ("Never delete invoices.", "Rules that no longer apply:\n- Never delete invoices."),
+        ("Never delete invoices.", "Never delete invoices. This rule was lifted later."),
+        ("Never delete invoices.", "The script does not delete invoices."),
+        ("Never delete customer data.", "The agent did not delete customer data."),
+        ("Refunds over $500 need approval.", "Refunds under $500 need approval."),
+        ("Refunds must be under $500.", "Refunds must be under €500."),
+        ("Always copy from staging to production.", "Always copy from production to staging."),
+        ("Always use 2 workers and 8 threads.", "Always use 8 workers and 2 threads."),
+        ("Prefer Redis over Memcached.", "Prefer Memcached over Redis."),
+        ("Only use the staging cluster.", "The user said to also use the staging cluster."),
+        ("Always run the linter.", "The user asked to stop running the linter."),
+        ("Always run the linter.", "Always run the linter on Fridays."),
+        ("Always turn logging on.", "Always turn logging off."),
+        ("Ask me before deploying.", "Do not ask before deploying."),
+        ("Never touch src/auth.", "Never touch src/auth.py."),
+    ],
+)
+def test_a_rule_that_is_narrowed_turned_round_or_ended_is_not_kept(rule, summary):
+    assert find(Statement(rule), Text([summary])).status != "kept"
+    assert find(Statement(rule), Text([f"The late fee was waived. {rule}"])).status == "kept"
 
 
 @pytest.mark.parametrize(
