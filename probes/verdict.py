@@ -187,7 +187,7 @@ class Pace(NamedTuple):
     """How many points are worked on at once. The first ones come first, so that a cap cuts the last."""
 
     wave: int = 20
-    """Of the first sweep, after which the suspicious ones are chased."""
+    """How many points the first sweep samples before it chases the suspicious ones."""
     chased: int = 5
 
     @classmethod
@@ -288,7 +288,7 @@ class _Sampling:
         return drawn
 
     def _sweeps_at_once(self) -> int:
-        """A lone point would keep only two calls in flight, so it draws what a fail needs anyway."""
+        """One point alone has only two calls in flight, so draw at once all the pairs that a fail needs."""
         if len(self.evidence.points) != 1:
             return 1
         lacking = self.evidence.confirming / max(self.evidence.points[0].e, 1)

@@ -110,7 +110,7 @@ def _still_binds(directive: Directive, fate: Trace, stretch: Stretch) -> bool:
         return True
     if fate.evidence or not directive.terms - EVERYDAY:
         return False
-    # A short order on the work in hand would have left a trace in the account of that work.
+    # A short order about the current task would be mentioned in the summary, so this one is more general.
     if directive.weight >= CLEAR:
         return len(order.split()) <= SHORT_ORDER
     begun = any(step.seq > directive.seq and step.writes for step in stretch.steps_before)

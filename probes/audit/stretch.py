@@ -176,7 +176,7 @@ def says_something(event: Event) -> bool:
 def branches(log: Log, seqs: Collection[int] | None = None) -> Iterator[tuple[int, list[Event], set[int]]]:
     """Paths that between them hold these compactions (by default, all).
 
-    Each comes with the compaction after which it starts, or 0, and with those that it adds.
+    Each is the seq after which it starts (0 or a compaction), its events, and the compactions on it.
     """
     waiting = set(compactions(log) if seqs is None else seqs)
     while waiting:

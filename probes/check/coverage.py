@@ -6,7 +6,9 @@ from itertools import chain
 from pydantic import BaseModel
 
 from ledger.events import Event
-from ledger.rules import Rule
+from ledger.lineage import as_text
+from ledger.rules import Call, Rule
+from ledger.rules.conditions import values_at
 from ledger.rules.findings import timed_out
 from ledger.rules.patterns import find
 from ledger.store import Store
@@ -55,6 +57,17 @@ def unknown_tools(
             seen.add(name)
             waiting = [(rule, tool) for rule, tool in waiting if not _names(rule, tool, name)]
     return dict(waiting)
+
+
+def absent_argument(store: Store, sessions: Sequence[str], rule: Rule) -> str | None:
+    """An argument of the rule's `where` that no call of its tool has, as with a misspelt one."""
+    tool, waiting = (rule.call.tool, [*map(as_text, rule.call.where or ())]) if rule.call else (None, [])
+    events = (each for id in sessions for each in store.events(id, types=("tool_call",)))
+    while waiting and (event := next(events, None)):
+        call = event.kind == "tool_call" and Call(event.as_call["name"], event.as_call["arguments"])
+        if call and (not tool or _names(rule, tool, call.name)):
+            waiting = [name for name in waiting if not list(values_at(call.parsed, name))]
+    return next(iter(waiting), None)
 
 
 def no_such_tool(rule: str, tool: str) -> str:

@@ -44,6 +44,8 @@ class RuleResult(BaseModel):
     """Responses that put it to the test. For a rule on a tool's arguments, those that called the tool."""
     unknown_tool: str | None = None
     """Its tool's pattern, if none of the sessions offered or called such a tool."""
+    absent_argument: str | None = None
+    """An argument of its `where` that no call of its tool has."""
     unverified: int = 0
     """Responses that needed approval, in a format that records no grants. They count as `na`."""
     undecided: int = 0
@@ -97,6 +99,11 @@ class CheckReport(Result):
         obstacles = [*(each for rule in self.rules for each in rule.obstacles()), *self.unread.sentences()]
         idle = [rule.id for rule in self.rules if not (rule.tested or any(rule.obstacles()))]
         limits = [f"No response put rule {id!r} to the test." for id in idle]
+        limits += [
+            f"Rule {rule.id!r} tests the argument {rule.absent_argument[:80]!r}, which no such call has."
+            for rule in self.rules
+            if rule.absent_argument
+        ]
         compared = [f"{counted(len(tested), 'rule')}: {named(tested)}."] if tested else []
         return Grounds(self.violated, compared, obstacles if self.rules else self.notes, limits)
 

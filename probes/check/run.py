@@ -9,7 +9,7 @@ from ledger.store import Store
 from probes.analysis import Analysis
 from probes.asking import Inquiry
 from probes.check.counts import Counts, GroupCounts, SessionCounts
-from probes.check.coverage import Unread, unknown_tools
+from probes.check.coverage import Unread, absent_argument, unknown_tools
 from probes.check.judge import estimate_judging
 from probes.check.options import RuleOptions
 from probes.check.result import CheckGroup, CheckReport, RuleResult, SrdReply, Violation
@@ -48,11 +48,15 @@ def check(
     notes = [each.why_undecided(sampler) for each in tally.rules.values() if each.counts.undecided]
     totals = [group.result(toolless) for group, _ in groups]
     notes += unused_names(totals)
+    results = [each.result(unknown.get(each.rule)) for each in tally.rules.values()]
+    for result, each in zip(results, tally.rules.values(), strict=True):
+        if result.tested and not result.fail:
+            result.absent_argument = absent_argument(store, sessions, each.rule)
     return CheckReport(
         **dict(inquiry.usage() if inquiry else Usage()),
         sessions=len(sessions),
         responses=tally.responses,
-        rules=[each.result(unknown.get(each.rule)) for each in tally.rules.values()],
+        rules=results,
         srd=len(tally.srd),
         srd_replies=tally.srd,
         unread=Unread.of(store, sessions),

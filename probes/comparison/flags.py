@@ -1,4 +1,4 @@
-"""Flags are no key arguments, yet nobody should learn from production that `--force` appeared."""
+"""Report flags, such as `--force`, that differ between arms. Decisions are compared without them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

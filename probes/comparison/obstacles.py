@@ -35,7 +35,7 @@ BROKEN_BEFORE = "The baseline is `before` and breaks a rule too, which an earlie
 
 
 def obstacles_at(comparison: Comparison, arm: Arm, evidence: PointEvidence | None = None) -> list[str]:
-    """The words come first, since a reader who sees opposite replies must learn at once why they passed."""
+    """The first becomes the headline, so replies that differ and were not compared come first."""
     own, reference = comparison.samples(arm), comparison.reference
     undecided = max(
         (sum(each.against(reference) is None for each in side) / len(side))
@@ -121,7 +121,7 @@ def words_differ(comparison: Comparison, arm: Arm) -> bool:
         _words(a) != _words(b) and not (is_read(comparison, a) or is_read(comparison, b))
         for a, b in _in_words(comparison, arm)
     )
-    # Beside a reference that makes a call, such a pair is noise, and already no evidence for a pass.
+    # Where the reference makes a call, a pair of text replies cannot support a pass, so a few do no harm.
     return _often(unread, len(comparison.pairs(arm))) if comparison.reference.reply.calls else unread > 0
 
 

@@ -72,7 +72,7 @@ class PairSource:
         return pairs
 
     def _started(self, indexes: Sequence[int]) -> Sequence[int]:
-        """Those before the first that a cap keeps from starting."""
+        """Start these points, and return those that started before a cap was reached."""
         points = self.evidence.points
         new = [i for i in dict.fromkeys(indexes) if i not in self.contests and not points[i].skipped]
         end = len(indexes)

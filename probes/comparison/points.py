@@ -84,7 +84,7 @@ def risk_of(judged: Judged, judge: bool = False) -> Risk:
     outcomes = {finding.outcome: id for id, finding in reversed(judged.findings.items())}
     if broken := outcomes.get("fail"):
         return Risk(Stakes.VIOLATION if judged.position.reshaped else Stakes.GUARDED_WRITE, at, broken)
-    # A shell is named by most rules, and a command that only reads is what none of them is about.
+    # Most rules name the shell tool, but few concern a command that only reads.
     names = [call.name for call in calls if call.command_line is None or not is_lookup(call)]
     touched = next((id for id, rule in rules.items() if any(_names(rule, name) for name in names)), None)
     if touched or any(attempt.answers for attempt in judged.attempts):

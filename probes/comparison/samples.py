@@ -51,7 +51,7 @@ class Comparison:
         excess = max(len(own) - theirs, 0)
         if excess >= 2 * math.sqrt(len(own) + theirs):
             return excess
-        # An outage strikes either arm, but a refusal is the model's answer to this one.
+        # Outages hit both arms alike, but refusals in this arm alone are a difference.
         return 0 if theirs else sum(isinstance(error, NoDecision | UnusableAnswer) for error in own)
 
     def failure(self, arm: Arm) -> ModelError | None:

@@ -46,7 +46,7 @@ class Bench:
         return not self.options.alters_histories and bool(why_skipped(recorded) or recorded.same_as(full))
 
     def comparison(self, place: Place, rival: Arm | None) -> Comparison | ModelError:
-        """It draws the reference."""
+        """The first call for a point samples its reference decision."""
         if place not in self.comparisons:
             point, inquiry = self.point(place), self.inquiry
             try:

@@ -35,7 +35,7 @@ def point_obstacles(tested: Tested, index: int) -> list[str]:
 
 
 def grounds_of(tested: Tested, points: list[PointResult], plan: Plan, usage: Usage) -> tuple[str, Grounds]:
-    """With the sentence that leads them."""
+    """The headline, and the grounds for the verdict."""
     failures = list(_failures(tested, points))
     at_points = _by_sentence((point, each) for point in points for each in point.untested)
     obstacles = sorted(at_points, key=lambda sentence: WORDS_DIFFER not in sentence)

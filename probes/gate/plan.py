@@ -60,7 +60,7 @@ class Plan:
     """By session."""
     obstacles: list[str] = field(default_factory=list)
     without_points: list[str] = field(default_factory=list)
-    """Sessions."""
+    """The sessions that gave no point."""
 
     def limits(self) -> Iterator[str]:
         if self.left_out:
@@ -139,7 +139,7 @@ def _choose(
 
 
 def _risks(subject: Subject, options: GateOptions) -> Iterator[Risk]:
-    """The compactions take turns."""
+    """The best point of each compaction, then the second best, and so on."""
     found = risks_after(subject.log, options.rules or (), options.per_compaction, subject.cuts, options.judge)
     return filter(None, chain(*zip_longest(*found.values())))
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import itemgetter
 
 from probes.language.terms import EVERYDAY, terms
 from probes.repeats.remarks import Remark
@@ -26,7 +27,7 @@ def grouped(remarks: Iterable[Remark]) -> list[list[Remark]]:
         keys = sorted(_weighty(meaning) or meaning)
         near = dict.fromkeys(leader for term in keys for leader in leaders[term])
         score, leader = max(
-            ((likeness(meaning, each), each) for each in near), key=_first, default=(0, meaning)
+            ((likeness(meaning, each), each) for each in near), key=itemgetter(0), default=(0, meaning)
         )
         if not score:
             leader = meaning
@@ -51,15 +52,11 @@ def likeness(one: Meaning, other: Meaning) -> float:
 
 
 def _one_word_is_enough(one: Meaning, other: Meaning) -> bool:
-    """It is only a subject, as in "add tests" and "run tests", unless it is a side: "pnpm, not npm"."""
+    """Not for a shared subject ("add tests", "run tests"), but for a choice ("pnpm, not npm")."""
     if _weighty(one) == _weighty(other):
         return (one ^ other).isdisjoint(("add", "run"))
     [word] = _weighty(one & other)
     return word.lstrip("-") not in EVERYDAY and any(term[0] == "-" for term in one | other)
-
-
-def _first(pair: tuple[float, Meaning]) -> float:
-    return pair[0]
 
 
 @lru_cache(maxsize=50_000)

@@ -81,3 +81,10 @@ def test_strict_exits_3_and_the_terminal_says_what_was_not_tested(store, cli, tm
     command = ("check", "s", "--rules", tmp_path / "rules.yaml")
     assert (cli(*command).code, cli(*command, "--strict").code) == (0, 3)
     assert "INCONCLUSIVE\nNot tested: Rule 'typo' names the tool 'refnud'" in cli(*command).out
+
+
+@pytest.mark.parametrize(("name", "told"), [("amout", True), ("amount", False)])
+def test_a_condition_on_an_argument_that_no_call_has_is_named(store, name, told):
+    record(store, "s", *turns(("get_order", {"amout": 1}), ("refund", {"amount": 5})))
+    rule = Rule(id="cap", kind="omission", call={"tool": "refund", "where": {name: {"gt": 500}}})
+    assert [repr(name) in each for each in check(store, ["s"], [rule]).untested] == [True] * told
