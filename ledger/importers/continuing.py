@@ -8,12 +8,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ledger.codec import Json
-from ledger.errors import BadInput, NotFound
-from ledger.importers.reader import Reader
+from ledger.errors import NotFound
+from ledger.importers.reader import Lines, Reader
 from ledger.store import Receipt, Store
 
-Lines = list[tuple[int, Json | BadInput]]
-"""Events and faults, each after the number of its line."""
 LOOK_BACK = 100
 
 

@@ -1,6 +1,6 @@
 """Store the events of files and folders."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from ledger.importers.exports import ExportComparison
 from ledger.importers.formats import reader_for
 from ledger.importers.opencode.database import in_store
 from ledger.importers.ownership import without_intruders
-from ledger.importers.reader import Reader
+from ledger.importers.reader import Lines, Reader, Redact
 from ledger.importers.reading import read_events, rejection, shown, unreadable
 from ledger.importers.source import Source, Unfinished, UnknownFormat, open_source
 from ledger.progress import Progress, silent
@@ -27,9 +27,6 @@ BATCH_EVENTS = 4000
 BATCH_CALLS = 100
 BATCH_BYTES = 12 * 1024 * 1024
 MAX_REJECTED = 10_000
-
-Redact = Callable[[Json], Json]
-"""Gives an event without its secrets, as `Redactor.event` does."""
 
 
 class ImportReceipt(Receipt):
@@ -127,7 +124,7 @@ def _receipt(bookmark: Bookmark, stored: int, unfinished: Rejection | None = Non
     )
 
 
-def _exported(batch: list[tuple[int, Json | BadInput]], receipt: Receipt) -> Iterator[tuple[int, Json]]:
+def _exported(batch: Lines, receipt: Receipt) -> Iterator[tuple[int, Json]]:
     """The lines that came from an export and are now in the ledger."""
     refused = {each.index for each in receipt.rejected}
     for index, (line, event) in enumerate(batch):
@@ -161,14 +158,14 @@ class _Run:
 
     def read(self, progress: Progress) -> None:
         position = self.bookmark.position
-        batch: list[tuple[int, Json | BadInput]] = []
+        batch: Lines = []
         batch_start, calls = replace(position), 0
         for line, event in read_events(self.source, self.reader, position):
             if isinstance(event, Unfinished):
                 self.unfinished = rejection(self.source, line, event)
                 continue
             is_full = len(batch) >= BATCH_EVENTS or position.offset - batch_start.offset > BATCH_BYTES
-            # A line may be a whole conversation. Spans, though, all come at the file's end.
+            # A line's events stay in one batch, except for spans, which all have the last line's number.
             if (is_full and batch and line != batch[-1][0]) or calls == BATCH_CALLS:
                 self._store(batch)
                 batch, batch_start, calls = [], replace(position), 0
@@ -179,22 +176,19 @@ class _Run:
             calls += isinstance(event, dict) and event.get("type") == "model_call"
         self._store(batch)
 
-    def _store(self, batch: list[tuple[int, Json | BadInput]]) -> None:
+    def _store(self, batch: Lines) -> None:
         if not batch:
             return
         importer = self.reader.importer() if self.reader else None
-        events = [event for _, event in batch]
         if self.redact or self.name:
-            events = [event if isinstance(event, BadInput) else self._prepared(event) for event in events]
-        lines = [(line, event) for (line, _), event in zip(batch, events, strict=True)]
-        events = without_intruders(self.store, self.reader, lines, self.bookmark.sessions.values())
+            batch = [(line, self._prepared(each) if isinstance(each, dict) else each) for line, each in batch]
+        batch = without_intruders(
+            self.store, self.reader, batch, self.bookmark.sessions.values(), self.redact
+        )
         known = Receipt()
         if self.continuation:
-            batch, known = self.continuation.unstored(
-                [(line, event) for (line, _), event in zip(batch, events, strict=True)]
-            )
-            events = [event for _, event in batch]
-        receipt = self.store.append(events, importer=importer, check=validate_exported)
+            batch, known = self.continuation.unstored(batch)
+        receipt = self.store.append([event for _, event in batch], importer=importer, check=validate_exported)
         receipt.add(known)
         if self.erased:
             self.erased.record()

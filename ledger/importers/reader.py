@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
@@ -13,10 +13,15 @@ import orjson
 from pydantic import ConfigDict, TypeAdapter
 
 from ledger.codec import Json
+from ledger.errors import BadInput
 from ledger.formats.chat import Entry
 from ledger.importers.source import Record
 
 Events = Iterable[Json]
+Lines = list[tuple[int, Json | BadInput]]
+"""Events and faults, each after the number of its line."""
+Redact = Callable[[Json], Json]
+"""Gives an event without its secrets, as `Redactor.event` does."""
 
 WRONG_SHAPE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 """Runtimes publish no schema, so a record's shape is checked by using it."""
