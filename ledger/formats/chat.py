@@ -33,7 +33,7 @@ def entries(message: Any) -> list[Entry]:
     role, content = message.get("role"), message.get("content")
     if len(message) == 2 and role in ROLES and isinstance(content, str):  # By far the commonest kind.
         return [Entry("message", {"role": role, "content": content})]
-    if content is None and message.get("parts") is not None:
+    if not content and message.get("parts"):
         return _from_parts(message)
     if role in ("tool", "function"):
         call_id = message.get("tool_call_id") or message.get("name")
@@ -158,10 +158,13 @@ def _openai_calls(message: Json) -> list[Entry]:
     if isinstance(legacy := message.get("function_call"), dict) and not calls:
         calls = [{"id": legacy.get("name"), "function": legacy}]
     found = []
-    for call in calls if isinstance(calls, list) else [None]:
-        if not (
-            isinstance(call, dict) and isinstance(body := call.get("function") or call.get("custom"), dict)
-        ):
-            raise BadInput("`tool_calls` must be a list of objects, each with a `function`")
-        found.append(tool_call(call.get("id"), body.get("name"), body.get("arguments", body.get("input"))))
+    for call in calls if isinstance(calls, list) else [{}]:
+        match call:
+            case {"function": dict(body)} | {"custom": dict(body)}:
+                arguments = body.get("arguments", body.get("input"))
+                found.append(tool_call(call.get("id"), body.get("name"), arguments))
+            case {"name": name, "args": arguments}:  # LangChain's form.
+                found.append(tool_call(call.get("id"), name, arguments))
+            case _:
+                raise BadInput("`tool_calls` must be a list of objects, each with a `function`")
     return found

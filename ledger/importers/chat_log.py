@@ -1,5 +1,6 @@
 """OpenAI chat logs and Anthropic Messages logs: a conversation to a line, or a message to a line."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +13,9 @@ from ledger.importers.reader import Events, Reader, SessionReader, fields, finge
 from ledger.importers.source import Record
 from ledger.tracking.call import ID_PREFIX, ModelCall
 from ledger.tracking.change import calls_itself_a_summary
-from ledger.tracking.request import read_plain_request
+from ledger.tracking.request import read_messages, read_plain_request
+
+INSTRUCTIONS = ("system", "developer")
 
 
 @dataclass
@@ -30,6 +33,8 @@ class Conversation(SessionReader):
         if isinstance(message, dict) and isinstance(message.get("role"), str):
             message = message | {"role": message["role"].strip().lower()}
         found = entries(message)
+        if message["role"] == "user" and not message.keys() & {"content", "parts"}:
+            raise BadInput("a user message needs `content` or `parts`")
         if self.expiring and message["role"] in ("user", "tool"):
             yield self.event(record, f"{id}:cleared", "edit", {"targets": self.expiring})
             self.expiring = []
@@ -47,12 +52,17 @@ class Conversation(SessionReader):
 class Repeated:
     """What is known of the lines that have one id."""
 
+    offset: int
+    """Of the line with the most messages."""
     lines: int = 0
     prints: list[int] = field(default_factory=list)
     """The fingerprint of each message."""
     reply: int | None = None
     """The place of the model's latest message."""
-    compacted: bool = False
+    settings: int | None = None
+    """The fingerprint of the system prompt, tools and model."""
+    changed: bool = False
+    """Whether a line has done more than add messages. From there on, each is read as a model call."""
 
 
 @dataclass
@@ -90,15 +100,16 @@ class ChatLog(Reader):
     def _conversation(self, record: Record) -> Events:
         log, messages = record.value, record.value["messages"]
         conversation = Conversation(self._name(log) if log.get("id") is None else str(log["id"]))
-        if not self._only_grows(conversation.session, log):
-            yield self._request(conversation, record)
-            return
-        yield from conversation.begin(record)
         settings = present(
             system=content_of(log.get("system")) or None,
             tools=[tool_schema(tool) for tool in log.get("tools") or ()] or None,
             model=text(log.get("model")),
         )
+        if not self._only_grows(conversation.session, record, settings):
+            if messages:  # An empty list would count as a compaction that kept nothing.
+                yield self._request(conversation, record)
+            return
+        yield from conversation.begin(record)
         yield from conversation.config(record, "start", **settings)
         faults = []
         for place, message in enumerate(messages):
@@ -115,24 +126,29 @@ class ChatLog(Reader):
         self.seen[key] = times = (self.seen.get(key) or 0) + 1
         return _unnamed(key, times)
 
-    def _only_grows(self, session: str, log: Json) -> bool:
-        """A log of requests repeats a conversation as it grows, until its first compaction."""
-        prints = [fingerprint(message) for message in log["messages"]]
-        earlier = self.conversations.setdefault(session, Repeated())
-        if earlier.compacted or any(a != b for a, b in zip(earlier.prints, prints, strict=False)):
-            if not (earlier.compacted or _goes_on(earlier, log["messages"], prints)):
+    def _only_grows(self, session: str, record: Record, settings: Json) -> bool:
+        """A log of requests repeats a conversation as it grows, until a compaction or another change."""
+        messages = record.value["messages"]
+        prints = [fingerprint(message) for message in messages]
+        earlier = self.conversations.setdefault(session, Repeated(record.offset))
+        if earlier.changed or any(a != b for a, b in zip(earlier.prints, prints, strict=False)):
+            if not (earlier.changed or _goes_on(earlier, messages, prints) or _extends(earlier, record)):
                 raise BadInput("an earlier line has this `id` with other messages; give each its own id")
-            earlier.compacted, earlier.prints = True, []
+            earlier.changed, earlier.prints = True, []
+        elif settings and earlier.settings not in (None, fingerprint(settings)):
+            earlier.changed, earlier.prints = True, []
         elif len(prints) > len(earlier.prints):
-            replies = (at for at, message in enumerate(log["messages"]) if _role(message) == "assistant")
-            earlier.prints, earlier.reply = prints, max(replies, default=None)
+            replies = (at for at, message in enumerate(messages) if _role(message) == "assistant")
+            earlier.offset, earlier.prints, earlier.reply = record.offset, prints, max(replies, default=None)
+        if settings:
+            earlier.settings = fingerprint(settings)
         earlier.lines += 1
-        return not earlier.compacted
+        return not earlier.changed
 
     def _request(self, conversation: Conversation, record: Record) -> Json:
         """The ledger compares it with the session, as it does a wrapped call."""
         log = record.value
-        messages = [each | {"role": _role(each)} for each in log["messages"]]
+        messages = _messages(record)
         reply = message_entries(messages.pop()) if messages and messages[-1]["role"] == "assistant" else []
         request = read_plain_request(log | {"messages": messages})
         request.config = {name: value for name, value in request.config.items() if value}
@@ -142,9 +158,7 @@ class ChatLog(Reader):
 
 def _goes_on(earlier: Repeated, messages: list[Any], prints: list[int]) -> bool:
     """Whether a request that differs from the last is the same conversation, and not another with its id."""
-    first = next(
-        (at for at, message in enumerate(messages) if _role(message) not in ("system", "developer")), 0
-    )
+    first = next((at for at, message in enumerate(messages) if _role(message) not in INSTRUCTIONS), 0)
     if calls_itself_a_summary(text_of(fields(messages[first]).get("content"))):
         return True
     if earlier.reply is not None and earlier.reply > first and earlier.prints[earlier.reply] in prints:
@@ -153,6 +167,21 @@ def _goes_on(earlier: Repeated, messages: list[Any], prints: list[int]) -> bool:
     return (
         earlier.lines > 1 and len(prints) < len(earlier.prints) and prints[:first] == earlier.prints[:first]
     )
+
+
+def _extends(earlier: Repeated, record: Record) -> bool:
+    """Whether a request only adds to the last, apart from its system prompt, cache marks and extra fields."""
+    with suppress(BadInput):
+        before, after = (
+            [p.key for p in read_messages(_messages(each)).pieces if p.key.owner not in INSTRUCTIONS]
+            for each in (record.at(earlier.offset), record)
+        )
+        return before == after[: len(before)]
+    return False
+
+
+def _messages(record: Record) -> list[Json]:
+    return [fields(each) | {"role": _role(each)} for each in record.value["messages"]]
 
 
 def _role(message: Any) -> str:

@@ -29,9 +29,13 @@ class ContextDiff:
         """Whether it takes a compaction to express."""
         return self.moved or any(held is None for _, held in self.head)
 
+    @property
+    def only_adds(self) -> bool:
+        return not (self.dropped or self.reshapes or self.edits)
+
     def keeps_end(self, old: list[Piece]) -> bool:
         """Whether the request goes on from where the context ends, so that it cannot be going back."""
-        if not (self.dropped or self.reshapes or self.edits):
+        if self.only_adds:
             return True
         ends = self.head[-2:]
         return (

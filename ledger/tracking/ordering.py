@@ -31,7 +31,7 @@ def comes_next(tracker: Tracker, request: SentRequest) -> bool:
             and not is_summary(said[0])
             and isinstance(said[0].as_message["content"], str)
         )
-    if not (change.dropped or change.reshapes or change.edits):
+    if change.only_adds:
         return not any(piece.from_model for piece in change.tail)
     last = next((at for at, (_, held) in enumerate(change.head) if held is old[-1]), None)
     if last is None or not old[-1].from_model:

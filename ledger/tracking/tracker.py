@@ -1,7 +1,9 @@
 """Keep a session's context equal to the requests that its agent sends, and record the replies."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from hashlib import sha256
+from itertools import takewhile
 from typing import NamedTuple
 
 from ledger.codec import Json, canonical, dumps
@@ -104,6 +106,12 @@ class Tracker:
         for go_back in (self.branches.come_back, self.branches.undo):
             if not change.keeps_end(old) and go_back(old, request.pieces):
                 change = compare(old := self._held(request), request.pieces)
+        reply = list(takewhile(lambda piece: piece.from_model, change.tail))
+        if reply and old and self.mirror.view.config and change.only_adds:
+            # It answered the request before this one, so it goes under that one's prompt, tools and model.
+            self._configure({"missing": request.missing})
+            self._write(replace(change, tail=reply), joined)
+            change = replace(change, tail=change.tail[len(reply) :])
         self._configure(request.config | {"missing": request.missing})
         self._write(change, joined)
         if joined != joined_count(self.mirror.view):  # The same messages, but grouped otherwise.

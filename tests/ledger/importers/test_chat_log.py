@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from ledger import Redactor
 from ledger.context import build_context
 from ledger.errors import BadInput
 from ledger.importers import import_paths, read_sessions
@@ -121,7 +122,7 @@ def test_a_log_of_requests_goes_on_through_its_compactions(kept, path, store):
         history += [user(f"u{turn}"), assistant(f"a{turn}")]
     for length in (4, 8, 8):  # The file grows, and is then read again from its start.
         path.unlink(missing_ok=True)
-        path.write_text(lines(*({"id": "c", "messages": each} for each in requests[:length])))
+        path.write_text(lines(*({"id": "c", "messages": each} for each in [*requests[:length], []])))
         assert import_paths(store, [path]).rejected == []
     assert import_paths(store, [shutil.copy(path, path.with_name("copy.jsonl"))]).stored == 0
 
@@ -131,20 +132,44 @@ def test_a_log_of_requests_goes_on_through_its_compactions(kept, path, store):
     assert [event.body for event in log.events if event.from_human] == [f"u{turn}" for turn in range(8)]
 
 
+def cached(message):
+    return message | {"content": [{"type": "text", "text": message["content"], "cache_control": {}}]}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda prompt, said: {"messages": [system(prompt), *said]},
+        lambda prompt, said: {"system": prompt, "messages": said},
+        lambda prompt, said: {"system": prompt, "messages": [*said[:-1], cached(said[-1])]},
+    ],
+    ids=["system message", "system field", "cache mark"],
+)
+def test_a_log_of_requests_may_change_its_prompt_and_move_its_cache_mark(line, path, store):
+    turns = conversation("c", "u0", "a0", "u1", "a1", "u2", "a2")["messages"]
+    logged = {1: turns[:1], 2: turns[:3], 3: turns}  # Only the last has its reply.
+    path.write_text(lines(*({"id": "c"} | line(f"Turn {n}.", each) for n, each in logged.items())))
+    assert import_paths(store, [path]).rejected == []
+    assert [said(store.load("c"), point.at) for point in points(store.events("c"))] == [
+        [f"Turn {n}.", *(each["content"] for each in turns[: 2 * n - 1])] for n in (1, 2, 3)
+    ]
+
+
 def test_messages_with_parts_are_read_or_refused(path):
     call = {"type": "tool_call", "id": "c1", "name": "bash", "arguments": {}}
     messages = [
-        {"role": "user", "parts": [{"type": "text", "content": "u1"}]},
+        {"role": "user", "content": "", "parts": [{"type": "text", "content": "u1"}]},
         {"role": "assistant", "parts": [{"type": "text", "text": "a1"}, call]},
         {"role": "tool", "parts": [{"type": "tool_call_response", "id": "c1", "response": "ok"}]},
         {"role": "user", "parts": [{"text": "no type"}]},
         {"role": "user", "parts": [{"type": "hologram"}]},
+        {"role": "user", "text": "in another field"},
     ]
     path.write_text(lines({"messages": messages}))
     rejected = []
     [log] = read_sessions(path, rejected.append)
     assert build_context(log).messages == [user("u1"), calls("c1", text="a1"), result("c1")]
-    assert re.findall(r"messages\.(\d)", rejected[0].reason) == ["3", "4"]
+    assert re.findall(r"messages\.(\d)", rejected[0].reason) == ["3", "4", "5"]
 
 
 def test_a_system_message_with_clear_at_is_hidden_by_the_next_user_message(path):
@@ -181,3 +206,16 @@ def test_a_file_that_now_holds_another_conversation_adds_nothing(store, path):
     with pytest.raises(BadInput, match="another conversation"):
         import_paths(store, [path])
     assert store.session(session).counts["message"] == 1
+
+
+def test_a_conversation_goes_on_growing_when_more_kinds_of_secret_are_known(store, path):
+    key = "whsec_" + "a1" * 12
+    path.write_text(lines(conversation("c", f"Use {key}")))
+    [earlier] = read_sessions(path)
+    store.append(
+        [{"session": "c", "id": each.id, "type": each.type, "data": each.data} for each in earlier.events],
+        importer="chat/1",
+    )
+    path.write_text(lines(conversation("c", f"Use {key}", f"Using {key}")))
+    assert import_paths(store, [path], redact=Redactor().event).rejected == []
+    assert store.context("c").messages[1:] == [assistant("Using [REDACTED]")]
