@@ -3,11 +3,13 @@
 import asyncio
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
 from ledger.codec import Json
 from ledger.delivery import DeliveryOptions, Producer
 from ledger.destination import Destination
+from ledger.errors import BadInput
 from ledger.events import holds_calls
 from ledger.forks import fork_safe_lock
 from ledger.wrap.recent import RecentEvents
@@ -47,6 +49,8 @@ class Recorder:
         self._producer = Producer(url, session, **options)
         self._destination = Destination.of(url, options)
         self._recent = RecentEvents()
+        self._ancestors: dict[str, list[bytes]] = {}
+        """For a subagent: how the recorders that it came from described their sessions."""
         self._sender: CallSender | None = None
         self._copy: SessionCopy | None = None
         self._starting = fork_safe_lock()
@@ -74,9 +78,11 @@ class Recorder:
         Optional: `response_id`, which joins a reply to its tool calls; `usage`; `status` (aborted, error or
         synthetic); and `origin="runtime"` for a user message that no person typed.
         """
-        if role == "assistant" and holds_calls(fields | (message := {"role": role, "content": content})):
-            return self._response(message, fields)
-        return self._record("message", {"role": role, "content": content}, fields)
+        message = {"role": role, "content": content}
+        if role == "assistant" and holds_calls(fields | message):
+            with suppress(BadInput):  # The ledger then refuses the message, and the agent goes on.
+                return self._response(message, fields)
+        return self._record("message", message, fields)
 
     def tool_call(self, call_id: str, name: str, arguments: Json | str, **fields: Any) -> str:
         """The model calls the tool `name` with `arguments`: an object, or the raw text that it wrote."""
@@ -129,6 +135,7 @@ class Recorder:
         """
         session = f"{self.session[:170]}.agent-{name or os.urandom(4).hex()}"
         child = Recorder(self._url, session, **self._options)
+        child._ancestors = self._ancestors | {self.session: self._recent.descriptions}
         child.describe(parent={"session": self.session} | ({"call_id": call_id} if call_id else {}), **fields)
         return child
 
@@ -213,8 +220,9 @@ class Recorder:
         from ledger.encoding import plain
         from ledger.formats.chat import entries
 
-        inside = {name: fields.pop(name) for name in ("tool_calls", "function_call") if name in fields}
+        inside = {name: fields[name] for name in ("tool_calls", "function_call") if name in fields}
         found = entries(plain(message | inside))
+        fields = {name: value for name, value in fields.items() if name not in inside}
         marks = {"response_id": fields.pop("response_id", None) or f"r-{os.urandom(6).hex()}"}
         ids = [
             self._record(type, data | marks, {} if at else fields) for at, (type, data) in enumerate(found)
@@ -225,7 +233,9 @@ class Recorder:
         from ledger.wrap.session_copy import SessionCopy
 
         with self._starting:
-            self._copy = self._copy or SessionCopy(self.session, self._destination, self._recent)
+            self._copy = self._copy or SessionCopy(
+                self.session, self._destination, self._recent, self._ancestors
+            )
             return self._copy
 
     def _record(self, type: str, data: Json, optional: Json) -> str:

@@ -15,6 +15,8 @@ class RecentEvents:
     """Bounded until someone reads it, so that a recorder which never wraps or checks stays small."""
 
     def __init__(self) -> None:
+        self.descriptions: list[bytes] = []
+        """The data of every `session` event. A subagent's recorder reads its parent's too."""
         self._recent: deque[Sent] = deque()
         self._standing: list[Sent] = []
         self._room: float = MAX_BYTES
@@ -23,6 +25,8 @@ class RecentEvents:
     def add(self, id: str, type: str, payload: bytes) -> None:
         with self._lock:
             self._recent.append((id, type, payload))
+            if type == "session":
+                self.descriptions.append(payload)
             self._room -= len(payload) + ENTRY_BYTES
             while self._room < 0:
                 self._let_go(self._recent.popleft())
@@ -36,5 +40,5 @@ class RecentEvents:
     def _let_go(self, sent: Sent) -> None:
         _, type, payload = sent
         self._room += len(payload) + ENTRY_BYTES
-        if type == "constraint" or (type == "approval" and b'"action"' in payload):
+        if type in ("session", "constraint") or (type == "approval" and b'"action"' in payload):
             self._standing.append(sent)

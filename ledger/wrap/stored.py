@@ -40,9 +40,10 @@ class StoredSession:
             self._begin()
         reader, seen = self._reader, -1
         while reader and reader.is_alive() and self._destination not in _silent:
-            if seen == (seen := len(self._read_so_far)):
+            if seen == len(self._read_so_far):
                 _silent.add(self._destination)
             else:
+                seen = len(self._read_so_far)
                 reader.join(self._patience())
 
     def _begin(self) -> None:
@@ -69,7 +70,8 @@ class StoredSession:
         if self._destination.scheme == "sqlite":  # It is slow only while it is being created or upgraded.
             return 10 * PATIENCE_SECONDS
         with suppress(RuntimeError):
-            return LOOP_PATIENCE_SECONDS if asyncio.get_running_loop() else 0
+            asyncio.get_running_loop()
+            return LOOP_PATIENCE_SECONDS
         return PATIENCE_SECONDS
 
 

@@ -196,6 +196,24 @@ def test_the_recorder_checks_all_three(tmp_path):
         assert log.check(refund)
 
 
+def test_a_subagents_recorder_knows_how_its_parent_was_described(tmp_path):
+    def allows(log):
+        with log:
+            log.constraint(SUPPORT)
+            return log.check({"name": "refund", "arguments": {}}).ok
+
+    for about, allowed in [
+        ({"agent": "sales"}, True),
+        ({"agent": "support"}, False),
+        ({"title": "?"}, False),
+    ]:
+        with Recorder(f"sqlite:///{tmp_path}/ledger.db", session=str(about)) as log:
+            log.describe(labels=5)  # Refused.
+            log.describe(**about)
+            with log.subagent(agent="refunds") as child:
+                assert allows(child.subagent()) == allowed
+
+
 def test_a_field_that_the_first_release_ignored_is_still_ignored():
     stored = constraint("r", **SUPPORT | {"applies_to": "everyone"})
     checker = checker_at(in_memory(stored))

@@ -8,6 +8,7 @@ import pytest
 
 from ledger import Recorder
 from ledger.codec import dumps
+from ledger.errors import Unavailable
 from ledger.tracking.exact import is_regular, survives_rendering
 from ledger.tracking.mirror import Mirror
 from ledger.wrap import recent
@@ -264,6 +265,14 @@ def test_an_assistant_message_cannot_hide_its_calls(log, store):
     log.message(**calls("c1", "c2", text="Both."))
     assert [event.type for event in stored(store, log)] == ["message", "tool_call", "tool_call"]
     assert len(store.context("s").messages[0]["tool_calls"]) == 2
+
+
+def test_calls_in_a_recorded_message_never_raise_in_the_agent(log, store):
+    log.message("assistant", "", tool_calls=[{"id": "c1", "name": "refund", "args": {"amount": 9}}])
+    assert [event.body for event in stored(store, log)] == [{"amount": 9}]
+    log.message("assistant", "", tool_calls=["refund"])
+    with pytest.raises(Unavailable, match="cannot hold tool calls"):
+        log.flush()
 
 
 @pytest.mark.parametrize("seed", range(4))

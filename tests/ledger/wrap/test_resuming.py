@@ -111,8 +111,13 @@ def test_a_recorder_for_each_request_gives_one_true_session_on_every_transport(s
             for call in (LOOK_UP, REFUND):
                 assert not log.check(call)
                 assert "rules are not known here" in log.check(call).reason
-            log.constraint(id="cap", kind="omission", call={"tool": "refund"})
+            # An earlier recorder may have said that this is the support agent.
+            log.constraint(
+                id="cap", kind="omission", call={"tool": "refund"}, applies_to={"agent": "support"}
+            )
             assert (log.check(LOOK_UP).ok, log.check(REFUND).ok) == (True, False)
+            log.describe(agent="sales")
+            assert log.check(REFUND)
 
 
 def test_the_guard_goes_on_from_an_earlier_recorder(fake, store):
