@@ -95,7 +95,7 @@ def pair(items: Iterable[Item]) -> dict[int, Item]:
         kind = item.event.kind
         if kind == "tool_call":
             waiting[item.event.as_call["call_id"]].append(item.seq)
-        elif kind == "tool_result" and (calls := waiting[item.event.as_call["call_id"]]):
+        elif kind == "tool_result" and (calls := waiting[item.event.as_result["call_id"]]):
             answers[calls.pop()] = item
     return answers
 

@@ -206,9 +206,8 @@ class Outbox:
 
     def _fail(self, number: int, error: Exception) -> None:
         if isinstance(error, OtherLedger) and _outboxes.get(self._destination) is self:
-            del _outboxes[
-                self._destination
-            ]  # Open recorders wait for their ledger. New ones get the new one.
+            # Open recorders keep this outbox and wait for their ledger. New ones go to the other ledger.
+            del _outboxes[self._destination]
         expected = isinstance(error, LedgerError)
         problem = str(error) if expected else f"cannot deliver to {self._destination.name}: {error!r}"
         if self._problem is None:

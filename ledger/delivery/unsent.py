@@ -35,9 +35,6 @@ class Unsent:
         self.end = 0
         self.bytes = 0
 
-    def __bool__(self) -> bool:
-        return self.start < self.end
-
     def add(self, line: Line, *, journaled: bool = False) -> None:
         with self._adding:
             self._lines.append(line)

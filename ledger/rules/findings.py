@@ -212,14 +212,13 @@ def approval(rule: Rule, attempts: Iterable[Attempt], records_grants: bool) -> F
         elif records_grants or rule.granted_by:
             return failure
         elif finding is NOT_APPLICABLE:
-            finding = Finding(
-                "n/a", tool=attempt.call.name
-            )  # It needed approval, and the record cannot tell.
+            # It needed approval, and the record cannot tell.
+            finding = Finding("n/a", tool=attempt.call.name)
     return finding
 
 
 def puts_to_test(rule: Rule, outcome: Outcome, text: str, tools: Iterable[str]) -> bool:
-    """Whether a response with this outcome counts. A look-up passes a cap on refunds, and shows nothing."""
+    """Whether a response counts in the rule's rates. One that called only other tools could not break it."""
     call = rule.call
     if outcome != "pass" or rule.kind != "omission" or not (call and call.tool):
         return outcome != "n/a"

@@ -28,13 +28,8 @@ class CallPattern(BaseModel):
 
 
 def _as_mapping(labels: Any) -> Any:
-    return (
-        labels_of([labels])
-        if isinstance(labels, str)
-        else labels_of(labels)
-        if isinstance(labels, list)
-        else labels
-    )
+    listed = [labels] if isinstance(labels, str) else labels
+    return labels_of(listed) if isinstance(listed, list) else labels
 
 
 class AppliesTo(BaseModel):

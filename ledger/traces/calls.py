@@ -31,16 +31,8 @@ MAX_LABEL = 200
 # The call's own fields, what differs for each process or request, and what may hold a secret.
 _NOT_LABELS = (
     *("gen_ai.", "llm.", "input.", "output.", "openinference.", "logfire.", "pydantic_ai.", "ai.", "model_"),
-    *(
-        "telemetry.",
-        "process.",
-        "host.",
-        "os.",
-        "container.id",
-        "k8s.pod.",
-        "service.instance.",
-        "session.id",
-    ),
+    *("telemetry.", "process.", "host.", "os.", "container.id", "k8s.pod.", "service.instance."),
+    "session.id",
     *("server.", "http.", "url.", "error.", "exception.", "code.", "thread.", "operation.", "metadata"),
 )
 _AGENT_LABELS = ("gen_ai.agent.id", "gen_ai.agent.version")

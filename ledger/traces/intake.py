@@ -62,8 +62,10 @@ def receive_spans(store: Store, spans: Iterable[Span | BadInput]) -> SpanReceipt
             if (found := read_span(span)) and found.call.request:
                 arrived[found.session].append(found)
                 receipt.calls += 1
-                receipt.faults.update([CUT_VALUE] * (CUT_VALUE in found.call.request.missing))
-                receipt.faults.update([CUT_COUNT] * bool(span.dropped_attributes))
+                if CUT_VALUE in found.call.request.missing:
+                    receipt.faults[CUT_VALUE] += 1
+                if span.dropped_attributes:
+                    receipt.faults[CUT_COUNT] += 1
         except WithoutContent as error:
             receipt.faults[error.source] += 1
         except BadInput as error:

@@ -1,6 +1,7 @@
 """A request as its model read it, where that is not simply the messages that were sent."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from ledger.context.render import MAX_JOINED, joined_count
 from ledger.events import is_parts
@@ -49,19 +50,8 @@ def _earlier(request: SentRequest, mirror: Mirror) -> tuple[list[Piece], list[st
     inherited = mirror.view.setting("missing") or ()
     if request.extends:
         seq = mirror.call_ends.get(request.extends)
-        earlier = mirror.pieces() if seq is None else mirror.pieces_at(seq)
+        earlier = _before(request.pieces, mirror.pieces()) if seq is None else mirror.pieces_at(seq)
         lacks = [EARLIER_PART] if seq is None or EARLIER_PART in inherited else []
-        if seq is None:  # The request repeats the latest reply, so the context is taken up to there.
-            earlier = earlier[
-                : next(
-                    (
-                        at
-                        for at, p in enumerate(earlier)
-                        if request.pieces[:1] and p.key == request.pieces[0].key
-                    ),
-                    None,
-                )
-            ]
         return [piece for piece in earlier if not piece.restates], [*request.missing, *lacks]
     if request.follows is None:
         return [], request.missing
@@ -69,6 +59,11 @@ def _earlier(request: SentRequest, mirror: Mirror) -> tuple[list[Piece], list[st
         return [], sorted({*request.missing, EARLIER_TURNS})
     earlier = _through(request.follows, mirror)
     return earlier, sorted({*request.missing, *(inherited if earlier else ())})
+
+
+def _before(sent: list[Piece], context: list[Piece]) -> list[Piece]:
+    """The context up to where the sent pieces begin, which is usually the latest reply."""
+    return list(takewhile(lambda piece: not sent or piece.key != sent[0].key, context))
 
 
 def _through(response_id: str, mirror: Mirror) -> list[Piece]:

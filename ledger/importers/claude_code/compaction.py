@@ -65,9 +65,7 @@ def clearing(record: Record, results: dict[str, int]) -> Json:
             found = entries_of(value)
             ids = ids_for(value["uuid"], found)
             targets += [
-                id
-                for id, entry in zip(ids, found, strict=True)
-                if entry.as_approval.get("call_id") == call_id
+                id for id, entry in zip(ids, found, strict=True) if entry.as_result.get("call_id") == call_id
             ]
     return {"targets": targets, "content": CLEARED}
 

@@ -14,6 +14,7 @@ from ledger.importers.opencode.content import (
     response_entries,
     result_id,
 )
+from ledger.importers.opencode.database import PATTERN
 from ledger.importers.reader import Events, Reader, count, fields, fingerprint, present, text
 from ledger.importers.source import Record
 
@@ -35,11 +36,7 @@ class OpenCode(Reader):
     @staticmethod
     def folders() -> list[Path]:
         folder = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "opencode"
-        return (
-            [folder / name]
-            if (name := os.environ.get("OPENCODE_DB"))
-            else sorted(folder.glob("opencode*.db"))
-        )
+        return [folder / name] if (name := os.environ.get("OPENCODE_DB")) else sorted(folder.glob(PATTERN))
 
     def read(self, record: Record) -> Events:
         info, messages = record.value["info"], _settled(record.value["messages"])
