@@ -35,6 +35,8 @@ def entries(message: Any) -> list[Entry]:
         return [Entry("message", {"role": role, "content": content})]
     if not content and message.get("parts"):
         return _from_parts(message)
+    if role == "tool" and is_parts(content) and any(part["type"] == "tool-result" for part in content):
+        return [_ai_sdk_result(part) for part in content if part["type"] == "tool-result"]
     if role in ("tool", "function"):
         call_id = message.get("tool_call_id") or message.get("name")
         return [tool_result(call_id, content, message.get("is_error"))]
@@ -53,6 +55,9 @@ def entries(message: Any) -> list[Entry]:
             case "tool_call" | "function_call":  # LangChain's blocks, which may repeat `tool_calls`.
                 given = block.get("args", block.get("arguments"))
                 tool_uses.append(tool_call(block.get("call_id") or block.get("id"), block.get("name"), given))
+            case "tool-call":  # The AI SDK's.
+                given = block.get("input", block.get("args"))
+                tool_uses.append(tool_call(block.get("toolCallId"), block.get("toolName"), given))
             case "tool_result":
                 found.append(
                     tool_result(block.get("tool_use_id"), block.get("content"), block.get("is_error"))
@@ -126,6 +131,16 @@ def _from_parts(message: Json) -> list[Entry]:
             f"a message has `parts` of a type that cannot be read: {', '.join(sorted(unknown)[:3])}"
         )
     return [entry for each in messages for entry in entries(each)]
+
+
+def _ai_sdk_result(part: Json) -> Entry:
+    match part.get("output"):
+        case {"type": str(kind), "value": value}:
+            return tool_result(part.get("toolCallId"), value, kind.startswith("error"))
+        case output:  # A denial has no value, and version 4 has `result`.
+            return tool_result(
+                part.get("toolCallId"), part.get("result", output), part.get("isError") or output
+            )
 
 
 def _said(role: str, content: str | list[Json]) -> list[Entry]:

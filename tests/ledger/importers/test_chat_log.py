@@ -112,6 +112,23 @@ def test_text_parts_of_the_responses_api_are_read(path):
     assert said(only_session(path)) == ["go"]
 
 
+@pytest.mark.parametrize(
+    ("given", "outcome"),
+    [
+        ({"input": {"amount": 900}}, {"output": {"type": "error-text", "value": "no"}}),
+        ({"args": {"amount": 900}}, {"result": "no", "isError": True}),
+    ],
+)
+def test_the_ai_sdks_calls_and_results_are_read(given, outcome, path):
+    ids = {"toolCallId": "a", "toolName": "refund"}
+    asked = {"role": "assistant", "content": [{"type": "tool-call", **ids, **given}]}
+    answered = {"role": "tool", "content": [{"type": "tool-result", **ids, **outcome}]}
+    path.write_text(lines([user("Refund me."), asked, answered]))
+    made, got = (event.data for event in only_session(path).events if event.type.startswith("tool_"))
+    assert (made["call_id"], made["name"], made["arguments"]) == ("a", "refund", {"amount": 900})
+    assert got == {"call_id": "a", "content": "no", "is_error": True}
+
+
 @pytest.mark.parametrize("kept", [0, 2])
 def test_a_log_of_requests_goes_on_through_its_compactions(kept, path, store):
     history, requests = [], []
