@@ -39,7 +39,7 @@ class MeaningOptions(Options):
 
 
 class AuditOptions(MeaningOptions, GroupOptions):
-    sessions: Annotated[Sessions, Flag(positional=True, repeats=True, metavar="[SESSION|PATH]...")] = Field(
+    sessions: Annotated[Sessions, Flag(positional=True, repeats=True, metavar="SESSION|PATH")] = Field(
         [], description="Session ids. A command also takes files and folders."
     )
     since: Moment = Field(

@@ -10,7 +10,7 @@ from probes.options import Flag, Moment, Selection, Sessions, local
 
 
 class RepeatsOptions(Selection):
-    sessions: Annotated[Sessions, Flag(positional=True, repeats=True, metavar="[SESSION|PATH]...")] = Field(
+    sessions: Annotated[Sessions, Flag(positional=True, repeats=True, metavar="SESSION|PATH")] = Field(
         [], description="Session ids. A command also takes files and folders. Default: the whole ledger."
     )
     since: Moment = Field(
@@ -19,7 +19,9 @@ class RepeatsOptions(Selection):
         "or, if there are none, in the ledger.",
     )
     project: str | None = Field(None, description="One project, by its path or its last part.")
-    limit: int = Field(20, ge=1, le=1000, description="How many repeats to give.")
+    limit: int = Field(
+        100, ge=1, le=1000, description="How many repeats to give. Without it, 20 are printed."
+    )
     targets: Annotated[Any, Flag("")] = local("The files and folders. Only with it are projects' files read.")
 
     @classmethod

@@ -6,13 +6,14 @@ from api.cli.output import plain, say
 from api.cli.views.usage import show_usage
 from probes.repeats.result import Repeat, Repeats
 
-QUOTES = 3
+ITEMS, QUOTES = 20, 3
 
 
-def show(result: Repeats, since: str | None = None) -> None:
-    for project in dict.fromkeys(item.project for item in result.items):
+def show(result: Repeats, since: str | None = None, limit: int | None = None) -> None:
+    shown = result.items[: limit or ITEMS]
+    for project in dict.fromkeys(item.project for item in shown):
         say(project or "No project", "bold underline")
-        items = [item for item in result.items if item.project == project]
+        items = [item for item in shown if item.project == project]
         for item in items:
             if item.line:
                 _show_repeat(item)
@@ -25,7 +26,7 @@ def show(result: Repeats, since: str | None = None) -> None:
         say("Nothing was typed in that time. Try an earlier --since, or name transcripts or their folder.")
     elif not result.sessions:
         say("There is no session to read. For your coding agents' own files: turnledger repeats --since 30d")
-    elif more := result.total - len(result.items):
+    elif more := result.total - len(shown):
         say(f"{more:,} more: raise --limit, or choose a --project.")
     if result.model:
         show_usage(result)
