@@ -51,7 +51,6 @@ class Shown:
     """An event without its bulk, so that a page of huge events stays small."""
 
     seq: int
-    id: str
     kind: str
     time: str
     body: Excerpt
@@ -85,7 +84,6 @@ def show(event: Event, terms: Sequence[str] = ()) -> Shown:
     named = islice(arguments.items(), MAX_FIELDS) if isinstance(arguments, dict) else ()
     shown = Shown(
         seq=event.seq,
-        id=event.id,
         kind=event.kind,
         time=str(event.time or event.received),
         body=excerpt(body_of(event), terms=terms),
