@@ -32,10 +32,18 @@ def watched_page(browser, home, **options):
         page.complaints = complaints = []
         page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(str(error)))
-        page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+        page.on("dialog", lambda dialog: _answer(dialog, complaints))
         page.on("request", lambda sent: sent.url.startswith((home, "data:")) or complaints.append(sent.url))
         yield page
         assert complaints == []
+
+
+def _answer(dialog, complaints):
+    if dialog.type == "beforeunload":  # A test can end before the answer to its last save is back.
+        dialog.accept()
+    else:
+        complaints.append(dialog.message)
+        dialog.dismiss()
 
 
 LOOKS = {"desktop-light": (1280, "light"), "phone-dark": (360, "dark")}
