@@ -35,8 +35,8 @@ def entries(message: Any) -> list[Entry]:
         return [Entry("message", {"role": role, "content": content})]
     if not content and message.get("parts"):
         return _from_parts(message)
-    if role == "tool" and is_parts(content) and any(part["type"] == "tool-result" for part in content):
-        return [_ai_sdk_result(part) for part in content if part["type"] == "tool-result"]
+    if role == "tool" and (results := _ai_sdk_results(content)):
+        return results
     if role in ("tool", "function"):
         call_id = message.get("tool_call_id") or message.get("name")
         return [tool_result(call_id, content, message.get("is_error"))]
@@ -131,6 +131,11 @@ def _from_parts(message: Json) -> list[Entry]:
             f"a message has `parts` of a type that cannot be read: {', '.join(sorted(unknown)[:3])}"
         )
     return [entry for each in messages for entry in entries(each)]
+
+
+def _ai_sdk_results(content: Any) -> list[Entry]:
+    parts = content if is_parts(content) else ()
+    return [_ai_sdk_result(part) for part in parts if part["type"] == "tool-result"]
 
 
 def _ai_sdk_result(part: Json) -> Entry:
