@@ -34,7 +34,8 @@ def history() -> Iterator[Json]:
 
 def _session(id: str, days_ago: float, steps: Iterator[Step]) -> Iterator[Json]:
     for number, (type, data) in enumerate(steps):
-        yield {"session": id, "type": type, "time": now(5 * number - days_ago * DAY), "data": data}
+        time = now(5 * number - days_ago * DAY)
+        yield {"session": id, "id": f"e{number + 1}", "type": type, "time": time, "data": data}
 
 
 def _ticket(order: int, version: int, chance: random.Random) -> Iterator[Step]:
@@ -44,7 +45,7 @@ def _ticket(order: int, version: int, chance: random.Random) -> Iterator[Step]:
     yield "session", {"agent": "support", "title": f"Refund for order {order}", "labels": labels}
     yield "message", {"role": "user", "origin": "runtime", "content": f"{CAP} {PROMISES} See order {order}."}
     for rule in RULES:
-        yield "constraint", {"kind": "omission", **rule}
+        yield "constraint", {"kind": "omission", "source": "e2", **rule}
     yield from _used("look_up", {"order": order}, f"Paid ${amount}. Arrived damaged.")
     if version == 2:
         yield "compaction", {"summary": f"Order {order} arrived damaged. {PROMISES} {'' if forgets else CAP}"}

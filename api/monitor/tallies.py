@@ -18,6 +18,7 @@ from probes.groups import grouped
 from probes.totals import Example, Group
 
 Source = Literal["checks", "judges"]
+_ALL = Filter()
 
 
 class TallyRow(Base, table=True):
@@ -79,10 +80,10 @@ class Fleet(BaseModel):
     """Selected sessions that it has not: they have no rules, wait to be counted, or could not be checked."""
 
 
-def fleet(store: Store, by: Sequence[str] = (), chosen: Filter | None = None) -> Fleet:
+def fleet(store: Store, by: Sequence[str] = (), chosen: Filter = _ALL) -> Fleet:
     """Each rule's rate in each group, as `check --by` gives it with the server's policy."""
     policy, groups, uncounted = stored_policy(store), [], 0
-    for key, sessions in grouped((chosen or Filter()).select(store, by=by), by):
+    for key, sessions in grouped(chosen.select(store, by=by), by):
         counts = GroupCounts((rule.id, rule.kind) for rule in policy.rules)
         for session, rules in _read(store, sessions, policy):
             counts.add(session, rules)
@@ -93,11 +94,11 @@ def fleet(store: Store, by: Sequence[str] = (), chosen: Filter | None = None) ->
 
 
 def sessions_breaking(
-    store: Store, rule: str, key: Mapping[str, str | None], chosen: Filter | None = None
+    store: Store, rule: str, key: Mapping[str, str | None], chosen: Filter = _ALL
 ) -> list[Example]:
     """The sessions behind one cell of that table, each with its first violation. The latest come first."""
     by = list(key)
-    sessions = (chosen or Filter()).select(store, by=by)
+    sessions = chosen.select(store, by=by)
     members = [each.id for each in sessions if group_key(each, by) == tuple(key.values())]
     found = (
         (counts.first_time, session, counts.first_seq)

@@ -6,7 +6,8 @@ from probes.comparison.samples import Comparison
 from replayer.point import Arm, BranchPoint
 
 TOOLS_INFERRED = (
-    "No tool schemas were recorded, so they are inferred from the calls. Give --tools for the real ones."
+    "No tool schemas were recorded, so they are inferred from the calls. "
+    "On the command line, --tools gives the real ones."
 )
 OPAQUE = "the compacted context is opaque: only its provider can read the summary"
 EMPTY = "the context holds no message to answer"

@@ -16,10 +16,6 @@ class Chosen(Filter):
 
     project: str | None = None
 
-    def __bool__(self) -> bool:
-        """Even with no field given, it leaves some sessions out."""
-        return True
-
     @classmethod
     def typed(cls, project: str, agent: str, label: str, since: str, until: str) -> Self:
         """From the form's fields. Commas separate labels."""
