@@ -6,6 +6,7 @@ A journal is locked while its process lives. After that, whoever empties the spo
 
 import os
 import sys
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +21,7 @@ class Journal:
     """It is not synced, because it need only outlive its process."""
 
     def __init__(self, path: Path, events: Iterable[bytes]) -> None:
-        self._path, self.size = path, 0
+        self.path, self.size = path, 0
         # Under another name until it is locked. On Windows, an open file is locked already and cannot move.
         draft = path if sys.platform == "win32" else path.with_suffix(".new")
         self._file = os.open(
@@ -48,9 +49,16 @@ class Journal:
         self.size = 0
 
     def remove(self) -> None:
-        os.close(_open_here.pop(self._path))
+        os.close(_open_here.pop(self.path))
         with suppress(OSError):
-            self._path.unlink()
+            self.path.unlink()
+
+
+def journal_stem() -> str:
+    """It ends with the parent's id. With a fork server, that is the process which asked for the child."""
+    workers = sys.modules.get("multiprocessing")
+    parent = workers and workers.parent_process()
+    return f"{time.time_ns():020}-{os.getpid()}-{parent.pid if parent else os.getppid()}"
 
 
 def is_abandoned(path: Path) -> bool:

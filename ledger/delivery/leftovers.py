@@ -1,15 +1,17 @@
 """Events that a process left in a spool when it ended."""
 
+import logging
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger.delivery.outbox import transport_for
 from ledger.delivery.spool import Spool
-from ledger.delivery.transport import Line
-from ledger.destination import NATS_SCHEMES, Destination
+from ledger.delivery.transport import Line, transport_for
+from ledger.destination import NATS_SCHEMES, Destination, spool_folder
 from ledger.errors import BadInput
+
+logger = logging.getLogger("turnledger")
 
 
 class Leftovers(NamedTuple):
@@ -73,3 +75,23 @@ def deliver_leftovers(
 
     with closing(transport_for(destination)) as transport:
         return spool.drain(send, ledger, bound_only=bound_only), reasons
+
+
+def deliver_for_children(known: Iterable[Destination]) -> None:
+    """Send what this process's children left. A URL that only they used is the name of their spool."""
+    ways = {Spool.of(destination)[-1].folder: destination for destination in known}
+    with suppress(BadInput, OSError):
+        for spool in Spool.all_in(spool_folder()):
+            if spool.folder not in ways and spool.is_left_by_children():
+                if Spool.of(guess := Destination.of(spool.name))[-1].folder == spool.folder:
+                    ways[spool.folder] = guess
+                else:
+                    logger.warning("events of child processes wait in %s for their login", spool.folder)
+    for destination in ways.values():
+        spools = Spool.of(destination)
+        try:
+            for spool in spools if spools[-1].is_left_by_children() else ():
+                for reason in deliver_leftovers(destination, spool)[1]:
+                    logger.warning("an event of a child process was refused: %s", reason)
+        except Exception as error:  # The end of a process never raises.
+            logger.warning("%s; events of child processes wait in %s", error, spools[-1].folder)

@@ -9,13 +9,15 @@ import threading
 import time
 import weakref
 from contextlib import suppress
+from functools import partial
 
 from ledger.delivery.drops import DropLog
+from ledger.delivery.leftovers import deliver_for_children
 from ledger.delivery.spool import Spool
-from ledger.delivery.transport import Line, Transport
+from ledger.delivery.transport import Line, transport_for
 from ledger.delivery.unsent import Unsent
 from ledger.destination import NATS_SCHEMES, Destination
-from ledger.errors import BadInput, LedgerError, OtherLedger, Unavailable
+from ledger.errors import LedgerError, OtherLedger, Unavailable
 from ledger.stream.names import shard_of
 
 BATCH_BYTES = 8 * 1024 * 1024
@@ -32,7 +34,7 @@ logger = logging.getLogger("turnledger")
 
 class Outbox:
     def __init__(self, destination: Destination) -> None:
-        self._destination = destination
+        self.destination = destination
         self._users: weakref.WeakSet[object] = weakref.WeakSet()
         self._spools = Spool.of(destination)
         self._begin(None)
@@ -41,7 +43,7 @@ class Outbox:
     def _begin(self, ledger: str | None) -> None:
         self.drops = DropLog()
         self._unsent = Unsent(self._spools[-1], self.drops, ledger)
-        self._transport = transport_for(self._destination)
+        self._transport = transport_for(self.destination)
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
         self._idle = self._exiting = False
@@ -74,11 +76,11 @@ class Outbox:
     def flush(self, timeout: float | None) -> None:
         if not self._wait(timeout, FLUSH_PATIENCE if timeout is None else timeout):
             self._unsent.spill()
-            problem = self._problem or f"{self._destination.name} has not taken every event yet"
+            problem = self._problem or f"{self.destination.name} has not taken every event yet"
             raise Unavailable(f"{problem}; the events wait in {self._unsent.spool.folder}")
 
     def detach(self, user: object, producer: str, n: int) -> None:
-        self._settle(hurried=self._destination.scheme in (*NATS_SCHEMES, "http", "https"))
+        self._settle(hurried=self.destination.scheme in (*NATS_SCHEMES, "http", "https"))
         self._show_gaps(self.drops.close(producer, n))
         self._users.discard(user)
 
@@ -201,15 +203,15 @@ class Outbox:
                     kept = self._unsent.spool.set_aside(line, self._unsent.ledger)
                     self.drops.add_line(line, f"{reason} (it is kept in {kept})" if kept else reason)
             if self._problem is not None:
-                logger.info("%s takes events again", self._destination.name)
+                logger.info("%s takes events again", self.destination.name)
                 self._problem = None
 
     def _fail(self, number: int, error: Exception) -> None:
-        if isinstance(error, OtherLedger) and _outboxes.get(self._destination) is self:
+        if isinstance(error, OtherLedger) and _outboxes.get(self.destination) is self:
             # Open recorders keep this outbox and wait for their ledger. New ones go to the other ledger.
-            del _outboxes[self._destination]
+            del _outboxes[self.destination]
         expected = isinstance(error, LedgerError)
-        problem = str(error) if expected else f"cannot deliver to {self._destination.name}: {error!r}"
+        problem = str(error) if expected else f"cannot deliver to {self.destination.name}: {error!r}"
         if self._problem is None:
             logger.warning("%s; events wait in %s", problem, self._unsent.spool.folder)
         with self._changed:
@@ -225,24 +227,6 @@ _parents_transports: list[object] = []
 """Kept so that they are never finalised, which would act on sockets that the parent still uses."""
 
 
-def transport_for(destination: Destination) -> Transport:
-    """Each kind is imported here, so that an agent loads only the one that it uses."""
-    if destination.scheme in NATS_SCHEMES:
-        from ledger.delivery.nats import NatsTransport
-
-        return NatsTransport(destination)
-    if destination.scheme in ("http", "https"):
-        from ledger.delivery.http import HttpTransport
-
-        return HttpTransport(destination)
-    try:
-        from ledger.delivery.database import DatabaseTransport
-    except ModuleNotFoundError as error:
-        advice = "install turnledger in place of turnledger-client, or record through NATS or HTTP"
-        raise BadInput(f"this installation cannot record straight to a database; {advice}") from error
-    return DatabaseTransport(destination)
-
-
 def outbox_for(destination: Destination) -> Outbox:
     return _outboxes.get(destination) or _outboxes.setdefault(destination, Outbox(destination))
 
@@ -256,6 +240,11 @@ def _is_child() -> bool:
 def _exit() -> None:
     for outbox in list(_all):
         outbox.exit()
+    last = partial(deliver_for_children, [outbox.destination for outbox in _all])
+    if (workers := sys.modules.get("multiprocessing.util")) and not workers.is_exiting():
+        workers.Finalize(None, last, exitpriority=-1)  # Once its own exit handler has ended the children.
+    else:
+        last()
 
 
 def _restart_in_child() -> None:

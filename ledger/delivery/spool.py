@@ -68,6 +68,11 @@ class Spool:
     def journals(self) -> list[Path]:
         return [self.folder / name for name in self._names() if name.endswith(JOURNAL)]
 
+    def is_left_by_children(self) -> bool:
+        """Whether events wait that a child of this process had in its journal when it ended."""
+        mark = f"-{os.getpid()}."
+        return any(mark in name for name in self._names()) and any(mark in file.name for file in self.files())
+
     def add(
         self, events: Sequence[bytes], ledger: str | None = None, *, bounded: bool = True
     ) -> Iterator[tuple[int, list[bytes]]]:
@@ -129,7 +134,7 @@ class Spool:
         with self._lock("write"), suppress(FileNotFoundError):
             (self.folder / "draft").unlink(missing_ok=True)  # Left by a process that died as it wrote.
             lines = file.read_bytes().splitlines(keepends=True)
-            if not (kept := [line for line in lines if not unwanted(line)]):
+            if not (kept := [line for line in lines if not unwanted(line.rstrip(b"\r\n"))]):
                 file.unlink()
             elif len(kept) < len(lines):
                 self._write(file, bytearray().join(kept))
@@ -173,7 +178,8 @@ class Spool:
     def _take_journals(self) -> None:
         for journal in filter(is_abandoned, self.journals()):
             if journal.stat().st_size:
-                journal.rename(self._after(self._waiting(self._names()), ledger_of(journal)))
+                number = self._after(self._waiting(self._names()), None).stem
+                journal.rename(self.folder / f"{number}{journal.stem[20:]}.jsonl")
             else:
                 journal.unlink()
 

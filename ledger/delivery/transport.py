@@ -1,9 +1,12 @@
 """What the ways to send events have in common."""
 
+# A look-up would import it in our thread, and a child that is forked at that moment would wait for ever.
+import encodings.idna  # noqa: F401
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
-from ledger.errors import OtherLedger
+from ledger.destination import NATS_SCHEMES, Destination
+from ledger.errors import BadInput, OtherLedger
 
 Line = tuple[int, bytes]
 """A session's shard, and one of its events as JSON."""
@@ -21,6 +24,24 @@ class Transport(Protocol):
 
     def close(self) -> None:
         """Let go of the connection. The next `send` makes a new one."""
+
+
+def transport_for(destination: Destination) -> Transport:
+    """Each kind is imported here, so that an agent loads only the one that it uses."""
+    if destination.scheme in NATS_SCHEMES:
+        from ledger.delivery.nats import NatsTransport
+
+        return NatsTransport(destination)
+    if destination.scheme in ("http", "https"):
+        from ledger.delivery.http import HttpTransport
+
+        return HttpTransport(destination)
+    try:
+        from ledger.delivery.database import DatabaseTransport
+    except ModuleNotFoundError as error:
+        advice = "install turnledger in place of turnledger-client, or record through NATS or HTTP"
+        raise BadInput(f"this installation cannot record straight to a database; {advice}") from error
+    return DatabaseTransport(destination)
 
 
 def check_ledger(name: str, found: str | None, expected: str | None) -> None:

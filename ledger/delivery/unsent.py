@@ -1,14 +1,12 @@
 """The events that a destination does not have yet: the older ones in the spool, the newer ones in memory."""
 
 import logging
-import os
 import threading
-import time
 from collections import deque
 
 from ledger.delivery.drops import DropLog
-from ledger.delivery.journal import JOURNAL, Journal
-from ledger.delivery.spool import Spool, file_name
+from ledger.delivery.journal import JOURNAL, Journal, journal_stem
+from ledger.delivery.spool import Spool, file_name, ledger_of
 from ledger.delivery.transport import Line
 
 JOURNAL_SLACK_BYTES = 1024 * 1024
@@ -61,7 +59,9 @@ class Unsent:
             while self.start < position:
                 self.bytes -= len(self._lines.popleft()[1])
                 self.start += 1
-            if self._journal and not self._lines:
+            if self._journal and ledger_of(self._journal.path) != self.ledger:
+                self._write_journal(None)  # It was begun before the ledger had answered.
+            elif self._journal and not self._lines:
                 self._journal.clear()
             elif self._journal and self._journal.size > 2 * self.bytes + JOURNAL_SLACK_BYTES:
                 self._write_journal(None)
@@ -103,7 +103,7 @@ class Unsent:
                 old.add(event)
                 return
             self.spool.create()
-            name = file_name(f"{time.time_ns():020}-{os.getpid()}", self.ledger, JOURNAL)
+            name = file_name(journal_stem(), self.ledger, JOURNAL)
             self._journal = Journal(self.spool.folder / name, [line for _, line in self.in_memory()])
         except OSError as error:
             logger.warning(

@@ -3,8 +3,12 @@
 import os
 import subprocess
 import sys
+import textwrap
 
-from ledger.destination import spool_folder
+from ledger.delivery.drops import DropLog
+from ledger.delivery.spool import Spool, ledger_of
+from ledger.delivery.unsent import Unsent
+from ledger.destination import Destination, spool_folder
 from tests.support.nats import contents, run_agent
 from tests.support.services import ROOT
 
@@ -82,3 +86,35 @@ def test_a_child_can_record_although_another_thread_held_a_lock_at_the_fork(stor
     """
     run_agent(source, os.environ["TURNLEDGER_DB"])
     assert contents(store, "s") == ["child"]
+
+
+def test_a_parent_without_a_recorder_delivers_for_the_children_that_its_exit_ends(store):
+    source = f"""
+        import multiprocessing.util, threading
+        from ledger.delivery.database import DatabaseTransport  # After it, so our exit handler runs first.
+        def child(done):
+            DatabaseTransport.send = lambda *_: threading.Event().wait()
+            from ledger import Recorder
+            Recorder({store.database.name!r}, "s").message("user", "left")
+            done.set()
+            threading.Event().wait()
+        forks = multiprocessing.get_context("fork")
+        forks.Process(target=child, args=[done := forks.Event()], daemon=True).start()
+        done.wait()
+    """
+    subprocess.run([sys.executable, "-c", textwrap.dedent(source)], cwd=ROOT, check=True)
+    assert contents(store, "s") == ["left"]
+
+
+def test_a_journal_is_bound_to_the_ledger_once_that_has_answered(store):
+    spool = Spool.of(Destination.of("http://127.0.0.1:1"))[-1]
+    unsent = Unsent(spool, DropLog(), None)
+    for line in (b"first", b"second"):
+        unsent.add((0, line), journaled=True)
+    unsent.ledger = store.identity.ledger
+    unsent.forget(1)
+    assert [(ledger_of(each), each.read_bytes()) for each in spool.journals()] == [
+        (unsent.ledger, b"second\n")
+    ]
+    unsent.forget(2)
+    unsent.close_journal()

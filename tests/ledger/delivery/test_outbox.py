@@ -173,7 +173,7 @@ def test_an_exit_handler_can_record_to_a_host_name(store, nats):
 def test_a_name_lookup_works_while_the_interpreter_exits(store, nats):
     source = """
         import atexit
-        from ledger.delivery.outbox import transport_for
+        from ledger.delivery.transport import transport_for
         from ledger.destination import Destination
         transport = transport_for(Destination.of(args[0]))
         line = b'{"session": "s", "type": "other", "data": {"content": "looked up"}}'
