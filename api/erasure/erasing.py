@@ -11,7 +11,7 @@ from api.erasure import spools, stream
 from api.erasure.tables import remove_derived
 from api.hook import mailbox
 from api.hook.pins import Pins
-from ledger.errors import BadInput
+from ledger.errors import BadInput, NotFound
 from ledger.progress import Progress, silent
 from ledger.search.quotes import MAX_CHARACTERS, QuotingEvent, Wording, quotes_of, wording_of
 from ledger.store import Database
@@ -96,6 +96,8 @@ def _erase_unstored(wiring: Wiring, session: str, remains: list[str]) -> Erasure
         removed = _rejects(database, connection, session) if is_text(session) else {}
     in_spools = spools.clear(wiring, session)
     if not (removed or in_spools):
+        if remains:
+            raise NotFound(f"no event of session {session[:200]!r} is stored yet. {' '.join(remains)}")
         wiring.store.session(session)  # It raises the usual error.
     return Erasure(
         session=session, erased=0, seqs=[], removed=removed, remains=[*in_spools, *remains, *scrub(database)]

@@ -8,16 +8,22 @@ from pathlib import Path
 from api.waiting import Spools
 from ledger.codec import Json, dumps, load_or_error
 from ledger.store.erase import erased_ids
+from ledger.store.rejects import keep_events
 from ledger.wiring import Wiring
 
 
 def take_in(wiring: Wiring, session: str) -> None:
-    """Store what waits for this ledger, so that it is erased on record and leaves no gap."""
+    """Deliver what waits for this ledger, so that it is erased on record and leaves no gap."""
     spools = Spools(wiring)
     for spool in spools.all:
         for file in filter(spools.is_ours, spool.files()):
-            if events := [event for line in _lines(file, session) if (event := _event_of(session, line))]:
-                wiring.store.append(events)
+            if lines := [line for line in _lines(file, session) if not _is_damaged(line)]:
+                events = [_event_of(session, line) for line in lines]
+                refused = wiring.store.append(events, keep_failed=False).rejected
+                keep_events(
+                    wiring.store.database, ((events[each.index or 0], each.reason) for each in refused)
+                )
+                spool.remove_lines(file, set(lines).__contains__)
 
 
 def clear(wiring: Wiring, session: str) -> list[str]:

@@ -25,6 +25,7 @@ from ledger.clock import now
 from ledger.codec import dumps
 from ledger.delivery.spool import Spool
 from ledger.destination import Destination, spool_folder
+from ledger.errors import NotFound
 from ledger.search import index_steps
 from ledger.store.erase import POSTGRESQL_KEEPS
 from ledger.store.rejects import Refusal, keep_rejects, list_rejects
@@ -188,6 +189,15 @@ def test_what_waits_in_a_spool_is_erased_on_record_and_the_rest_still_waits(wiri
     assert not holds(MARK, spool_folder(), wiring.folder)
 
 
+def test_an_invalid_event_in_a_spool_goes_too_although_it_is_never_stored(wiring):
+    record(wiring.store, "s", user("hello"))
+    for session in ("s", "never stored"):
+        spool(wiring.settings.db, *in_session(session, event("message", role="human", content=SECRET)))
+        erasure = erase(wiring, session)
+        assert (erasure.removed, erasure.remains) == ({"rejects": 1}, [])
+    assert not holds(MARK, spool_folder(), wiring.folder)
+
+
 def test_the_spool_of_another_ledger_is_left_and_reported(wiring, tmp_path):
     record(wiring.store, "s", user(SECRET, "e1"))
     waiting = spool(f"sqlite:///{tmp_path}/other.db", *in_session("s", user(SECRET, "e1")))
@@ -319,3 +329,5 @@ def test_an_empty_stream_is_not_clean_while_nats_keeps_other_copies(store, wirin
     )
     [remark] = erase(wiring, "s").remains
     assert word in remark
+    with pytest.raises(NotFound, match=word):
+        erase(wiring, "not stored")
