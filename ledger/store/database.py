@@ -49,6 +49,8 @@ class Database:
 
             self.engine = postgresql.engine_for(self.url)
         self._migrate()
+        if self.turns:
+            self.turns.check_file()
 
     @property
     def name(self) -> str:
@@ -174,9 +176,12 @@ def _driver(connection: Connection) -> Any:
 
 
 def _is_about_values(error: Exception) -> bool:
-    """Whether the database refused these values, and is otherwise well. Class 54 is PostgreSQL's limits."""
+    """Whether the database refused these values, and is otherwise well.
+
+    On PostgreSQL, class 54 is its limits, and P0001 is what an operator's trigger raises.
+    """
     state = getattr(getattr(error, "orig", None), "sqlstate", None) or ""
-    return isinstance(error, IntegrityError | DataError) or state.startswith("54")
+    return isinstance(error, IntegrityError | DataError) or state.startswith(("54", "P0001"))
 
 
 def _parse(url: str) -> URL:

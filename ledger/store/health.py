@@ -15,11 +15,11 @@ FULL_DISK_BYTES, LOW_DISK_BYTES = 10**5, 10**9
 
 def try_writing(database: Database) -> None:
     """Commit a real change, or raise `Unavailable`."""
+    if database.turns:
+        database.turns.check_file()
     with database.write() as connection:
-        if not database.file:
-            connection.exec_driver_sql(
-                "LOCK TABLE events, sessions IN ROW EXCLUSIVE MODE"
-            )  # As an append does.
+        if not database.file:  # As an append does.
+            connection.exec_driver_sql("LOCK TABLE events, sessions IN ROW EXCLUSIVE MODE")
         connection.execute(update(identity).values(probed=now()))
     # So small a change can fit in the write-ahead log's old space.
     if database.file and shutil.disk_usage(database.file).free < FULL_DISK_BYTES:

@@ -9,6 +9,8 @@ from psycopg.abc import RV, PQGen
 from sqlalchemy import URL, Dialect, Engine, Table, create_engine, event
 
 CONNECT_SECONDS = 3
+LEAST_TIMEOUT_SECONDS = 2
+"""The shortest `connect_timeout` that libpq allows."""
 LOCK_SECONDS = 4
 SILENCE_SECONDS = 1.0
 """How long a statement runs before a second connection asks whether the server is still at it."""
@@ -29,22 +31,25 @@ class _Server:
         self._options = {"connect_timeout": CONNECT_SECONDS, **options, "client_encoding": "utf8"}
         self._silent_until = 0.0
 
-    def connect(self) -> "_Connection":
+    def connect(self, **address: Any) -> "_Connection":
         if time.monotonic() < self._silent_until:  # Or each request in a queue would wait in its turn.
             raise psycopg.OperationalError("it does not answer")
+        options, began = self._options | address, time.monotonic()
         try:
-            connection = _Connection.connect(**self._options)
-        except psycopg.errors.ConnectionTimeout:
-            self._silent_until = time.monotonic() + SILENCE_SECONDS
+            connection = _Connection.connect(**options)
+        except psycopg.OperationalError:
+            # Not by the error's type: with several addresses, as `localhost` has, that is the last one's.
+            if time.monotonic() - began >= LEAST_TIMEOUT_SECONDS:
+                self._silent_until = time.monotonic() + SILENCE_SECONDS
             raise
         connection.server = self
         return connection
 
-    def has_stalled(self, backend: int) -> bool:
+    def has_stalled(self, first: psycopg.ConnectionInfo) -> bool:
         try:
-            with self.connect() as second:
+            with self.connect(host=first.host, hostaddr=first.hostaddr, port=str(first.port)) as second:
                 second.server = None
-                is_stuck = second.execute(_IS_STUCK, [backend]).fetchone() == (True,)
+                is_stuck = second.execute(_IS_STUCK, [first.backend_pid]).fetchone() == (True,)
         except psycopg.Error:  # A refusal, as for too many connections, is an answer.
             return time.monotonic() < self._silent_until
         return is_stuck
@@ -65,7 +70,7 @@ class _Connection(psycopg.Connection[Any]):
                 if ready := (yield awaited):
                     heard = time.monotonic()
                 elif time.monotonic() - heard > (SILENCE_SECONDS if self.server else CONNECT_SECONDS):
-                    if self.server is None or self.server.has_stalled(self.pgconn.backend_pid):
+                    if self.server is None or self.server.has_stalled(self.info):
                         self.pgconn.finish()
                         raise psycopg.OperationalError("it does not answer")
                     heard = time.monotonic()

@@ -8,14 +8,8 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from sqlalchemy import (
-    Connection,
-    LargeBinary,
-    delete,
-    func,
-    or_,
-    select,
-)
+from sqlalchemy import Connection, LargeBinary, delete, func, or_, select
+from sqlalchemy.exc import DataError
 from sqlmodel import Field
 
 from ledger.clock import now
@@ -75,8 +69,13 @@ def keep_rejects(database: Database, refusals: Sequence[Refusal]) -> None:
     rows = [
         refusal._asdict() | {"session": _session(refusal.body), "received": received} for refusal in refusals
     ]
-    with database.write() as connection:
-        connection.execute(database.insert(rejects).on_conflict_do_nothing(index_elements=["key"]), rows)
+    insert = database.insert(rejects).on_conflict_do_nothing(index_elements=["key"])
+    try:
+        with database.write() as connection:
+            connection.execute(insert, rows)
+    except DataError:  # The database's encoding lacks a letter of an id, which the body holds anyway.
+        with database.write() as connection:
+            connection.execute(insert, [row | {"session": None} for row in rows])
     logger.warning(
         "refused %d event(s), such as: %r; see `turnledger rejects`", len(rows), refusals[0].reason
     )

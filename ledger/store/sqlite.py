@@ -60,15 +60,28 @@ class Turns:
         self._file, self._log = file, Path(f"{file.resolve()}-wal")
         self._queue = FileLock(f"{file}-lock", mode=0o600, thread_local=False)
         self._turn_ends = 0.0
+        self._inode: int | None = None
         self.in_process = threading.Lock()
 
     def begin(self, driver: sqlite3.Connection, since: float) -> None:
         """Start a write transaction, which the caller has wanted `since` that time."""
         if time.monotonic() < self._turn_ends and _begin_if_free(driver):
             return
+        self.check_file()
         with self._queued(since):
             self._wait(lambda: _begin_if_free(driver), since)
         self._turn_ends = time.monotonic() + TURN_SECONDS
+
+    def check_file(self) -> None:
+        """SQLite would go on committing to a file that has lost its name, where nobody will look."""
+        with suppress(OSError):
+            inode = self._file.stat().st_ino
+            self._inode = self._inode or inode
+            if inode == self._inode:
+                return
+        raise Unavailable(
+            f"the database {self._file} was moved, deleted or replaced; start this program again"
+        )
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:

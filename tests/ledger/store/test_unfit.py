@@ -10,10 +10,13 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from sqlalchemy import make_url
 
 from ledger.errors import Unavailable
 from ledger.store import Store, postgresql, sqlite
+from ledger.store.rejects import count_rejects
 from tests.support.events import in_session, record, user
+from tests.support.services import free_port
 
 
 def run(url, *statements):
@@ -60,6 +63,28 @@ def test_postgresql_as_it_is_often_found(postgres, monkeypatch, cli, request):
     assert (cli("doctor").code, cli("search", "hello", "--json").json["items"][0]["session"]) == (1, "세션")
 
 
+def test_what_postgresql_refuses_by_its_encoding_or_a_trigger_is_set_aside_alone(postgres):
+    server = (url := postgres.new_database()).rpartition("/")[0]
+    run(url, "CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+    with Store(f"{server}/latin") as store:
+        run(
+            f"{server}/latin",
+            "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$",
+            "CREATE TRIGGER t BEFORE INSERT ON events FOR EACH ROW WHEN (new.session = 'barred') "
+            "EXECUTE FUNCTION refuse()",
+        )
+        batch = [each for name in ("세션", "barred", "s") for each in in_session(name, user("hello"))]
+        assert (store.append(batch).stored, count_rejects(store.database)) == (1, 2)
+
+
+def test_nothing_is_acknowledged_into_a_file_that_was_deleted_or_replaced(store, client):
+    store.database.file.rename(moved := store.database.file.with_name("moved.db"))
+    assert client.get("/readyz").status_code == 503
+    shutil.copy(moved, store.database.file)
+    time.sleep(sqlite.TURN_SECONDS)
+    assert statuses(client) == (503, 503)
+
+
 def test_a_full_disk_fails_the_probes(store, client, cli, monkeypatch):
     usage = shutil.disk_usage(store.database.file)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
@@ -78,7 +103,10 @@ def test_a_locked_sqlite_file_is_an_outage_unless_its_holder_is_at_work(store, c
 
 def test_a_frozen_postgresql_is_an_outage_and_a_slow_query_is_not(postgres, monkeypatch):
     monkeypatch.setattr(postgresql, "SILENCE_SECONDS", 0.1)
-    with Store(f"{postgres.new_database()}?connect_timeout=2") as store:
+    # Its second address refuses, as one of those of `localhost` may.
+    at = make_url(postgres.new_database())
+    hosts = f"host={at.host},{at.host}&port={at.port},{free_port()}"
+    with Store(f"postgresql://{at.username}@/{at.database}?{hosts}&connect_timeout=2") as store:
         with pytest.raises(Unavailable, match="does not answer"), store.database.read() as connection:  # noqa: PT012
             frozen = (
                 postgres.pid,
