@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ledger.destination import NATS_SCHEMES, Destination
 from ledger.errors import BadInput, OtherLedger, Unavailable
+from ledger.files import rewrite
 from ledger.settings import EnvSettings
 from ledger.stream.folders import folder_of, in_use, mark
 from ledger.stream.local import LocalServer, find_program, is_taken
+from ledger.stream.status import StreamStatus
 from ledger.wiring import Wiring
 
 WATCH_SECONDS = 0.5
@@ -35,20 +37,11 @@ class BrokerSettings(EnvSettings):
     """The port of the local nats-server; 0 for any free one."""
 
 
-class BrokerStatus(BaseModel):
+class BrokerStatus(StreamStatus):
     state: Literal["up", "down", "off"]
     """`off`: this ledger uses no NATS, or no `serve` runs its local one."""
     detail: str
     url: str | None = None
-    version: str | None = None
-    messages: int = 0
-    """Messages that wait to be stored. One may hold many events."""
-    bytes: int = 0
-    oldest_seconds: float = 0
-    replicas: int = 0
-    warning: str | None = None
-    objects: int = 0
-    """Chunks of large events in the object store."""
 
 
 @contextmanager
@@ -97,7 +90,7 @@ def broker_status(wiring: Wiring) -> BrokerStatus:
     except Unavailable as error:
         return BrokerStatus(state="down", detail=str(error), url=destination.name)
     detail = f"nats-server {status.version} at {destination.name}, {status.messages:,} messages waiting"
-    return BrokerStatus(state="up", detail=detail, url=destination.name, **status._asdict())
+    return BrokerStatus(state="up", detail=detail, url=destination.name, **status.model_dump())
 
 
 def uses_broker(wiring: Wiring) -> bool:
@@ -167,10 +160,7 @@ class _LocalBroker:
         if is_taken(self._server.port):
             self._server.port = 0  # Whatever listens there may belong to another ledger.
         self._server.start()
-        draft = self._url_file.with_suffix(".new")
-        draft.touch(mode=0o600)
-        draft.write_text(self._server.url)
-        draft.replace(self._url_file)
+        rewrite(self._url_file, self._server.url.encode())
         self._running.acquire()
         moved = self._port not in (0, self._server.port)
         return f"running NATS at {self._server.url}" + (f", as port {self._port} is taken" if moved else "")

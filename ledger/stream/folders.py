@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
+from ledger.files import rewrite
 from ledger.settings import data_folder
 from ledger.store import Store
 
@@ -20,8 +21,12 @@ def folder_of(store: Store) -> Path:
     owners = {folder: owner_of(folder) for folder in known_folders(store)}
     own = [folder for folder, owner in owners.items() if owner == (ledger, copy)]
     left = [folder for folder, owner in owners.items() if owner and owner[0] == ledger and not in_use(folder)]
-    if own or left:
-        return own[0] if own else max(left, key=holds_messages)
+    if own:
+        return own[0]
+    # A database that was copied along with its folder must not take the original's.
+    claims = {folder: (holds_messages(folder), folder.parent == home_of(store)) for folder in left}
+    if any(map(any, claims.values())):
+        return max(left, key=claims.__getitem__)
     name = quote(
         database.file.name if database.file else f"{database.url.host}-{database.url.database}", safe=""
     )
@@ -33,9 +38,11 @@ def folder_of(store: Store) -> Path:
 
 def mark(folder: Path, store: Store) -> None:
     """Make the folder this copy's, and list it where a copy in another place can find it."""
-    _write(folder / OWNER_FILE, f"{store.identity.ledger} {store.identity.copy}".encode())
     with suppress(OSError):
-        _write(data_folder() / "brokers" / sha256(bytes(folder)).hexdigest()[:16], bytes(folder))
+        data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        rewrite(data_folder() / "brokers" / sha256(bytes(folder)).hexdigest()[:16], bytes(folder))
+    folder.mkdir(mode=0o700, exist_ok=True)
+    rewrite(folder / OWNER_FILE, f"{store.identity.ledger} {store.identity.copy}".encode())
 
 
 def home_of(store: Store) -> Path:
@@ -77,12 +84,3 @@ def holds_messages(folder: Path) -> bool:
             if b"turnledger.events." in file.read_bytes():
                 return True
     return False
-
-
-def _write(file: Path, content: bytes) -> None:
-    for folder in reversed(file.parents[:2]):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = file.with_suffix(f".{os.getpid()}")
-    draft.touch(mode=0o600)
-    draft.write_bytes(content)
-    draft.replace(file)

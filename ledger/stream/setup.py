@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 from nats.js import JetStreamContext
 from nats.js.api import DiscardPolicy, RetentionPolicy, StorageType, StreamConfig, StreamInfo
@@ -12,15 +11,12 @@ from nats.js.errors import APIError, NotFoundError
 from ledger.destination import Destination
 from ledger.stream.connection import Connection, run_once
 from ledger.stream.names import OBJECTS, SHARDS, STREAM, subject_of
+from ledger.stream.status import StreamStatus
 
 UNSAFE = f"the stream {STREAM} can lose events; it needs work-queue retention, discard new and no max age"
 REPLICAS = 3
 NAME_IN_USE = 10058
 NOT_CLUSTERED = 10074
-
-
-def create_stream(destination: Destination) -> StreamInfo:
-    return run_once(destination, lambda connection: ensure_stream(connection.jetstream))
 
 
 async def ensure_stream(jetstream: JetStreamContext, description: str | None = None) -> StreamInfo:
@@ -54,16 +50,6 @@ async def _create(jetstream: JetStreamContext, config: StreamConfig) -> StreamIn
         raise
 
 
-class StreamStatus(NamedTuple):
-    version: str
-    messages: int = 0
-    bytes: int = 0
-    oldest_seconds: float = 0
-    replicas: int = 0
-    warning: str | None = None
-    objects: int = 0
-
-
 def stream_status(destination: Destination) -> StreamStatus:
     """Raises `Unavailable` when NATS or its JetStream does not answer."""
     return run_once(destination, _read_status)
@@ -75,21 +61,20 @@ async def _read_status(connection: Connection) -> StreamStatus:
     try:
         info = await connection.ask(f"STREAM.INFO.{STREAM}")
     except NotFoundError:
-        return StreamStatus(version)
+        return StreamStatus(version=version)
     objects = 0
     with suppress(NotFoundError):
         objects = (await connection.ask(f"STREAM.INFO.{OBJECTS}"))["state"]["messages"]
     config, state = info["config"], info["state"]
     is_safe = (config["retention"], config["discard"], config["max_age"]) == ("workqueue", "new", 0)
-    oldest = age_of(state["first_ts"]) if state["messages"] else 0
     return StreamStatus(
-        version,
-        state["messages"],
-        state["bytes"],
-        oldest,
-        config["num_replicas"],
-        None if is_safe else UNSAFE,
-        objects,
+        version=version,
+        messages=state["messages"],
+        bytes=state["bytes"],
+        oldest_seconds=age_of(state["first_ts"]) if state["messages"] else 0,
+        replicas=config["num_replicas"],
+        warning=None if is_safe else UNSAFE,
+        objects=objects,
     )
 
 

@@ -16,7 +16,7 @@ from ledger.destination import Destination, spool_folder
 from ledger.errors import OtherLedger
 from ledger.settings import Settings
 from ledger.store import Store
-from ledger.stream.folders import folder_of
+from ledger.stream.folders import folder_of, mark
 from ledger.stream.owner import claim_stream
 from ledger.wiring import Wiring
 from tests.support.events import in_session, user
@@ -155,6 +155,17 @@ def test_a_restored_copy_finds_the_local_brokers_messages_once_the_original_stop
             assert folder_of(restored.store) != folder_of(store)
         with broker(restored):
             assert broker_status(restored).messages == 1
+
+
+def test_a_copy_leaves_the_originals_folder_unless_only_that_holds_messages(store, tmp_path):
+    mark(folder := folder_of(store), store)
+    with Store(copy_of(store, tmp_path / "staging" / "ledger.db")) as copy:
+        assert folder_of(copy).parent == tmp_path / "staging"
+        (messages := folder / "jetstream/$G/streams/TURNLEDGER/msgs").mkdir(parents=True)
+        (messages / "1.blk").write_text("turnledger.events.0")
+        assert folder_of(copy) == folder
+        beside = shutil.copytree(folder, tmp_path / "staging" / folder.name)
+        assert folder_of(copy) == beside
 
 
 def test_a_new_ledger_in_the_old_place_leaves_the_messages_until_told(local, store, wiring, cli):

@@ -15,7 +15,8 @@ import nats
 
 from ledger.destination import Destination
 from ledger.errors import NotFound, Unavailable
-from ledger.stream import setup
+from ledger.stream.connection import run_once
+from ledger.stream.setup import ensure_stream
 from ledger.stream.writer import write
 from tests.support.services import ROOT, eventually, free_port, need
 
@@ -126,7 +127,7 @@ def publish(url, *messages, shard=0, headers=None):
 
 
 def create_stream(url):
-    return setup.create_stream(Destination.of(url))
+    return run_once(Destination.of(url), lambda connection: ensure_stream(connection.jetstream))
 
 
 def waiting(url, stream="TURNLEDGER"):
