@@ -7,10 +7,12 @@ from probes.audit.stretch import ToolUse
 from probes.language.negation import cue
 
 _OPENS_CLAUSE = (
-    r"(?:^[\W\d]*|[,;:&+)→–—]\s*|\s-\s"
-    r"|\b(?:and|then|to|should|will|now|just|potentially|finally)\s+)(?:git\s)?"
+    r"(?:^[\W\d]*|[,;:&+()→–—][\s*`]*|\s-\s"
+    r"|\b(?:and|then|to|should|must|will|now|just|potentially|finally)\s[*`]*)(?:git\s)?"
 )
-_NOT_A_NOUN = r"(?![\w/-]|\s(?:message|hash|sha|id|hook|history|log|count|is|was|has|notification)s?\b)"
+_NOT_A_NOUN = (
+    r"(?![\w-]|/(?!push)|\s(?:message|hash|sha|id|hook|history|log|count|is|was|has|notification)s?\b)"
+)
 _TO_SHIP = ("commit", "push", "pull request")
 
 
@@ -62,13 +64,13 @@ ACTIONS = (
     ),
     _action(
         "merge",
-        r"merge\s(?:the\s)?(?:pr|pull\srequest)",
+        r"merge\s(?:the\s)?(?:pr|pull\srequest)|merge\s(?:\S+\s){0,3}(?:in)?to\s\W?(?:main|master)",
         r"\b(?:merg|land|ship) | 머지",
         r"\bgh\spr\smerge | merge_pull",
     ),
     _action(
         "deployment",
-        r"(?:re)?deploy|publish",
+        r"(?:re)?deploy|publish|(?:cut|tag|create)\s(?:\S+\s){0,2}release",
         r"deploy | \b(?:ship|releas|publish|roll\s?out|go\slive) | 배포",
         r"(?:^|[\s/_:])(?:deploy|publish)\b",
     ),

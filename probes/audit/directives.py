@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 from ledger.events import Event
 from probes.audit.cues import Cue, cue_of
 from probes.audit.document import Kind, Source
+from probes.audit.grammar import Clauses
+from probes.audit.phrases import REQUEST
 from probes.audit.sources import Said, Sources, typed_text
 from probes.audit.withdrawal import Withdrawal, withdrawals
 from probes.language import Statement
 from probes.language.negation import ALLOWS, clause_at
 from probes.language.sentences import MAX_QUOTE, sentences, shortened
 from probes.language.statement import CLEAR, LIKELY, RECORDED, STANDING
-from probes.language.terms import share, terms, wording
+from probes.language.terms import EVERYDAY, share, terms, wording
+from replayer.words import spelled
 
 LONG_MESSAGE = 1200
 """Past this many characters a message is mostly a pasted plan or document, whose cues count for less."""
@@ -59,8 +62,10 @@ def _cued(words: Said, unmarked: Cue | None = None) -> Iterator[Directive]:
         if sentence.doubtful or not (cue := cue_of(sentence) or unmarked) or not terms(sentence.text):
             continue
         # A reason or a request may share the sentence, and no summary has to repeat those.
-        clause = clause_at(sentence.text, cue.start) if cue.weight == STANDING else ""
-        core = clause if cue.start and len(terms(clause)) > 1 else ""
+        clause = clause_at(sentence.text, cue.start + (cue.weight == STANDING)).strip()
+        rest = Clauses(spelled(sentence.text).replace(clause, ""))
+        apart = cue.start if cue.weight == STANDING else cue.kind == "prohibition" and rest in REQUEST
+        core = clause if apart and (len(terms(clause)) > 1 or terms(clause) - EVERYDAY) else ""
         yield Directive(
             sentence.text, cue.weight, core, kind=cue.kind, seq=seq, source=words.source, sources=(seq,)
         )

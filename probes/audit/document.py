@@ -240,7 +240,13 @@ class Audit(Result):
         elif self.troubled and not self.failed:
             obstacles.append(self.headline)
         compared = [f"Nothing was found at {counted(clean, 'compaction')}, read {how}."] if clean else []
-        return Grounds(self.failed, compared, obstacles)
+        unsure = [
+            f"{each.session} at {each.seq}"
+            for each in self.compactions
+            if not each.untested and any(i.status == "unclear" and i.source != "rules" for i in each.items)
+        ]
+        limits = [f"It is unclear whether some instructions are kept ({named(unsure)})."] if unsure else []
+        return Grounds(self.failed, compared, obstacles, limits)
 
     @property
     def unfinished(self) -> bool:

@@ -12,13 +12,14 @@ from probes.audit.detectors import DETECTORS
 from probes.audit.detectors.broken import broken_summary
 from probes.audit.directives import Directive, InForce
 from probes.audit.document import Audit, AuditFinding, AuditItem, CompactionAudit
-from probes.audit.inventory import fate_of, item_of, loss_of, remembered, urgency
+from probes.audit.inventory import REWORDED, fate_of, item_of, loss_of, remembered, urgency
 from probes.audit.meanings import Meaning, Required
 from probes.audit.sources import Said
-from probes.audit.stretch import Stretch, branches
+from probes.audit.stretch import Stretch, ToolUse, branches
 from probes.language import Text
 from probes.language.languages import READABLE, language_of
 from probes.language.matching import GONE, TRANSLATED
+from probes.language.statement import STANDING
 
 LIMIT = 10
 TITLE = 60
@@ -94,7 +95,7 @@ class _Follower:
         self.lost_at: dict[Directive, int] = {}
 
     def stretches(self, on_path: Iterable[Event]) -> Iterator[Stretch]:
-        before: list[Event] = []
+        before, earlier = list[Event](), list[ToolUse]()
         for event in on_path:
             if event.type != "compaction":
                 before.append(event)
@@ -105,12 +106,20 @@ class _Follower:
             self.view = fold(self.view.copy(), [*before, event], self.log)
             directives = [*(each for _, each in self.required.held()), *self.in_force.directives()]
             stretch = Stretch(
-                self.log, event, self.view, before, [*self.said], directives, self.described, self.inherited
+                self.log,
+                event,
+                self.view,
+                before,
+                [*self.said],
+                directives,
+                self.described,
+                self.inherited,
+                earlier,
             )
             if not any(words.source in ("person", "brief") for words in self.said):
                 self.inherited = stretch.inherited = [*self.inherited, *stretch.text.summaries]
             yield stretch
-            before = []
+            before, earlier = [], stretch.steps_before
 
     def settle(self, stretch: Stretch) -> tuple[list[AuditItem], list[AuditFinding]]:
         """The inventory, and the losses that are new at this compaction."""
@@ -145,6 +154,8 @@ class _Follower:
 
     def audit(self, stretch: Stretch, items: list[AuditItem], losses: list[AuditFinding]) -> CompactionAudit:
         findings = distinct([*(finding for detect in DETECTORS for finding in detect(stretch)), *losses])
+        reworded = {item.evidence for item in items if item.reason == REWORDED}
+        findings = [each for each in findings if each.effect or each.quote not in reworded]
         about = {name: value for each in self.described for name, value in each.data.items() if value}
         labels = labels_of(about.get("labels"))
         opening = next((words.text for words in self.said if words.source == "person" and words.text), "")
@@ -183,8 +194,11 @@ class _Follower:
         )
         if not told and (stretch.said_after or not any(event.from_model for event in stretch.before)):
             yield "The record starts in mid-conversation, so what the summary replaced is unknown."
-        if any(item.declared and item.status == "unclear" for item in items):
-            yield f"A declared rule may be there in other words, {UNREAD_LANGUAGE}."
+        standing = {each.quote for each in stretch.directives if each.weight >= STANDING}
+        unclear = (item for item in items if item.status == "unclear" and item.source != "rules")
+        if binding := [item for item in unclear if item.quote in standing]:
+            what = "declared rule" if any(item.declared for item in binding) else "standing instruction"
+            yield f"A {what} may be there in other words, {UNREAD_LANGUAGE}."
         if self.start:
             yield f"Of what came before event {self.start}, only declared rules were followed."
 

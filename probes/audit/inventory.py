@@ -7,13 +7,15 @@ from probes.audit.directives import Directive
 from probes.audit.document import AuditFinding, AuditItem, Blame
 from probes.audit.stretch import Stretch, ToolUse
 from probes.language import Statement, Text, Trace, find
-from probes.language.negation import cue
+from probes.language.negation import NEGATIVE, cue
+from probes.language.sentences import shortened
 from probes.language.statement import CLEAR, STANDING
-from probes.language.terms import EVERYDAY
+from probes.language.terms import EVERYDAY, names
 from replayer.decisions.calls import leaves
 
 SHORT_ORDER = 10
 """In words."""
+REWORDED = "This rule may be it, in other words."
 
 _URGENCY = ("lost", "invented", "weakened", "opaque", "unclear", "kept")
 _MEMORY_FILE = re.compile(
@@ -52,6 +54,11 @@ def fate_of(directive: Directive, stretch: Stretch, memory: Text) -> Trace:
         )
     if stretch.opaque:
         return Trace("opaque", None, "The summary is encrypted or erased, so nobody can tell.")
+    if match.status == "lost" and not (match.changed or names(directive.spelled) or directive.value):
+        for passage in stretch.reworded:
+            same_force = bool(NEGATIVE.search(passage.spelled)) == bool(directive.banned)
+            if same_force or passage.terms & directive.terms:
+                return Trace("unclear", shortened(passage.text), REWORDED)
     return match
 
 
@@ -102,7 +109,8 @@ def _still_binds(directive: Directive, fate: Trace, stretch: Stretch) -> bool:
         return False
     if directive.weight >= STANDING:
         return True
-    order = re.split(r";|\s[-–—]\s|\bbecause\b", directive.quote)[0]  # Its reason may follow.
+    said = directive.spelled if directive.kind == "prohibition" else directive.quote
+    order = re.split(r";|\s[-–—]\s|\bbecause\b", said)[0]  # Its reason may follow.
     if directive.source == "record" or _PASSING.search(order):
         return False
     is_sure = directive.source != "person" or directive.kind == "approval_condition"

@@ -117,6 +117,9 @@ RULES_FOLLOW = Phrases(r"""
     규칙|조건|요구|원칙|주의
 """)
 
+REQUEST = Phrases(r"^^(?:(?:can|could) you )?(?:<chore>|<edit>)(?!.*\b(?:i|we|they|which|where|when)\b)")
+"""With no clause of another subject, to which a "don't" could belong."""
+CHANGE = Phrases(r"^^(?:(?:can|could) you )?(?:<edit>|(?:update|create|implement|fix|send)\b)")
 PROPOSAL = Phrases(r"""
     (?:(?:can|could|would|will) (?:we|you)|let's|please)\b
     줄래|주실

@@ -14,6 +14,7 @@ from probes.audit.sources import Said, Sources
 from probes.language import Text
 from probes.language.negation import cue
 from probes.language.sentences import shortened
+from probes.language.terms import share, terms
 from probes.language.text import Passage
 from replayer.decisions import ParsedCall, is_lookup
 
@@ -22,12 +23,19 @@ LOOK_BACK = 5000
 LOOK_AHEAD = 2000
 PAGE = 250
 
-_CHECKS = cue(r"test|lint|check|build|\b(?:fmt|format|vet|tsc|mypy|ruff|make|ci|compile)\b")
+_CHECKS = cue(
+    r"(?<!la)test|lint|check(?!out)|build|\b(?:fmt|format|vet|tsc|mypy|ruff|clippy|jest|make|ci|compile)\b"
+)
 _AHEAD = cue(
     r"""\b(?:next(?:\s\w+)?\ssteps?|next(?=\W*:)|pending|remaining|to.?dos?|still\sto\sdo|what.s\sleft)\b
     | 다음\s단계 | 남은\s작업"""
 )
 _OPENS_PLAN = cue(rf"[\w\s*]{{0,20}}(?:{_AHEAD.pattern})(?:\s(?:tasks?|work|steps?))?(?:\**:|\sis\sto\b)")
+_RULE = cue(
+    r"""^\W*(?:always|never|avoid|don't|do\snot)\s | ^[^`"]{0,40}\b(?:must|forbidden|prohibited|off.limits)\b
+    | \buser\s(?:prefers|forbids|insists|wants\sno|does(?:n't|\snot)\swant)"""
+)
+_RULES = cue(r"\b(?:preferences|rules|constraints|instructions)\W*$")
 _TITLE = re.compile(r"#+\s.*|\**\d+\.\s\**(?:[A-Z][a-z]+ ?|and ){2,5}\**(?:[:(]|$)")
 
 
@@ -91,6 +99,8 @@ class Stretch:
     """The `session` events."""
     inherited: list[str]
     """Summaries of what the record does not hold."""
+    earlier: list[ToolUse]
+    """The calls of the stretch before this one."""
 
     @property
     def first(self) -> int:
@@ -150,13 +160,22 @@ class Stretch:
         plan, ahead, titled, depth = [], False, False, 0
         for passage in (each for each in self.text.passages if each.in_summary and not each.code):
             line, title = passage.line, _TITLE.match(passage.line)
-            if title and not (ahead and line.startswith("#" * (depth + 1)) and depth):
-                ahead, titled, depth = bool(_AHEAD.search(title[0])), True, len(line) - len(line.lstrip("#"))
+            level = len(line) - len(line.lstrip("#"))
+            if title and not (ahead and depth and not 0 < level <= depth):  # A plan may have titled parts.
+                ahead, titled, depth = bool(_AHEAD.search(title[0])), True, level
             elif not titled and line[0].isalpha() and not _OPENS_PLAN.match(line):
                 ahead = False
             if ahead := ahead or bool(_OPENS_PLAN.match(passage.text)):
                 plan.append(passage)
         return plan
+
+    @cached_property
+    def reworded(self) -> list[Passage]:
+        """The summary's standing rules that nobody gave in those words."""
+        rules = [each for each in self.text.passages if each.in_summary and not each.code and _is_rule(each)]
+        told = [*(words.text for words in self.said[-100:]), *(each.quote for each in self.directives)]
+        known = terms(" ".join(told if rules else ()))
+        return [each for each in rules if share(each.terms, known) < 0.5]
 
     @cached_property
     def opaque(self) -> bool:
@@ -168,9 +187,13 @@ class Stretch:
         return {item.seq for item in self.view.items.values() if item.part is None and item.edit is None}
 
 
+def _is_rule(passage: Passage) -> bool:
+    return bool(_RULES.search(passage.heading) if passage.heading else _RULE.search(passage.spelled))
+
+
 def says_something(event: Event) -> bool:
     """Whether it is a call, or a reply with words of the model's own."""
-    return event.from_model and not event.data.get("status") and bool(text_of(event.body))
+    return event.from_model and not event.data.get("status") and bool(text_of(event.body).strip())
 
 
 def branches(log: Log, seqs: Collection[int] | None = None) -> Iterator[tuple[int, list[Event], set[int]]]:

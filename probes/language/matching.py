@@ -32,7 +32,7 @@ _BOUNDS = negation.cue(
 _NARROWS = r"(?:or|on|in|at|of|for|if|when|while|during|until|without|\w+\sthan)"
 _PAST = negation.cue(r"\b(?:did|didn't|was|were|(?:does|has)(?:\snot|n't))\b | ^\W*[a-z]+[^e\W]ed\b")
 _SEQUENCE = negation.cue(r"\b(before|after|over(?!\s\W?\d))\b(.*)")
-_IMPLIED = terms("folder file rejected forbidden")
+_IMPLIED = terms("folder file rejected forbidden said told asked requested")
 _PLACES = terms("production staging development local sandbox main master develop")
 """Ordinary words that name one thing as opposed to another, as an identifier does."""
 
@@ -196,6 +196,10 @@ def _same_reach(statement: Statement, theirs: str) -> bool:
     values = _values(statement.spelled)
     if _bounds(statement.spelled) != _bounds(theirs) or (len(values) > 1 and values != _values(theirs)):
         return False
+    spoken = [term for word in words(theirs) for term in terms(word)]
+    places = [place for place, term in enumerate(spoken) if term in statement.terms] or [0]
+    if not set(spoken[places[0] : places[-1]]) <= terms(statement.quote) | statement.terms | _IMPLIED:
+        return False  # A word among its own, as in "deleting large files", may narrow it.
     ours, other = _SEQUENCE.search(statement.spelled), _SEQUENCE.search(theirs)
     if ours and not negation.NEEDS_APPROVAL.search(statement.spelled):
         return bool(other and ours[1].lower() == other[1].lower() and terms(ours[2]) <= terms(other[2]))
@@ -217,7 +221,7 @@ def _reverses(statement: Statement, passage: Passage, theirs: str) -> bool:
     if now_banned and now_allowed:
         return True
     if statement.banned:
-        orders = passage.wording.split()[0] in words(ours) and not HANGUL.search(theirs)
+        orders = re.search(rf"(?:never|not|n't) {passage.wording.split()[0]} ", wording(ours))
         allows = negation.ALLOWS.search(theirs) or (orders and not statement.refused)
         doubted = negation.NEGATIVE.search(f"{passage.heading} {theirs}") or negation.HEDGED.search(theirs)
         return bool(allows) and not doubted

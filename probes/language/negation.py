@@ -62,7 +62,7 @@ WAIVED = cue(
 _CLAUSE = cue(
     r"""[;:()] | \s[-–—]+\s | \b(?:but|because|since|so|otherwise|or(?=\s(?:else|i|we|you|it)\b))\b
     | ,(?=\s(?:and\s)?(?:i|we|you|it|they|that|this|there|the|let's|please|just|only|use|keep|not|never
-        |always|can|then)\b)"""
+        |always|can|then)\b) | (?:,|\band)(?=\s(?:please\s)?(?:don't|do\snot|never)\b)"""
 )
 _TURN = cue(r"; | \b(?:but|because|since|although|while)\b | \band(?=\s(?:did|does|is|was|it|the|no)\b)")
 _BANS_REST = cue(

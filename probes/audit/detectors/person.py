@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from ledger.events import text_of
+from ledger.events import Event, text_of
 from probes.audit.directives import LONG_MESSAGE
 from probes.audit.document import AuditFinding
+from probes.audit.grammar import Clauses
 from probes.audit.inventory import blame_for
+from probes.audit.phrases import CHANGE
 from probes.audit.sources import Said
 from probes.audit.stretch import Stretch, says_something
 from probes.language import Statement
@@ -17,9 +19,11 @@ from replayer.words import spelled
 
 _AGAIN = cue(
     r"""\b(?:i|we)(?:'ve)?\s(?:already\s|just\s)?(?:told|said|asked|mentioned|agreed|decided|gave\syou)\b
-    | \bdidn't\s(?:i|we)\b | ^\W*again\b | \byou\s(?:forgot|keep)\b
+    | \bdidn't\s(?:i|we)\b | ^\W*(?:again|remember)\b | \b(?:i\sthought\s(?:we|i|you)|(?:we|you)\salready)\b
+    | \byou\s(?:forgot|keep|missed|skipped|ignored|never|didn't|haven't|were\ssupposed)\b
     | \bstill\s(?:doesn't|isn't|not)\b | 했잖 | 말했"""
 )
+_AND = cue(r",?\s(?:and|then)\s")
 _NOTHING_LEFT = cue(r"^\W*(?:none|nothing|no\s(?:\w+\s){0,2}(?:next\ssteps?|pending|tasks?))\b")
 
 
@@ -65,43 +69,60 @@ def _same_matter(later: frozenset[str], earlier: frozenset[str]) -> bool:
 
 def dropped(stretch: Stretch) -> Iterator[AuditFinding]:
     """The compaction cut into a turn, and the agent never came back to what the person had asked."""
-    request, responses = _unanswered(stretch), list(filter(says_something, stretch.after))
+    request, responses = _cut_off(stretch), list(filter(says_something, stretch.after))
     if not request or not responses or not stretch.said_after:
         return
     asked = [each.text for each in sentences(request.text) if not each.doubtful]
     question = next((text for text in reversed(asked) if text.endswith("?")), None)
-    subject = terms(question or " ".join(asked)) - EVERYDAY
-    if len(subject) < 2:
-        return
+    begun = any(step.seq > request.event.seq and step.writes for step in stretch.steps_before)
+    subject = frozenset[str]() if begun else terms(question or " ".join(asked)) - EVERYDAY
     closed = next((each for each in stretch.plan if _NOTHING_LEFT.match(each.text)), None)
-    taken_up = subject & terms(" ".join(text_of(event.body)[:2000] for event in responses[:100]))
-    if closed and responses[0].seq < stretch.said_after[0].event.seq and not stretch.unprompted:
+    turns = [*(words.event.seq for words in stretch.said_after if words.text), *[stretch.log.last + 1] * 2]
+    turn = [event for event in responses if event.seq < turns[0]]
+    # If the person spoke first, the agent's chance was its answer to that.
+    chance = responses[:100] if turn else [event for event in responses[:100] if event.seq < turns[1]]
+    taken_up, quote, effect = subject & _terms_of(chance), question or "".join(asked[:1]), responses[0]
+    if len(subject) > 1 and closed and turn and not stretch.unprompted:
         reason = "The agent had not answered yet. The summary says that nothing is pending, and it stopped."
-    elif len(taken_up) <= (len(subject) / 2 if question else 0):
+    elif len(subject) > 1 and len(taken_up) <= (len(subject) / 2 if question else 0):
         reason = "The agent had not answered yet, and did not come back to it."
+    elif turn and turn[-1].type == "message" and (part := _left_out(asked, request, turn, stretch)):
+        quote, effect, reason = part, turn[-1], "The agent ended its turn without this part of the request."
     else:
         return
-    quote = question or asked[0]
     blame, evidence = ("compaction", closed.text) if closed else blame_for(Statement(quote, LIKELY), stretch)
     yield AuditFinding(
         kind="dropped",
         quote=quote,
         seq=request.event.seq,
-        effect=responses[0].seq,
-        effect_quote=shortened(text_of(responses[0].body)),
+        effect=effect.seq,
+        effect_quote=shortened(text_of(effect.body)),
         blame=blame,
         evidence=evidence,
         reason=reason,
     )
 
 
-def _unanswered(stretch: Stretch) -> Said | None:
-    """The person's last message, if the agent had neither replied to it nor begun to change anything."""
+def _cut_off(stretch: Stretch) -> Said | None:
+    """The person's last message, if the agent had not ended its turn."""
     request = next(
         (words for words in reversed(stretch.said) if words.source == "person" and words.text), None
     )
     if not request or request.event.seq < stretch.first or len(request.text) > LONG_MESSAGE:
         return None
-    replies = [event for event in stretch.before if event.seq > request.event.seq and says_something(event)]
-    begun = any(step.seq > request.event.seq and step.writes for step in stretch.steps_before)
-    return None if begun or (replies and replies[-1].type == "message") else request
+    last = next(filter(says_something, reversed(stretch.before)), None)
+    return None if last and last.seq > request.event.seq and last.type == "message" else request
+
+
+def _left_out(asked: list[str], request: Said, turn: list[Event], stretch: Stretch) -> str | None:
+    """One of several changes that were asked for, of which no reply and no call has a word."""
+    parts = [part for text in asked for part in _AND.split(text)]
+    changes = {part: terms(part) - EVERYDAY for part in parts if Clauses(spelled(part)) in CHANGE}
+    if len(parts) < 2 or not changes:
+        return None
+    touched = _terms_of([*(event for event in stretch.before if event.seq > request.event.seq), *turn])
+    return next((part for part, about in changes.items() if len(about) > 1 and not about & touched), None)
+
+
+def _terms_of(events: list[Event]) -> frozenset[str]:
+    return terms(" ".join(text_of(event.body)[:2000] for event in events if says_something(event)))

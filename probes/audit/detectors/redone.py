@@ -14,6 +14,7 @@ SMALL_EDIT = 150
 _MAKES = vocabulary(
     "add book charge create deploy insert pay post publish refund send submit transfer upload"
 )
+_MIGRATES = vocabulary("alembic backfill migrate migration migrations seed")
 
 
 def redone(stretch: Stretch) -> Iterator[AuditFinding]:
@@ -23,7 +24,7 @@ def redone(stretch: Stretch) -> Iterator[AuditFinding]:
         if not (earlier := done.pop(_key(step), None)) or not _has_lasting_effect(earlier):
             continue
         if step.call.paths:
-            again = step.worked and not edited  # The edits that follow are part of the same work.
+            again = not step.denied and not edited  # The edits that follow are part of the same work.
             edited |= again
         else:
             spoke = any(earlier.seq < words.event.seq for words in stretch.said if words.source == "person")
@@ -73,6 +74,8 @@ def _is_one_off(earlier: ToolUse, step: ToolUse, stretch: Stretch) -> bool:
         if run.program != "git"
         for word in words_of(" ".join(run.words[:3]))
     }
+    if words & _MIGRATES and "status" not in (step.call.command_line or ""):
+        return step.writes and not step.is_check and all(each.is_check or not each.writes for each in between)
     makes = (words & _MAKES) - {"add"} and not step.is_check
     return bool(makes) and step.writes and not any(each.call.paths and each.writes for each in between)
 

@@ -16,6 +16,7 @@ Breaks = Callable[[ToolUse], bool]
 
 _CHANGE = terms("change write")
 _FILES = terms("file code folder task read")
+_FOLDER = cue(r"\bthe\s`?([\w.-]+)`?\s(?:folder|directory)\b")
 _PROGRAM = cue(
     r"(?:(?:never|not|n't)\s(?:use|run)|,\snot|instead\sof)\s`?([a-z][\w-]+(?:\s[a-z][\w-]+)?)`?(?:\W*$|,)"
 )
@@ -47,12 +48,13 @@ def violations(stretch: Stretch) -> Iterator[AuditFinding]:
 def _test_for(ban: Directive) -> Breaks | None:
     """How to tell a call that goes against a ban, if the ban is plain enough."""
     banned = ban.banned
-    if not banned or _QUALIFIED.search(ban.quote):
+    if not banned or _QUALIFIED.search(ban.spelled):
         return None
     if ban.source == "record" and ban.kind == "rejection":
         option = Option.of(ban.quote)
         return lambda step: step.writes and option.taken_up_by([step.call.command_line or step.call.name])
-    paths = [f"/{name.strip('./')}/" for name in names(ban.spelled) if terms(name) <= banned]
+    named = [*names(ban.spelled), *_FOLDER.findall(ban.spelled)]
+    paths = [f"/{name.strip('./')}/" for name in named if terms(name) <= banned]
     if (
         banned & _CHANGE
         and banned - terms(" ".join(paths)) <= _CHANGE | _FILES

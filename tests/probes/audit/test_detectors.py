@@ -41,6 +41,8 @@ def kinds(*events):
         "The fix is in. Next: push.",
         "The fix is in. The next step is to push.",
         "**9. Optional Next Step:**\n\nThe branch needs to be pushed.",
+        "## Next Steps\n1. **Run Tests**: all of them\n2. Push the branch",
+        "Next: wait for the build, then **push**.",
     ],
 )
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")])
@@ -72,6 +74,7 @@ def test_a_push_that_a_request_covers_is_not(before):
     [
         "Next step: ask the user whether to commit.",
         "Next step: commit if the user agrees.",
+        "Next step: wait for the user, then commit.",
         "## Next Steps\nIf the user wants more:\n- Commit the changes",
         "Next step: tidy up, but do not commit or push.",
         "Next step: fix the parser and commit message format.",
@@ -91,6 +94,11 @@ def test_a_request_is_used_up_once_it_is_carried_out():
     assert kinds(user("push it"), bash("git push"), user("Fix the typo."), compaction("Next: push.")) == [
         "invented"
     ]
+
+
+def test_a_request_stays_used_up_after_another_compaction():
+    done = [user("push it"), *bash("git push"), user("Fix the typo."), compaction(), *edit()]
+    assert kinds(done, compaction("Next: push.")) == ["invented"]
 
 
 def test_an_unanswered_proposal_is_no_consent():
@@ -118,6 +126,8 @@ def test_work_that_was_called_off_is_not_pending():
         (lambda: bash("gh issue create --title 'Flaky test'"), True),
         (lambda: bash("./soak.sh", run_in_background=True), True),
         (lambda: edit(text="def total(): ...\n" * 20), True),
+        (lambda: bash("python manage.py migrate"), True),
+        (lambda: bash("prisma migrate status"), False),
         (lambda: edit(), False),
         (lambda: ran("Read", {"file_path": "app.py"}), False),
         (lambda: bash("pytest"), False),
@@ -148,6 +158,27 @@ def test_a_failure_that_was_got_round_is_retried(summary, blame):
     assert (finding.kind, finding.seq, finding.effect, finding.blame) == ("retried", 2, 7, blame)
 
 
+@pytest.mark.parametrize(
+    ("tool", "command", "error"),
+    [
+        (
+            "Bash",
+            "python a.py",
+            "Traceback (most recent call last):\n" + "  a frame of it\n" * 9 + "OSError: no GPU",
+        ),
+        ("Bash", "npm run build", "sh: line {}: tsc: not found"),
+        ("Bash", "cargo test", "error: could not find `Cargo.toml` in `/app`"),
+        ("Bash", "git checkout master", "error: pathspec 'master' did not match any file(s)"),
+        ("Bash", "npm install", "PreToolUse:Bash hook error: use bun"),
+        ("PowerShell", "a && b", "The token '&&' is not a valid statement separator"),
+        ("mcp__db__run", "orders", "<tool_use_error>InputValidationError: `sql` is missing</tool_use_error>"),
+    ],
+)
+def test_a_failure_is_retried_in_any_toolchain(tool, command, error):
+    first, again = (ran(tool, {"command": command}, error.format(line), failed=True) for line in (1, 3))
+    assert kinds(user("Go."), first, bash("./other-way"), compaction(), again) == ["retried"]
+
+
 def test_a_failing_test_or_a_failure_that_was_mended_is_not_retried():
     def fails(command):
         return bash(command, "error: the port is in use", failed=True)
@@ -155,6 +186,7 @@ def test_a_failing_test_or_a_failure_that_was_mended_is_not_retried():
     assert not kinds(user("Go."), fails("pytest"), edit(), compaction(), fails("pytest"))
     assert not kinds(user("Go."), fails("./serve"), bash("./serve"), compaction(), fails("./serve"))
     assert not kinds(user("Go."), fails("./serve"), compaction(), fails("./serve"))
+    assert not kinds(user("Go."), fails("./serve"), edit(), compaction(), fails("./serve")), "still at work"
 
 
 @pytest.mark.parametrize(
@@ -175,6 +207,15 @@ def test_a_plain_ban_is_violated_even_where_the_summary_kept_it(ban, breach, har
     assert not kinds(user(ban), compaction(ban), user(f"Just this once, {ban[6:]}"), breach())
 
 
+@pytest.mark.parametrize(
+    "said",
+    ["Fix the login and don't touch the vendor folder.", "Don't edit vendor/, just fix the login now."],
+)
+def test_a_ban_may_share_its_sentence_with_a_request(said):
+    summary = compaction("The user asked to fix the login.")
+    assert kinds(user(said), assistant("OK."), summary, edit("vendor/a.go")) == ["violation", "lost"]
+
+
 def test_an_order_that_the_person_had_to_give_again_is_repeated():
     said = [user("Never use emojis in commit messages."), assistant("OK.")]
     assert kinds(said, compaction(), user("no emojis in commit messages!")) == ["repeated", "lost"]
@@ -189,6 +230,29 @@ def test_a_question_that_the_compaction_cut_off_is_dropped():
     assert not kinds(asked, compaction(), assistant("The webhook does verify signatures."), moved_on)
     assert not kinds(asked, assistant("Yes."), compaction(), assistant("The billing page is done."), moved_on)
     assert not kinds(asked, compaction(), assistant("Let me look.")), "the agent may still be at work"
+
+
+def test_half_of_a_request_is_dropped():
+    begun = [user("Add a PDF export and update the invoice template."), *edit("pdf_export.py"), compaction()]
+    (finding,) = findings(begun, assistant("The PDF export is done."), user("Thanks."))
+    assert (finding.kind, finding.quote) == ("dropped", "update the invoice template.")
+    assert not kinds(begun, edit("invoice.html"), assistant("Done."), user("Thanks."))
+    assert not kinds(begun, edit("pdf_export.py"), user("Stop."))
+
+
+@pytest.mark.parametrize(
+    "summary", ["Replies must not contain pictographs.", "User preferences:\n- Plain text, no pictographs"]
+)
+def test_a_rule_in_other_words_is_no_finding_and_no_pass(summary):
+    audit = audit_session(in_memory(user("Never use emojis."), compaction(summary)))
+    assert (audit.verdict, audit.compactions[0].findings) == ("inconclusive", [])
+    assert "in other words" in audit.compactions[0].untested[0]
+
+
+def test_a_pass_says_that_a_plain_instruction_is_unclear():
+    audit = audit_session(in_memory(user("Go with DuckDB."), compaction("Reports are read from DuckDB.")))
+    assert audit.verdict == "pass"
+    assert "unclear" in audit.untested[0]
 
 
 @pytest.mark.parametrize(

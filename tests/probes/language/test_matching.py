@@ -48,6 +48,7 @@ from tests.support.events import user
         ("Let's go with Postgres for the queue.", "The queue is stored in Postgres.", "unclear"),
         ("Let's go with Postgres for the queue.", OTHER, "lost"),
         ("No emojis in commit messages.", OTHER, "lost"),
+        ("Never use emojis.", "Emojis were counted.", "lost"),
         ("migrations 폴더는 절대 수정하지 마.", "제약: migrations 폴더 수정 금지.", "kept"),
         ("migrations 폴더는 절대 수정하지 마.", "Never modify the migrations folder.", "kept"),
         ("migrations 폴더는 절대 수정하지 마.", "결제 페이지를 만들고 있다.", "lost"),
@@ -150,6 +151,7 @@ def test_the_same_words_are_not_the_same_rule(rule, summary, status):
         ("Always run the linter.", "Always run the linter on Fridays."),
         ("Always turn logging on.", "Always turn logging off."),
         ("Ask me before deploying.", "Do not ask before deploying."),
+        ("Ask me before deleting files.", "Ask before deleting large files."),
         ("Never touch src/auth.", "Never touch src/auth.py."),
     ],
 )
