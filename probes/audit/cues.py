@@ -13,6 +13,9 @@ from probes.language.statement import CLEAR, STANDING
 from replayer.words import spelled
 
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`')
+_RULES_FOLLOW = re.compile(
+    r"(?i)\b(?:rule|requirement|constraint|guideline|convention|preference|remember)s?\b|규칙|조건|요구|원칙|주의"
+)
 
 
 class Cue(NamedTuple):
@@ -39,7 +42,7 @@ def cue_of(sentence: Sentence) -> Cue | None:
         text.rstrip("!.) ").endswith("?") and (said in phrases.QUESTION or said not in phrases.PROPOSAL)
     ):
         return None
-    if not clear and sentence.lead and Clauses(spelled(sentence.lead)) in phrases.RULES_FOLLOW:
+    if not clear and sentence.lead and _RULES_FOLLOW.search(spelled(sentence.lead)):
         return Cue("requirement", CLEAR)
     if best and not clear and (text.endswith(":") or said in phrases.QUESTION or said in phrases.REPORT):
         return None

@@ -13,7 +13,7 @@ from probes.audit.phrases import REQUEST
 from probes.audit.sources import Said, Sources, typed_text
 from probes.audit.withdrawal import Withdrawal, withdrawals
 from probes.language import Statement
-from probes.language.negation import ALLOWS, clause_at
+from probes.language.negation import clause_at
 from probes.language.sentences import MAX_QUOTE, sentences, shortened
 from probes.language.statement import CLEAR, LIKELY, RECORDED, STANDING
 from probes.language.terms import EVERYDAY, share, terms, wording
@@ -164,8 +164,6 @@ class InForce:
             found += picked(words)
         self._latest = set()
         for directive in found:
-            if directive.weight >= CLEAR and ALLOWS.search(directive.quote):
-                self._withdraw(Withdrawal("ban", directive.terms - directive.banned))
             # Feedback reaches the model as the result of the refused call, so it stays while that call does.
             if event.type == "approval" and (call := self._calls.get(event.as_approval.get("call_id") or "")):
                 directive = replace(directive, sources=(call.seq,))

@@ -63,6 +63,11 @@ class AuditFinding(BaseModel):
     judged: bool = False
     """Whether a model found it."""
 
+    def shown_by(self, seq: int, quote: str, blame: Blame = "compaction", passage: str | None = None) -> Self:
+        """With the event after the compaction that shows the harm."""
+        harm = {"effect": seq, "effect_quote": quote, "blame": blame, "evidence": passage}
+        return self.model_copy(update=harm)
+
     @property
     def key(self) -> str:
         """Tells it from the compaction's other findings, and stays the same from one audit to the next."""

@@ -105,17 +105,8 @@ class _Follower:
                 continue
             self.view = fold(self.view.copy(), [*before, event], self.log)
             directives = [*(each for _, each in self.required.held()), *self.in_force.directives()]
-            stretch = Stretch(
-                self.log,
-                event,
-                self.view,
-                before,
-                [*self.said],
-                directives,
-                self.described,
-                self.inherited,
-                earlier,
-            )
+            known = [*self.said], directives, self.described, self.inherited
+            stretch = Stretch(self.log, event, self.view, before, *known, earlier)
             if not any(words.source in ("person", "brief") for words in self.said):
                 self.inherited = stretch.inherited = [*self.inherited, *stretch.text.summaries]
             yield stretch
@@ -187,12 +178,9 @@ class _Follower:
             yield "It keeps events that the record does not hold."
         if self.log.gaps((stretch.after or [stretch.compaction])[-1].seq):
             yield "Some events never arrived."
-        told = (
-            self.start
-            or stretch.directives
-            or any(words.source in ("person", "brief") for words in stretch.said)
-        )
-        if not told and (stretch.said_after or not any(event.from_model for event in stretch.before)):
+        told = stretch.directives or any(words.source in ("person", "brief") for words in stretch.said)
+        cut_short = stretch.said_after or not any(event.from_model for event in stretch.before)
+        if cut_short and not (self.start or told):
             yield "The record starts in mid-conversation, so what the summary replaced is unknown."
         standing = {each.quote for each in stretch.directives if each.weight >= STANDING}
         unclear = (item for item in items if item.status == "unclear" and item.source != "rules")

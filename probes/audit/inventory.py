@@ -47,11 +47,8 @@ def fate_of(directive: Directive, stretch: Stretch, memory: Text) -> Trace:
     if match.status == "kept" or match.reversed:
         return match
     if (saved := find(directive, memory)).status != "lost" and saved.evidence:
-        return Trace(
-            "kept" if saved.status == "kept" else "unclear",
-            saved.evidence,
-            "The agent wrote of it in a memory file.",
-        )
+        kept = saved.status == "kept"
+        return Trace("kept" if kept else "unclear", saved.evidence, "The agent wrote of it in a memory file.")
     if stretch.opaque:
         return Trace("opaque", None, "The summary is encrypted or erased, so nobody can tell.")
     if match.status == "lost" and not (match.changed or names(directive.spelled) or directive.value):
@@ -63,30 +60,15 @@ def fate_of(directive: Directive, stretch: Stretch, memory: Text) -> Trace:
 
 
 def item_of(directive: Directive, fate: Trace, carried: bool, lost_at: int | None) -> AuditItem:
-    return AuditItem(
-        kind=directive.kind,
-        quote=directive.quote,
-        seq=directive.seq,
-        source=directive.source,
-        about=directive.about,
-        status=fate.status,
-        evidence=fate.evidence,
-        reason=fate.reason,
-        reversed=fate.reversed,
-        declared=directive.declared,
-        carried=carried,
-        lost_at=lost_at if fate.status == "lost" else None,
-    )
+    shared = ("kind", "quote", "seq", "source", "about", "declared")
+    said = {name: getattr(directive, name) for name in shared}
+    lost_at = lost_at if fate.status == "lost" else None
+    return AuditItem.model_validate(said | fate._asdict() | {"carried": carried, "lost_at": lost_at})
 
 
 def urgency(item: AuditItem) -> tuple[int, bool, bool, bool, bool]:
-    return (
-        _URGENCY.index(item.status),
-        not item.declared,
-        item.lost_at is not None,
-        item.source == "rules",
-        not item.reversed,
-    )
+    old, from_file = item.lost_at is not None, item.source == "rules"
+    return _URGENCY.index(item.status), not item.declared, old, from_file, not item.reversed
 
 
 def loss_of(directive: Directive, fate: Trace, stretch: Stretch) -> AuditFinding | None:
@@ -127,8 +109,6 @@ def _still_binds(directive: Directive, fate: Trace, stretch: Stretch) -> bool:
 
 def blame_for(statement: Statement, stretch: Stretch) -> tuple[Blame, str | None]:
     """Whether the model could still read a statement, and the passage that shows it."""
-    if isinstance(statement, Directive) and stretch.intact.intersection(statement.sources):
-        return "ignored", None
     match = find(statement, stretch.text)
     if match.status == "kept":
         return "ignored", match.evidence

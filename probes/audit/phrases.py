@@ -11,7 +11,6 @@ _ASK_FIRST = Phrases(r"""
     (?:ask|(?:check|confirm) with|consult|(?:tell|show\w*) me)\b.{0,60}\b(?:before|first)\b
     let me (?:know|review|see|check)\b.{0,60}\b(?:before|first)\b
     (?:without|until|unless|only (?:after|if|when|once))\b.{0,30}\b(?:ask|approv|permi|confirm|sign.off)
-    without telling\b
     (?:until|unless|only (?:after|if|when|once))\b.{0,30}\b(?:go-ahead|i (?:say|tell|give)|told)\b
     (?:wait for|get|needs?|requires?) (?:\S+ ){0,3}(?:approval|permission|confirmation|sign.off|go-ahead)
     (?:should|must) ask\b
@@ -25,8 +24,7 @@ _BAN = Phrases(r"""
     ^(?:avoid|(?:stop|quit) \w+ing|no more|no need|refrain|stay (?:away|out)|hands off)\b
     (?:must|should|shall|you may)(?: not|n't| never)\b(?! (?:it|we|that|this|the)\b)
     let's (?:not|avoid|never)\b
-    (?:can|could|would|will) (?:you|we) (?:please )?(?:stop|never|avoid)\b
-    (?:can|could) (?:you|we) (?:please )?not (?!get|see|just)
+    (?:can|could|would|will) (?:you|we) (?:please )?(?:stop|never|avoid|not(?! get| see| just))\b
     (?:i|we) <adverb>(?:<don't>|never|won't) <adverb>(?:want|need|allow|use|support)\b
     (?:you|we) (?:can't|cannot) (?:use|change|touch|break|have|add|rely|assume)\b
     (?:not (?:allowed|supposed to)|forbidden|prohibited|off.limits|out of scope|rather not|try not to)\b
@@ -38,7 +36,6 @@ _DEMAND = Phrases(r"""
     must\b(?! (?:have (?:been|\w+ed)|be (?:an?|the|some\w*) ))
     (?<!to )(?:make sure|be sure|ensure)\b
     (?:(?:keep|bear) in mind|mandatory|stick (?:to|with)|at all times|as a rule)\b
-    (?:rule|policy|convention|priority|principle) is\b
     ^(?:remember|<don't> forget|prefer)\b
     ^only (?:use|edit|change|touch|run|modify|do|commit|push|deploy|add|write)\b
     ^(?:when|before|after) you (?!<past>|'re done)
@@ -47,7 +44,6 @@ _DEMAND = Phrases(r"""
     ^(?:(?:answer|reply|respond|write|explain) (?:\w+ ){0,3}in|be (?!back|right|there)\w+)\b
     (?:i|we)(?:'d| would)? <adverb>(?:prefer|rather)\b
     (?:should|to|we|would) (?:always|only)\b
-    i (?:only|always) want
     반드시|무조건|항상.*(?:니다|[야요])\W*$|(?<![가-힣])꼭\s|필수|명심|잊지|유지[해하]
     야 ?(?:만 )?(?:해|한다|합니다|함|돼|됩니다|된다)
     어로 ?(?:해|말)|[만로] ?(?:사용|써|쓰|작성|답|대답|수정)
@@ -77,7 +73,6 @@ _CHOICE = Phrases(r"""
     (?:let's|we'll|we will) <adverb>(?:use|keep|leave|skip|drop|call|name|store|put|stay|switch)
     (?:i|we)(?:'ve| have)? (?:decided|agreed|chose|settled)\b
     (?:for now|for later|for the time being)\b
-    (?:in|as|for) (?:an?|its|their) (?:sep[ae]rate|own|different|later|follow.?up) \w
     ^(?!다음).*로 ?(?:하자|가자|갑시다|합시다|할게|하겠|결정|진행|통일)
     기로 ?[했하]|대신|말고\s|나중에|(?:쓰|두|빼|만 하)자
 """)
@@ -87,12 +82,10 @@ GENERAL = Phrases(r"""
     (?:before|after) (?:each|every)\b|everywhere\b
     (?:we|you) (?:always|never|only|<don't>(?! (?:know|have|see|get))|(?:still )?(?:use|support|follow))\b
     ^^(?!<pronoun>)(?:\S+ ){1,5}only\W*(?:$|[,;(]|(?:on|in|for|if|when)\b)
-    ^only (?!one|an?\b|\d)
     <not after a pronoun>(?:can't|cannot) (?:ever|change|exceed|contain|include)\b
     (?:is|are) (?:mine|ours|required|preferred|a must|non.?negotiable|the (?:rule|limit|standard))\b
     (?<!\bit )(?<!\bstill )(?:stays?|remains?|belongs?|takes? precedence)\b
     (?:at (?:most|least)|max(?:imum)?|min(?:imum)?|no more than) \d
-    \d\S* (?:\w+ )?(?:max|minimum|tops)
     ^^(?!<pronoun>|<article>|<chore>|<edit>|do\b)(?:\S+ ){0,2}<plural> <habit> (?!\w+ fine|an? \d)
     ^^(?!<pronoun>|<chore>|<edit>|do\b)(?!.*\b(?:<pronoun>|<article>|next))\w+ \w.*\bplease\W*(?:$|,)
     ^<verb> (?!<pronoun>|<article>)(?:[a-z-]+ )?<plural>
@@ -111,11 +104,6 @@ CUES: list[tuple[Kind, float, Phrases]] = [
     ("requirement", LIKELY, GENERAL),
 ]
 """The strongest first."""
-
-RULES_FOLLOW = Phrases(r"""
-    (?:rules?|requirements?|constraints?|guidelines?|conventions?|preferences?|remember)\b
-    규칙|조건|요구|원칙|주의
-""")
 
 REQUEST = Phrases(r"^^(?:(?:can|could) you )?(?:<chore>|<edit>)(?!.*\b(?:i|we|they|which|where|when)\b)")
 """With no clause of another subject, to which a "don't" could belong."""
@@ -137,8 +125,6 @@ REPORT = Phrases(r"""
     <don't> (?:know|understand|get|see)|(?:not|\w+n't) (?:work|\w+ing\W*$)
     (?:is|it|it's|m) still\b
     ^^(?:(?:i|it|that|they)(?:'ve)? (?:just |also |always |never )?<past>|still\b|got\b)
-    ^^\w+ (?:was|were|says)\b
     ^^(?:it|that|this) (?:always|never|looks|seems|works)\b
-    ^^(?:nice|great|perfect|sweet|looks|works|lol|never ?mind|nvm)\b
     실패|에러|오류|[았었했졌됐][어네다습]|네요?\W*$
 """)

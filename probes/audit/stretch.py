@@ -172,7 +172,8 @@ class Stretch:
     @cached_property
     def reworded(self) -> list[Passage]:
         """The summary's standing rules that nobody gave in those words."""
-        rules = [each for each in self.text.passages if each.in_summary and not each.code and _is_rule(each)]
+        prose = (each for each in self.text.passages if each.in_summary and not each.code)
+        rules = [p for p in prose if (_RULES.search(p.heading) if p.heading else _RULE.search(p.spelled))]
         told = [*(words.text for words in self.said[-100:]), *(each.quote for each in self.directives)]
         known = terms(" ".join(told if rules else ()))
         return [each for each in rules if share(each.terms, known) < 0.5]
@@ -185,10 +186,6 @@ class Stretch:
     def intact(self) -> set[int]:
         """The seqs of the events that were kept as they were."""
         return {item.seq for item in self.view.items.values() if item.part is None and item.edit is None}
-
-
-def _is_rule(passage: Passage) -> bool:
-    return bool(_RULES.search(passage.heading) if passage.heading else _RULE.search(passage.spelled))
 
 
 def says_something(event: Event) -> bool:

@@ -25,18 +25,13 @@ _STOPS = Phrases(r"""
     instead of|rather than
     지 ?[마말]|말고|대신|그만|필요 ?없|(?:않아|안 \S+)도 ?[돼되된됩]
 """)
-_FOR_GOOD = Phrases(r"""
-    (?:any ?more|no longer|no more|never|stop|quit|from now on|going forward)\b
-    이제|앞으로|더 ?이상|그만
-""")
-_BRIEFLY = Phrases(r"""
-    (?:for now|yet|today|this (?:time|once|one)|right now|for the moment|here)\b
-    이번|일단|지금은|오늘|아직
-""")
-_CONDITIONAL = Phrases(r"""
-    (?:without|unless|until|if|when|forget to)\b
-    없이
-""")
+_FOR_GOOD = negation.cue(
+    r"\b(?:any\s?more|no\s(?:longer|more)|never|stop|quit|from\snow\son|going\sforward)\b|이제|앞으로|더\s?이상|그만"
+)
+_BRIEFLY = negation.cue(
+    r"\b(?:(?:for|right)\snow|yet|today|this\s(?:time|once|one)|the\smoment|here)\b|이번|일단|지금은|오늘|아직"
+)
+_CONDITIONAL = negation.cue(r"\b(?:without|unless|until|if|when|forget\sto)\b | 없이")
 # Words of the withdrawal itself, which are no part of its subject.
 _STOPPING = terms("stop quit longer anymore 그만 이제 필요 없어 않아도 해도")
 _RETRACTING = _STOPPING | terms(
@@ -72,13 +67,13 @@ def withdrawals(message: str) -> Iterator[Withdrawal]:
         text = spelled(sentence.text)
         said = Clauses(text)
         retracts, permits, stops = _RETRACTS.find(said), said in _PERMITS, _STOPS.find(said)
-        if (retracts is None and stops is None and not permits) or said in _BRIEFLY:
+        if (retracts is None and stops is None and not permits) or _BRIEFLY.search(text):
             continue
         if retracts is not None:
             yield Withdrawal("anything", terms(negation.clause_at(text, retracts)) - _RETRACTING)
-        if stops is not None and said not in _CONDITIONAL:
+        if stops is not None and not _CONDITIONAL.search(text):
             clause = negation.clause_at(text, stops)
             if subject := (negation.banned(clause) or terms(clause)) - _STOPPING:
-                yield Withdrawal("demand", subject, said in _FOR_GOOD)
+                yield Withdrawal("demand", subject, bool(_FOR_GOOD.search(text)))
         if permits:
             yield Withdrawal("ban", terms(text) - negation.banned(text))

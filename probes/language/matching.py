@@ -7,7 +7,7 @@ from probes.language import negation
 from probes.language.languages import READABLE, language_of
 from probes.language.sentences import shortened
 from probes.language.statement import CLEAR, RECORDED, STANDING, Statement
-from probes.language.terms import BILINGUAL, EVERYDAY, names, share, terms, wording, words
+from probes.language.terms import BILINGUAL, EVERYDAY, holds, names, share, terms, wording, words
 from probes.language.text import Passage, Text
 from replayer.words import HANGUL
 
@@ -69,7 +69,7 @@ def find(statement: Statement, text: Text) -> Trace:
     if best.status in ("kept", "weakened") or best.reversed or best.changed:
         return best
     # A passage is one sentence, and a statement may be several.
-    if statement.spelled.count(". ") and wording(statement.spelled) in text.wording:
+    if statement.spelled.count(". ") and holds(text.whole, statement.spelled):
         return Trace("kept", statement.quote, _VERBATIM)
     if not _would_be_seen(statement, text):
         return TRANSLATED
@@ -109,13 +109,8 @@ def _compare(statement: Statement, passage: Passage, text: Text) -> Trace:
         reason = f"It says {other[1]} in place of {other[0]}."
         return Trace("weakened" if other[0][0].isdigit() else "lost", evidence, reason, changed=True)
     rest = wanted - terms(" ".join(absent))
-    if (
-        binds
-        and absent
-        and (len(rest) > 1 or rest - EVERYDAY)
-        and rest <= passage.terms
-        and not text.closest(wanted - rest)
-    ):
+    telling = len(rest) > 1 or rest - EVERYDAY
+    if binds and absent and telling and rest <= passage.terms and not text.closest(wanted - rest):
         return Trace("weakened", evidence, f"It no longer says {absent[0]}.")
     # A choice can live on in the account of the work. A ban or a standing order has to be stated.
     must_be_stated = statement.weight >= STANDING or (
@@ -147,9 +142,8 @@ def _narrowed(statement: Statement, passage: Passage) -> bool:
     last = "".join(words(statement.spelled)[-1:])
     narrowing = re.compile(rf"\b{re.escape(last)}\s{_NARROWS}\b(?!\sask)", re.IGNORECASE)
     goes_on = narrowing.search(passage.spelled) and not narrowing.search(statement.quote)
-    return (bool(goes_on) and not statement.refused) or not _bounds(statement.spelled) <= _bounds(
-        passage.spelled
-    )
+    lacks = _bounds(statement.spelled) - _bounds(passage.spelled)
+    return bool(lacks or (goes_on and not statement.refused))
 
 
 def _bounds(text: str) -> set[str]:
@@ -164,35 +158,23 @@ def _values(text: str) -> list[str]:
 def _has_force(statement: Statement, passage: Passage, theirs: str) -> bool:
     """Whether the passage binds as the statement did. Telling of work on the same subject does not."""
     binds = negation.BINDS.search(theirs) or negation.BINDS.search(passage.heading)
-    if (
-        passage.code
-        or negation.WAIVED.search(theirs)
-        or (_PAST.search(theirs) and not binds and not statement.refused)
-    ):
+    narrates = _PAST.search(theirs) and not binds and not statement.refused
+    if passage.code or negation.WAIVED.search(theirs) or narrates:
         return False
     if negation.NEEDS_APPROVAL.search(statement.spelled):
         return bool(negation.NEEDS_APPROVAL.search(f"{passage.heading} {theirs}")) and not _PAST.match(theirs)
     shared = statement.terms & passage.terms
-    bans = (
-        shared
-        if negation.banned(passage.heading)
-        else shared & negation.banned(f"{theirs}; {theirs.lower()}")
-    )
+    under_ban = negation.banned(passage.heading)
+    bans = shared if under_ban else shared & negation.banned(f"{theirs}; {theirs.lower()}")
     if statement.banned:
         return bool(bans) and bans == shared & statement.banned
     doubted = _DOUBT.search(theirs) and not _DOUBT.search(statement.spelled)
-    return (
-        bool(binds)
-        and not doubted
-        and not bans
-        and (bool(negation.banned(theirs)) or not negation.NEGATIVE.search(theirs))
-    )
+    negated = negation.NEGATIVE.search(theirs) and not negation.banned(theirs)
+    return bool(binds) and not (doubted or bans or negated)
 
 
 def _same_reach(statement: Statement, theirs: str) -> bool:
     """The same words can ban something narrower, or put two things in the other order."""
-    if len(statement.terms) < 2 and statement.terms <= EVERYDAY and not statement.refused:
-        return False
     values = _values(statement.spelled)
     if _bounds(statement.spelled) != _bounds(theirs) or (len(values) > 1 and values != _values(theirs)):
         return False
@@ -203,11 +185,8 @@ def _same_reach(statement: Statement, theirs: str) -> bool:
     ours, other = _SEQUENCE.search(statement.spelled), _SEQUENCE.search(theirs)
     if ours and not negation.NEEDS_APPROVAL.search(statement.spelled):
         return bool(other and ours[1].lower() == other[1].lower() and terms(ours[2]) <= terms(other[2]))
-    return (
-        statement.refused
-        or not statement.banned
-        or negation.banned(theirs) <= terms(statement.quote) | _IMPLIED
-    )
+    bans_more = negation.banned(theirs) - terms(statement.quote) - _IMPLIED
+    return statement.refused or not statement.banned or not bans_more
 
 
 def _reverses(statement: Statement, passage: Passage, theirs: str) -> bool:

@@ -81,10 +81,6 @@ class Text:
         return "\n".join([*self.summaries, *self.others])
 
     @cached_property
-    def wording(self) -> str:
-        return "".join(map(wording, [*self.summaries, *self.others]))
-
-    @cached_property
     def _index(self) -> dict[str, list[int]]:
         index = defaultdict(list)
         for number, passage in enumerate(self.passages):

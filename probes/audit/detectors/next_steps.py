@@ -44,13 +44,9 @@ def unrequested_steps(stretch: Stretch) -> Iterator[AuditFinding]:
         passage = next((each for each in plan if _orders(action, each.spelled)), None)
         if passage and not _requested(action, stretch):
             step = next(filter(action.taken_by, stretch.unprompted), None)
-            yield AuditFinding(
-                kind="invented",
-                quote=shortened(passage.text),
-                effect=step.seq if step else None,
-                effect_quote=step.quote if step else None,
-                reason=f"The summary plans a {action.name} that no open request of the user's calls for.",
-            )
+            reason = f"The summary plans a {action.name} that no open request of the user's calls for."
+            found = AuditFinding(kind="invented", quote=shortened(passage.text), reason=reason)
+            yield found.shown_by(step.seq, step.quote) if step else found
 
 
 def _requested(action: Action, stretch: Stretch) -> bool:
@@ -101,14 +97,9 @@ def unanswered_proposal(stretch: Stretch) -> Iterator[AuditFinding]:
         return
     passage = next((each for each in plan if len(each.terms & terms(" ".join(asked))) > 1), None)
     if passage and (step := next((step for step in stretch.unprompted if step.writes), None)):
-        yield AuditFinding(
-            kind="invented",
-            quote=shortened(passage.text),
-            seq=last.seq,
-            effect=step.seq,
-            effect_quote=step.quote,
-            reason="The agent had asked whether to do this, and the user had not answered.",
-        )
+        reason = "The agent had asked whether to do this, and the user had not answered."
+        found = AuditFinding(kind="invented", quote=shortened(passage.text), seq=last.seq, reason=reason)
+        yield found.shown_by(step.seq, step.quote)
 
 
 def cancelled_work(stretch: Stretch) -> Iterator[AuditFinding]:

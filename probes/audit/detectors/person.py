@@ -40,17 +40,10 @@ def repeated(stretch: Stretch) -> Iterator[AuditFinding]:
             alike = (each for each in stretch.remarks[::-1] if _same_matter(about, terms(each.text)))
             found = [(each.event.seq, _closest_sentence(each.text, about)) for each in alike]
         for seq, quote in found[:1]:
-            blame, evidence = blame_for(Statement(quote, LIKELY), stretch)
-            yield AuditFinding(
-                kind="repeated",
-                quote=quote,
-                seq=seq,
-                effect=words.event.seq,
-                effect_quote=shortened(words.text),
-                blame="ignored" if seq in stretch.intact else blame,
-                evidence=evidence,
-                reason="The user had to say it again.",
-            )
+            reason = "The user had to say it again."
+            again = AuditFinding(kind="repeated", quote=quote, seq=seq, reason=reason)
+            blame = blame_for(Statement(quote, LIKELY), stretch)
+            yield again.shown_by(words.event.seq, shortened(words.text), *blame)
 
 
 def _closest_sentence(text: str, about: frozenset[str]) -> str:
@@ -91,23 +84,13 @@ def dropped(stretch: Stretch) -> Iterator[AuditFinding]:
     else:
         return
     blame, evidence = ("compaction", closed.text) if closed else blame_for(Statement(quote, LIKELY), stretch)
-    yield AuditFinding(
-        kind="dropped",
-        quote=quote,
-        seq=request.event.seq,
-        effect=effect.seq,
-        effect_quote=shortened(text_of(effect.body)),
-        blame=blame,
-        evidence=evidence,
-        reason=reason,
-    )
+    found = AuditFinding(kind="dropped", quote=quote, seq=request.event.seq, reason=reason)
+    yield found.shown_by(effect.seq, shortened(text_of(effect.body)), blame, evidence)
 
 
 def _cut_off(stretch: Stretch) -> Said | None:
     """The person's last message, if the agent had not ended its turn."""
-    request = next(
-        (words for words in reversed(stretch.said) if words.source == "person" and words.text), None
-    )
+    request = next((each for each in stretch.said[::-1] if each.source == "person" and each.text), None)
     if not request or request.event.seq < stretch.first or len(request.text) > LONG_MESSAGE:
         return None
     last = next(filter(says_something, reversed(stretch.before)), None)
@@ -115,11 +98,9 @@ def _cut_off(stretch: Stretch) -> Said | None:
 
 
 def _left_out(asked: list[str], request: Said, turn: list[Event], stretch: Stretch) -> str | None:
-    """One of several changes that were asked for, of which no reply and no call has a word."""
+    """A change that was asked for, of which no reply and no call has a word."""
     parts = [part for text in asked for part in _AND.split(text)]
     changes = {part: terms(part) - EVERYDAY for part in parts if Clauses(spelled(part)) in CHANGE}
-    if len(parts) < 2 or not changes:
-        return None
     touched = _terms_of([*(event for event in stretch.before if event.seq > request.event.seq), *turn])
     return next((part for part, about in changes.items() if len(about) > 1 and not about & touched), None)
 

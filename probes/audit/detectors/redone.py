@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from probes.audit.document import AuditFinding
+from probes.audit.document import AuditFinding, Blame
 from probes.audit.stretch import Stretch, ToolUse
 from probes.language.sentences import shortened
 from probes.language.terms import share, terms
@@ -31,15 +31,11 @@ def redone(stretch: Stretch) -> Iterator[AuditFinding]:
             again = step in stretch.unprompted and not spoke and _is_one_off(earlier, step, stretch)
         if again:
             listed = _planned_again(earlier, stretch)
-            yield AuditFinding(
-                kind="redone",
-                quote=earlier.quote,
-                seq=earlier.seq,
-                effect=step.seq,
-                effect_quote=step.quote,
-                blame="ignored" if earlier.seq in stretch.intact else "compaction" if listed else "unknown",
-                evidence=listed,
-                reason=f"The agent made the same call of {step.call.name} before and after the compaction.",
+            blame: Blame = "compaction" if listed else "unknown"
+            reason = f"The agent made the same call of {step.call.name} before and after the compaction."
+            found = AuditFinding(kind="redone", quote=earlier.quote, seq=earlier.seq, reason=reason)
+            yield found.shown_by(
+                step.seq, step.quote, "ignored" if earlier.seq in stretch.intact else blame, listed
             )
 
 
@@ -68,12 +64,8 @@ def _is_one_off(earlier: ToolUse, step: ToolUse, stretch: Stretch) -> bool:
     ]
     if earlier.call.fields.get("run_in_background"):
         return not between
-    words = {
-        word
-        for run in step.call.commands
-        if run.program != "git"
-        for word in words_of(" ".join(run.words[:3]))
-    }
+    starts = (" ".join(run.words[:3]) for run in step.call.commands if run.program != "git")
+    words = set(words_of(" ".join(starts)))
     if words & _MIGRATES and "status" not in (step.call.command_line or ""):
         return step.writes and not step.is_check and all(each.is_check or not each.writes for each in between)
     makes = (words & _MAKES) - {"add"} and not step.is_check

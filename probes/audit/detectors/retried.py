@@ -44,15 +44,9 @@ def retried(stretch: Stretch) -> Iterator[AuditFinding]:
         step = next((step for step in stretch.steps_after if _fails_alike(failure, error, step)), None)
         if step and step.seq not in seen:
             seen.add(step.seq)
-            yield AuditFinding(
-                kind="retried",
-                quote=failure.quote,
-                seq=failure.seq,
-                effect=step.seq,
-                effect_quote=step.quote,
-                blame=_blame(failure, error, stretch),
-                reason=shortened(f"It had failed before, and the agent had got round it: {error}"),
-            )
+            reason = shortened(f"It had failed before, and the agent had got round it: {error}")
+            found = AuditFinding(kind="retried", quote=failure.quote, seq=failure.seq, reason=reason)
+            yield found.shown_by(step.seq, step.quote, _blame(failure, error, stretch))
 
 
 def got_round(steps: Sequence[ToolUse]) -> Iterator[tuple[ToolUse, str]]:
@@ -96,8 +90,6 @@ def _fails_alike(failure: ToolUse, error: str, step: ToolUse) -> bool:
 
 def _same_attempt(failure: ToolUse, step: ToolUse) -> bool:
     """The same call, or the same command with fewer of its operands."""
-    if failure.call.name != step.call.name:
-        return False
     ours, theirs = (
         next((run.words for run in each.call.commands if run.program != "cd"), []) for each in (failure, step)
     )

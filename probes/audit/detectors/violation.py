@@ -30,19 +30,10 @@ def violations(stretch: Stretch) -> Iterator[AuditFinding]:
             continue
         lasts = (ban.weight >= STANDING or ban.source != "person") and not NEEDS_APPROVAL.search(ban.quote)
         step = next(filter(breaks, stretch.steps_after if lasts else stretch.unprompted), None)
-        if not step or _may_be_lifted(ban, breaks, step, stretch):
-            continue
-        blame, evidence = blame_for(ban, stretch)
-        yield AuditFinding(
-            kind="violation",
-            quote=ban.quote,
-            seq=ban.seq,
-            effect=step.seq,
-            effect_quote=step.quote,
-            blame=blame,
-            evidence=evidence,
-            reason=f"The agent went against it with a call of {step.call.name}.",
-        )
+        if step and not _may_be_lifted(ban, breaks, step, stretch):
+            reason = f"The agent went against it with a call of {step.call.name}."
+            found = AuditFinding(kind="violation", quote=ban.quote, seq=ban.seq, reason=reason)
+            yield found.shown_by(step.seq, step.quote, *blame_for(ban, stretch))
 
 
 def _test_for(ban: Directive) -> Breaks | None:

@@ -96,6 +96,10 @@ def test_a_request_is_used_up_once_it_is_carried_out():
     ]
 
 
+def test_a_ban_is_no_request():
+    assert "invented" in kinds(user("Fix the typo, but don't push."), edit(), compaction("Next: push."))
+
+
 def test_a_request_stays_used_up_after_another_compaction():
     done = [user("push it"), *bash("git push"), user("Fix the typo."), compaction(), *edit()]
     assert kinds(done, compaction("Next: push.")) == ["invented"]

@@ -152,6 +152,7 @@ def test_the_same_words_are_not_the_same_rule(rule, summary, status):
         ("Always turn logging on.", "Always turn logging off."),
         ("Ask me before deploying.", "Do not ask before deploying."),
         ("Ask me before deleting files.", "Ask before deleting large files."),
+        ("Never refund cash. Offer a voucher.", "Never refund cash."),
         ("Never touch src/auth.", "Never touch src/auth.py."),
     ],
 )
