@@ -37,9 +37,10 @@ def retried(stretch: Stretch) -> Iterator[AuditFinding]:
     """A call failed, the agent went on another way, and after the compaction it failed like that again."""
     seen = set[int]()
     for failure, error, later in _failures(stretch.steps_before):
-        # A dead end that comes back was never mended. Any other failure may be what the agent is working on.
+        # A dead end that comes back was never mended. A failing check may be what the agent is working on.
         went_on = any(step.writes and not step.call.paths for step in later) or not failure.writes
-        if not DEAD_END.search(error) and (not went_on or _was_mended(failure, later)):
+        dead_end = DEAD_END.search(error) and (went_on or not failure.is_check)
+        if not dead_end and (not went_on or _was_mended(failure, later)):
             continue
         step = next((step for step in stretch.steps_after if _fails_alike(failure, error, step)), None)
         if step and step.seq not in seen:

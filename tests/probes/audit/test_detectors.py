@@ -191,6 +191,8 @@ def test_a_failing_test_or_a_failure_that_was_mended_is_not_retried():
     assert not kinds(user("Go."), fails("./serve"), bash("./serve"), compaction(), fails("./serve"))
     assert not kinds(user("Go."), fails("./serve"), compaction(), fails("./serve"))
     assert not kinds(user("Go."), fails("./serve"), edit(), compaction(), fails("./serve")), "still at work"
+    first, again = (bash("pytest", "no such column: total", failed=True) for _ in range(2))
+    assert not kinds(user("Go."), first, edit(), compaction(), again)
 
 
 @pytest.mark.parametrize(
