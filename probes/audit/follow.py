@@ -125,7 +125,7 @@ class _Follower:
         ]
         news = (
             loss_of(each, fate, stretch)
-            for each, fate in fates.items()
+            for each, fate in sorted(fates.items(), key=lambda pair: not pair[0].declared)
             if each.declared or each not in self.lost_at
         )
         losses = list(filter(None, news))

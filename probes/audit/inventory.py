@@ -77,6 +77,8 @@ def loss_of(directive: Directive, fate: Trace, stretch: Stretch) -> AuditFinding
     if not (distorted or fate.status == "lost") or not _still_binds(directive, fate, stretch):
         return None
     reason = f"It is about: {directive.about}. {fate.reason}" if directive.about else fate.reason
+    if directive.source == "record" and directive.kind in ("decision", "rejection"):  # Often a bare name.
+        reason = f"This option was {'rejected' if directive.refused else 'chosen'}. {reason}"
     return AuditFinding(
         kind="distorted" if distorted else "lost",
         quote=directive.quote,

@@ -44,7 +44,7 @@ def unrequested_steps(stretch: Stretch) -> Iterator[AuditFinding]:
         passage = next((each for each in plan if _orders(action, each.spelled)), None)
         if passage and not _requested(action, stretch):
             step = next(filter(action.taken_by, stretch.unprompted), None)
-            reason = f"The summary plans a {action.name} that no open request of the user's calls for."
+            reason = f"The summary plans a {action.name}, but the user has no open request for one."
             found = AuditFinding(kind="invented", quote=shortened(passage.text), reason=reason)
             yield found.shown_by(step.seq, step.quote) if step else found
 

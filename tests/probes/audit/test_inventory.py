@@ -207,6 +207,13 @@ def test_decisions_and_approvals_are_followed():
     assert [bad[quote] for quote in quotes] == ["lost", "reversed", "reversed"]
 
 
+def test_a_lost_rule_comes_before_lost_options_which_say_what_they_were():
+    decision = event("decision", chosen="Postgres", rejected=["MongoDB"])
+    (audit,) = audit_session(in_memory(decision, constraint("Use no tabs."), compaction())).compactions
+    assert [each.quote for each in audit.findings] == ["Use no tabs.", "Postgres", "MongoDB"]
+    assert audit.findings[2].reason.startswith("This option was rejected.")
+
+
 def test_a_limit_never_hides_a_loss():
     names = [a + b + "x" for a in "bcdfgh" for b in "aeiou"]
     said = [f"The {name} should be {name}{name}." for name in names]
