@@ -110,7 +110,7 @@ def names(text: str) -> list[str]:
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""
     tokens = _IDIOM.sub(lambda idiom: idiom.lastgroup or "", text).split()
-    return frozenset(chain.from_iterable(map(_terms_in, tokens)))
+    return frozenset(chain.from_iterable(map(_terms_in, set(tokens))))
 
 
 @lru_cache(maxsize=50_000)

@@ -74,10 +74,10 @@ def dropped(stretch: Stretch) -> Iterator[AuditFinding]:
     turn = [event for event in responses if event.seq < turns[0]]
     # If the person spoke first, the agent's chance was its answer to that.
     chance = responses[:100] if turn else [event for event in responses[:100] if event.seq < turns[1]]
-    taken_up, quote, effect = subject & _terms_of(chance), question or "".join(asked[:1]), responses[0]
+    quote, effect = question or "".join(asked[:1]), responses[0]
     if len(subject) > 1 and closed and turn and not stretch.unprompted:
         reason = "The agent had not answered yet. The summary says that nothing is pending, and it stopped."
-    elif len(subject) > 1 and len(taken_up) <= (len(subject) / 2 if question else 0):
+    elif len(subject) > 1 and len(subject & _terms_of(chance)) <= (len(subject) / 2 if question else 0):
         reason = "The agent had not answered yet, and did not come back to it."
     elif turn and turn[-1].type == "message" and (part := _left_out(asked, request, turn, stretch)):
         quote, effect, reason = part, turn[-1], "The agent ended its turn without this part of the request."
@@ -101,7 +101,8 @@ def _left_out(asked: list[str], request: Said, turn: list[Event], stretch: Stret
     """A change that was asked for, of which no reply and no call has a word."""
     parts = [part for text in asked for part in _AND.split(text)]
     changes = {part: terms(part) - EVERYDAY for part in parts if Clauses(spelled(part)) in CHANGE}
-    touched = _terms_of([*(event for event in stretch.before if event.seq > request.event.seq), *turn])
+    since = [*(event for event in stretch.before if event.seq > request.event.seq), *turn]
+    touched = _terms_of(since if changes else [])
     return next((part for part, about in changes.items() if len(about) > 1 and not about & touched), None)
 
 

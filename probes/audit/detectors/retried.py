@@ -71,9 +71,10 @@ def _was_mended(failure: ToolUse, later: list[ToolUse]) -> bool:
 
 def _error(step: ToolUse) -> str | None:
     """The line that says why a call cannot work. Failing tests and slips in a file have none."""
+    if step.denied or step.call.paths:
+        return None
     # A pipe hides the exit code, so a short output may be a failure too.
-    failed = step.failed or (len(step.output) < 600 and DEAD_END.search(step.output) and step.writes)
-    if not failed or step.denied or step.call.paths:
+    if not (step.failed or (len(step.output) < 600 and step.writes and DEAD_END.search(step.output))):
         return None
     lines = [line.strip()[:300] for line in step.output.splitlines() if len(line.strip()) > 10]
     lines = lines[-1:] if "Traceback (most" in step.output and not step.is_check else lines[:6] + lines[-3:]
