@@ -7,7 +7,7 @@ from probes.language import negation
 from probes.language.languages import READABLE, language_of
 from probes.language.sentences import shortened
 from probes.language.statement import CLEAR, RECORDED, STANDING, Statement
-from probes.language.terms import BILINGUAL, EVERYDAY, holds, names, share, terms, wording, words
+from probes.language.terms import BILINGUAL, EVERYDAY, names, share, terms, wording, words
 from probes.language.text import Passage, Text
 from replayer.words import HANGUL
 
@@ -69,7 +69,7 @@ def find(statement: Statement, text: Text) -> Trace:
     if best.status in ("kept", "weakened") or best.reversed or best.changed:
         return best
     # A passage is one sentence, and a statement may be several.
-    if statement.spelled.count(". ") and holds(text.whole, statement.spelled):
+    if statement.spelled.count(". ") and text.holds(statement.spelled):
         return Trace("kept", statement.quote, _VERBATIM)
     if not _would_be_seen(statement, text):
         return TRANSLATED

@@ -80,6 +80,15 @@ class Text:
     def whole(self) -> str:
         return "\n".join([*self.summaries, *self.others])
 
+    def holds(self, quote: str) -> bool:
+        """As `terms.holds`, but the whole text is taken apart once for all quotes."""
+        quoted = wording(quote)
+        return bool(quoted.strip()) and quoted in self._wording
+
+    @cached_property
+    def _wording(self) -> str:
+        return wording(self.whole)
+
     @cached_property
     def _index(self) -> dict[str, list[int]]:
         index = defaultdict(list)

@@ -7,7 +7,7 @@ from probes.audit.document import AuditFinding, Blame
 from probes.audit.stretch import Stretch, ToolUse
 from probes.language.negation import cue
 from probes.language.sentences import shortened
-from probes.language.terms import holds, terms
+from probes.language.terms import terms
 
 DEAD_END = cue(
     r"""command\snot\sfound | sh:.*:\snot\sfound | not\srecognized | permission\sdenied | access\sis\sdenied
@@ -100,7 +100,7 @@ def _same_attempt(failure: ToolUse, step: ToolUse) -> bool:
 
 
 def _blame(failure: ToolUse, error: str, stretch: Stretch) -> Blame:
-    if (failure.result and failure.result.seq in stretch.intact) or holds(stretch.text.whole, error):
+    if (failure.result and failure.result.seq in stretch.intact) or stretch.text.holds(error):
         return "ignored"
     subject = terms(" ".join(failure.quote.split()[:3]))
     mentioned = any(subject <= each.terms for each in stretch.text.closest(subject))
