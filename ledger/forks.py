@@ -1,6 +1,7 @@
-"""Locks for objects that a forked child goes on using."""
+"""For child processes: locks that they can go on using, and who started them."""
 
 import os
+import sys
 import threading
 import weakref
 
@@ -23,3 +24,9 @@ def _free_locks() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_free_locks)
+
+
+def multiprocessing_parent() -> int | None:
+    """The id of the process that started this one through `multiprocessing`, without importing that."""
+    find = getattr(sys.modules.get("multiprocessing"), "parent_process", None)
+    return parent.pid if find and (parent := find()) else None

@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ledger.forks import multiprocessing_parent
+
 JOURNAL = ".journal"
 
 _open_here: dict[Path, int] = {}
@@ -56,9 +58,7 @@ class Journal:
 
 def journal_stem() -> str:
     """It ends with the parent's id. With a fork server, that is the process which asked for the child."""
-    workers = sys.modules.get("multiprocessing")
-    parent = workers and workers.parent_process()
-    return f"{time.time_ns():020}-{os.getpid()}-{parent.pid if parent else os.getppid()}"
+    return f"{time.time_ns():020}-{os.getpid()}-{multiprocessing_parent() or os.getppid()}"
 
 
 def is_abandoned(path: Path) -> bool:

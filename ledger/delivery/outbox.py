@@ -18,6 +18,7 @@ from ledger.delivery.transport import Line, transport_for
 from ledger.delivery.unsent import Unsent
 from ledger.destination import NATS_SCHEMES, Destination
 from ledger.errors import LedgerError, OtherLedger, Unavailable
+from ledger.forks import multiprocessing_parent
 from ledger.stream.names import shard_of
 
 BATCH_BYTES = 8 * 1024 * 1024
@@ -232,8 +233,7 @@ def outbox_for(destination: Destination) -> Outbox:
 
 
 def _is_child() -> bool:
-    parent = getattr(sys.modules.get("multiprocessing"), "parent_process", None)
-    return _forked or bool(parent and parent())
+    return _forked or multiprocessing_parent() is not None
 
 
 @atexit.register

@@ -112,7 +112,7 @@ def copy_rows(driver: psycopg.Connection[Any], table: Table, rows: Sequence[tupl
 
 
 def update_statement(table: Table, names: Sequence[str]) -> str:
-    """It takes an array for each column, since a statement for each row costs both sides twice as much."""
+    """It takes an array for each column, since a statement for each row takes over twice the CPU."""
     *changing, key = names
     changes = ", ".join(f"{name} = new.{name}" for name in changing)
     arrays = ", ".join(f"%b::{_TYPES[table.c[name].type.python_type]}[]" for name in names)

@@ -214,7 +214,8 @@ def save_heads(database: Database, connection: Connection, heads: Collection[Hea
     if retired:
         upsert = "INSERT INTO producers VALUES ({0}, {0}, {0}) ON CONFLICT (session, producer) DO UPDATE"
         database.run(connection, f"{upsert.format(database.mark)} SET highest = excluded.highest", *retired)
-    database.update_rows(connection, sessions, _SAVED, [itemgetter(*_SAVED)(head.to_row()) for head in heads])
+    rows = map(itemgetter(*_SAVED), map(Head.to_row, heads))
+    database.update_rows(connection, sessions, _SAVED, [*rows])
 
 
 def _lock(database: Database, connection: Connection, names: list[str]) -> dict[str, Head]:
