@@ -66,10 +66,6 @@ def short(value: float) -> str:
     return f"{value:.0f}"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def percent(share: float) -> str:
     return f"{share:.0%}"
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from api.web.filters import counted, named
+from api.web.filters import named
 from ledger.store import SessionInfo
 from probes.analysis import analyses
 from probes.jobs import Job
-from probes.result import Result
+from probes.result import Result, counted
 from replayer.estimate import Estimate
 
 

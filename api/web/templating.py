@@ -13,6 +13,7 @@ from markupsafe import Markup
 from api.http.callers import Caller
 from api.tokens import Scope
 from api.web import charts, filters, instructions, results, urls
+from probes.result import counted
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ("base.css", "components.css", "timeline.css", "results.css", "overview.css")
@@ -55,6 +56,7 @@ def _environment(standalone: bool) -> Environment:
         for name, function in inspect.getmembers(filters, inspect.isfunction)
         if function.__module__ == filters.__name__
     )
+    environment.filters["counted"] = counted
     environment.globals.update(
         may=may,
         urls=urls,

@@ -48,8 +48,9 @@ def check(
     notes = [each.why_undecided(sampler) for each in tally.rules.values() if each.counts.undecided]
     totals = [group.result(toolless) for group, _ in groups]
     notes += unused_names(totals)
-    results = [each.result(unknown.get(each.rule)) for each in tally.rules.values()]
-    for result, each in zip(results, tally.rules.values(), strict=True):
+    results = []
+    for each in tally.rules.values():
+        results.append(result := each.result(unknown.get(each.rule)))
         if result.tested and not result.fail:
             result.absent_argument = absent_argument(store, sessions, each.rule)
     return CheckReport(

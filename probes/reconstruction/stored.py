@@ -46,6 +46,11 @@ def find_probe(store: Store, probe_id: str) -> Probe:
         return _existing(connection, probe_id)
 
 
+def stored_ids(store: Store, ids: Collection[str]) -> set[str]:
+    with store.database.read() as connection:
+        return set(connection.scalars(select(probes.c.id).where(probes.c.id.in_(ids))))
+
+
 def add_probes(store: Store, generated: Sequence[Probe], read_at: str | None = None) -> list[Probe]:
     """Store new probes. One that is already there keeps its review and its wording.
 

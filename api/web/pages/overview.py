@@ -67,10 +67,10 @@ def overview(
     surveyed = PARTS["survey"].get(store, chosen, is_small)
     repeats = PARTS["repeats"].get(store, chosen, is_small and sum(lengths) <= QUICK_EVENTS)
     named = [each.session for each in findings] + [each.alert.session for each in violations]
-    named += surveyed.value.examples if surveyed else []
-    named += (
-        [each.session for repeat in repeats.value.items for each in repeat.said[:EXAMPLES]] if repeats else []
-    )
+    if surveyed:
+        named += surveyed.value.examples
+    if repeats:
+        named += [each.session for repeat in repeats.value.items for each in repeat.said[:EXAMPLES]]
     return page(
         request,
         "overview.html",

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 from fastapi.responses import PlainTextResponse
-from sqlalchemy import select
 
 from api.http.access import READ, WRITE
 from api.http.deps import SessionId, Wired
@@ -18,7 +17,7 @@ from ledger.store import Store
 from probes.audit.options import default_meanings
 from probes.reconstruction import Probe, derive_probes, list_probes
 from probes.reconstruction.probe import Edit, Review
-from probes.reconstruction.stored import add_probes, edit_probes, find_probe, probes
+from probes.reconstruction.stored import add_probes, edit_probes, find_probe, stored_ids
 
 router = page_router()
 
@@ -58,9 +57,7 @@ def review_queue(
 def probes_left(request: Request, wiring: Wired, ids: str) -> Response:
     """An open queue drops what was erased. It is not drawn anew, which would lose its reviews' undo."""
     drawn = [id for id in ids.split(",")[:PAGE] if id.isprintable()]
-    with wiring.store.database.read() as connection:
-        stored = set(connection.scalars(select(probes.c.id).where(probes.c.id.in_(drawn))))
-    if not stored:
+    if not (stored := stored_ids(wiring.store, drawn)):
         raise NotFound("these probes were erased")
     return page(request, "probes_left.html", left=[id for id in drawn if id in stored])
 
